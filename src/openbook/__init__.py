@@ -1,0 +1,1 @@
+"""openbook answers questions from your own documents."""

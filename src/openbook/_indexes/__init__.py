@@ -1,0 +1,1 @@
+"""Copies of the catalog that make it searchable."""

@@ -1,0 +1,1 @@
+"""Documents in: list, compare, parse, chunk, store, embed."""

@@ -1,0 +1,1 @@
+"""Text as such: sentences, search terms, language and dates."""

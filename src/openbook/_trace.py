@@ -1,0 +1,53 @@
+"""The record of one question: what each stage saw, and what it took.
+
+`eval`, `why`, `tune` and `report` read these same records, so what is measured is what is served.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+class Candidate(NamedTuple):
+    """A stretch of one version's text, as a stage ranked it."""
+
+    document: str
+    version: int
+    start: int
+    end: int
+    score: float
+
+
+@dataclass(kw_only=True)
+class Stage:
+    """One of: keyword, vector, fuse, rerank, context, draft, check. `details` must be JSON."""
+
+    name: str
+    seconds: float = 0.0
+    candidates: list[Candidate] = field(default_factory=list)
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(kw_only=True)
+class Trace:
+    question: str
+    id: str = field(default_factory=lambda: os.urandom(8).hex())
+    started: float = field(default_factory=time.time)
+    stages: list[Stage] = field(default_factory=list)
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[Stage]:
+        """Time a stage, and let it note what it saw."""
+        stage = Stage(name=name)
+        self.stages.append(stage)
+        started = time.perf_counter()
+        try:
+            yield stage
+        finally:
+            stage.seconds += time.perf_counter() - started

@@ -1,0 +1,225 @@
+"""The data that goes in and comes out. A result's fields are the keys of its JSON."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal, TypeAlias
+
+Metadata: TypeAlias = Mapping[str, Any]
+# A list of names, of which a reader needs one; or several such lists, which must all hold.
+Allow: TypeAlias = Sequence[str] | Sequence[Sequence[str]]
+# One turn of a conversation: {"role": "system" | "user" | "assistant", "content": text}.
+Message: TypeAlias = Mapping[str, str]
+Where: TypeAlias = Mapping[str, Any]
+Mode: TypeAlias = Literal["hybrid", "keyword", "vector"]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Document:
+    """One document to add: Markdown or plain `text`, or the `content` of a file.
+
+    The ending of `filename`, or else of `id`, says how `content` is read. `modified` dates a
+    document that states no date of its own. An empty `allow` means that only the owner sees it.
+    """
+
+    id: str
+    text: str | None = None
+    content: bytes | None = field(default=None, repr=False)
+    filename: str | None = None
+    title: str | None = None
+    uri: str | None = None
+    modified: datetime | None = None
+    metadata: Metadata = field(default_factory=dict)
+    allow: Allow | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Entry:
+    """A document that a source has listed but not fetched.
+
+    `fetch` is called only when `stamp` differs from the last sync's, so the stamp must change
+    whenever the text, title or metadata does. `allow` is applied on every sync, fetched or not.
+    """
+
+    id: str
+    stamp: str
+    fetch: Callable[[], Document]
+    allow: Allow | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Problem:
+    """A failure, a skipped file or a warning. `document` is None when it concerns no one document."""
+
+    document: str | None = None
+    code: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Gap(Problem):
+    """A part of a source that could not be listed. It counts as a failure, and that sync removes nothing."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Progress:
+    """How far a long job has got. `total` is None while it is unknown."""
+
+    stage: str
+    done: int
+    total: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class SyncReport:
+    """What `add` or `sync` did. `embedded` counts chunks; the other numbers count documents."""
+
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    embedded: int = 0
+    failed: tuple[Problem, ...] = ()
+    skipped: tuple[Problem, ...] = ()
+    warnings: tuple[Problem, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Hit:
+    """A chunk that a search found. `text` is that version's `text[start:end]`; a higher score is better."""
+
+    document: str
+    version: int
+    title: str | None
+    uri: str | None
+    page: int | None
+    section: str
+    start: int
+    end: int
+    text: str
+    score: float
+    metadata: Metadata
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class SearchResult:
+    hits: tuple[Hit, ...]
+    warnings: tuple[Problem, ...] = ()
+    trace: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Citation:
+    """Where a claim comes from. `quote` is that version's `text[start:end]`."""
+
+    document: str
+    version: int
+    title: str | None
+    uri: str | None
+    page: int | None
+    section: str
+    start: int
+    end: int
+    quote: str
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Sentence:
+    """One sentence of an answer. `citations` holds indexes, from 0, into the answer's citations."""
+
+    text: str
+    supported: bool
+    citations: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Usage:
+    """Tokens sent to and written by an LLM. `cost` is in US dollars, or None when the price is unknown."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Answer:
+    """A cited answer or, when `refusal` holds a code, the reason why there is none."""
+
+    text: str
+    refusal: str | None = None
+    confidence: float = 0.0
+    citations: tuple[Citation, ...] = ()
+    sentences: tuple[Sentence, ...] = ()
+    usage: Usage = Usage()
+    warnings: tuple[Problem, ...] = ()
+    trace: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class SentenceVerdict:
+    text: str
+    supported: bool
+    score: float
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Verdict:
+    """Whether a context supports an answer, as a whole and sentence by sentence."""
+
+    supported: bool
+    score: float
+    sentences: tuple[SentenceVerdict, ...]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Page:
+    page: int
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Chunk:
+    start: int
+    end: int
+    page: int | None
+    section: str
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Version:
+    """When a version was the current one, in ISO 8601. `until` is None while it still is."""
+
+    version: int
+    since: str
+    until: str | None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class StoredDocument:
+    """One version of a document, as it was read and cut. `diff` is set when another version was named."""
+
+    document: str
+    version: int
+    title: str | None
+    uri: str | None
+    text: str
+    metadata: Metadata
+    pages: tuple[Page, ...]
+    chunks: tuple[Chunk, ...]
+    versions: tuple[Version, ...]
+    diff: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class ListedDocument:
+    document: str
+    version: int
+    title: str | None
+    metadata: Metadata
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Listing:
+    documents: tuple[ListedDocument, ...]
+    total: int
