@@ -1,0 +1,24 @@
+"""Every stated limit, in one place. Each is set well above what teams really bring; past one, openbook refuses."""
+
+MIB = 1024 * 1024
+
+# Files
+FILE_BYTES = 500 * MIB  # A JSON Lines file of records is streamed, so only each of its lines has a limit.
+RECORD_BYTES = 64 * MIB
+TEXT_CHARACTERS = 200_000_000  # Of one document, once read.
+PAGES = 10_000
+NESTING = 5  # Archives and attachments inside one another.
+UNPACKED_BYTES = 2048 * MIB  # All that one file unpacks to.
+MEMBERS = 100_000  # Of one archive or mailbox.
+PARSE_SECONDS = 300  # For one file; with OCR, for one page.
+PARSE_MEMORY_BYTES = 4096 * MIB
+
+# Documents
+ID_BYTES = 2000  # PostgreSQL can't index a value of more than about 2,700 bytes.
+METADATA_BYTES = 1 * MIB
+METADATA_NESTING = 20
+
+# Questions
+QUESTION_CHARACTERS = 10_000
+HISTORY_CHARACTERS = 1_000_000
+HITS = 1000
