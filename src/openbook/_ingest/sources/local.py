@@ -1,0 +1,167 @@
+"""A folder or a file on this machine.
+
+A listing costs one `stat` a file and opens none, except .gitignore files and JSON Lines records.
+"""
+
+import os
+import stat
+import time
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from openbook._errors import OpenbookError
+from openbook._ingest.sources.ignoring import Rules, excluding, gitignore, is_clutter, is_ignored
+from openbook._ingest.sources.items import Item, too_large
+from openbook._ingest.sources.json_lines import ENDINGS, Shape, read_records, shape_of
+from openbook._limits import FILE_BYTES
+from openbook._types import Document, Entry, Gap, Problem
+
+BOOK_MARKER = "catalog.sqlite"
+# File times move in ticks: up to 16 ms on Linux and Windows, and 2 s where they have no fraction, as on FAT.
+FINE_TICK_SECONDS = 0.02
+COARSE_TICK_SECONDS = 2.0
+
+_Folder = tuple[str, str, tuple[Rules, ...]]  # Its path, its id with a closing slash, and the .gitignore files above.
+
+
+class LocalSource:
+    def __init__(self, path: Path, *, name: str, exclude: Sequence[str]) -> None:
+        self.name = name
+        self._root = path
+        self._exclude = excluding(exclude)
+
+    def list(self, state: dict[str, Any]) -> Iterator[Item]:
+        try:
+            status = self._root.stat()
+        except OSError as error:
+            raise OpenbookError(
+                f"Can't find {self._root}: {error.strerror}. Put it back, or run `openbook remove {self.name}`.",
+                code="source_missing",
+            ) from error
+        if stat.S_ISREG(status.st_mode):
+            path = str(self._root)
+            return _json_lines(path, "", status) if path.lower().endswith(ENDINGS) else iter([_entry(path, "", status)])
+        if not stat.S_ISDIR(status.st_mode):
+            raise OpenbookError(f"{self._root} is a pipe or a device. Save its content to a file.", code="not_a_file")
+        if os.path.lexists(self._root / BOOK_MARKER):
+            raise OpenbookError(
+                f"{self._root} holds a book ({BOOK_MARKER}). Keep the documents in another folder.", code="bad_source"
+            )
+        return _walk(self._root, self._exclude)
+
+
+def printable(name: str) -> str:
+    """A file's name, with any bytes that are not UTF-8 written as \\xe9."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def _walk(root: Path, exclude: Rules | None) -> Iterator[Item]:
+    real_root = root.resolve()
+    waiting: list[_Folder] = [(str(root), "", ())]
+    while waiting:
+        folder, prefix, layers = waiting.pop()
+        try:
+            with os.scandir(folder) as scan:
+                children = {child.name: child for child in scan}
+            if BOOK_MARKER in children:
+                continue
+            if ".gitignore" in children and children[".gitignore"].is_file():
+                text = Path(folder, ".gitignore").read_text(encoding="utf-8-sig", errors="replace")
+                layers = (gitignore(text, prefix), *layers)
+        except OSError as error:
+            yield _unreadable(prefix.rstrip("/"), error.filename or folder, error)
+            continue
+
+        rules = (exclude, *layers) if exclude else layers
+        subfolders = []
+        for name in sorted(children):
+            child, id = children[name], prefix + (name if name.isascii() else printable(name))
+            try:
+                if child.is_dir(follow_symlinks=False):
+                    if not (name.startswith(".") or is_ignored(id + "/", rules)):
+                        subfolders.append((child.path, id + "/", layers))
+                    continue
+                if is_clutter(name) or (rules and is_ignored(id, rules)):
+                    continue
+                if child.is_symlink() and (problem := _link_problem(Path(child.path), id, real_root)):
+                    yield problem
+                    continue
+                status = child.stat()
+            except FileNotFoundError:  # Deleted since the folder was read.
+                continue
+            except OSError as error:
+                yield _unreadable(id, child.path, error)
+                continue
+
+            if not id.endswith(name):
+                yield Problem(document=id, code="bad_name", message="Its name is not UTF-8, so its id has escapes.")
+            if not stat.S_ISREG(status.st_mode):
+                yield Problem(document=id, code="not_a_file", message="Left out: it is a pipe, socket or device.")
+            elif name.lower().endswith(ENDINGS):
+                yield from _json_lines(child.path, id, status)
+            else:
+                yield _entry(child.path, id, status)
+        waiting.extend(reversed(subfolders))
+
+
+def _link_problem(link: Path, id: str, real_root: Path) -> Problem | None:
+    """Only a link to a file in the same source is followed, so adding a folder shares nothing beyond it."""
+    try:
+        target = Path(os.path.realpath(link, strict=True))
+    except OSError as error:
+        return Problem(document=id, code="link_broken", message=f"Left out: a link to nowhere ({error.strerror}).")
+    if not target.is_relative_to(real_root):
+        message = "Left out: a link that leads outside the folder. Add its target as a source of its own."
+        return Problem(document=id, code="link_outside", message=message)
+    if target.is_dir():
+        message = "Left out: a link to a folder of this source, whose files are read under their own paths."
+        return Problem(document=id, code="link_to_folder", message=message)
+    return None
+
+
+def _entry(path: str, id: str, status: os.stat_result) -> Entry:
+    # A program can put back a file's size and mtime, but not its ctime. A save by rename changes the inode.
+    stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
+    return Entry(id=id, stamp=stamp, fetch=partial(_read, path, id, status))
+
+
+def _read(path: str, id: str, status: os.stat_result) -> Document:
+    if status.st_size > FILE_BYTES:
+        raise too_large(printable(path), status.st_size)
+    # An edit within the tick of the last one would keep the stamp. Reading after that tick misses none.
+    tick = FINE_TICK_SECONDS if status.st_ctime_ns % 1_000_000_000 else COARSE_TICK_SECONDS
+    if 0 <= (age := time.time() - status.st_ctime) < tick:
+        time.sleep(tick - age)
+    file = Path(path)
+    try:
+        content = file.read_bytes()
+    except OSError as error:
+        raise OpenbookError(_unreadable(id, path, error).message, code="unreadable") from error
+    return Document(id=id, content=content, filename=printable(file.name), uri=file.as_uri(), modified=_time(status))
+
+
+def _json_lines(path: str, id: str, status: os.stat_result) -> Iterator[Item]:
+    file = Path(path)
+    try:
+        shape = shape_of(file)
+        if shape is Shape.RECORDS:
+            yield from read_records(file, id, uri=file.as_uri(), modified=_time(status))
+        elif shape is Shape.DATA or id:  # Emptied and named by itself, it lists nothing, and so deletes nothing.
+            yield _entry(path, id, status)
+    except OSError as error:
+        yield _unreadable(id, path, error)
+
+
+def _time(status: os.stat_result) -> datetime | None:
+    try:
+        return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=status.st_mtime)
+    except OverflowError:
+        return None
+
+
+def _unreadable(id: str, path: str, error: OSError) -> Gap:
+    message = f"Can't read {printable(path)}: {error.strerror}. Fix that, or leave it out with --exclude."
+    return Gap(document=id or None, code="unreadable", message=message)
