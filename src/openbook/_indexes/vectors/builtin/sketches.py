@@ -1,0 +1,81 @@
+"""A few hundred bits for each vector, from which its score can be guessed far faster than computed.
+
+Each bit says on which side of a random plane a vector lies, and the share of bits in which two
+vectors differ tells the angle between them (Charikar, STOC 2002). Embeddings crowd into a cone,
+where most bits would agree, so angles are taken from the centre c of a block of rows:
+
+    q . x  =  q . c  +  c . (x - c)  +  |q - c| |x - c| cos(angle)
+
+Only the angle is a guess. A block is sketched once, when it is full, and with its own centre.
+So nothing is trained, nothing is rebuilt as the book grows, and a change of subject does no harm.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from openbook._indexes.vectors.builtin.codes import Encoded
+from openbook._protocols import Vectors
+
+BITS = 384
+WORDS = BITS // 64
+BLOCK_ROWS = 16_384  # Few enough to stay in the processor's cache, and to be sketched in a tenth of a second.
+_ROWS_FOR_A_CENTRE = 1000  # The mean of a handful of vectors would give them away after they are deleted.
+_COSINES = np.cos(np.pi * np.arange(BITS + 1) / BITS).astype(np.float32)
+
+
+def block_type(dimensions: int) -> np.dtype[Any]:
+    """The bits lie word by word, not row by row, because numpy is fastest on long runs."""
+    return np.dtype(
+        [
+            ("words", "<u8", (WORDS, BLOCK_ROWS)),
+            ("radii", "<f4", (BLOCK_ROWS,)),  # |x - c|
+            ("known", "<f4", (BLOCK_ROWS,)),  # c . (x - c), and the metric's offset
+            ("centre", "<f4", (dimensions,)),
+        ],
+        align=True,
+    )
+
+
+def random_planes(dimensions: int) -> Vectors:
+    """Planes at right angles to each other, as far as the dimensions allow: they repeat each other least."""
+    normals, _ = np.linalg.qr(np.random.default_rng(0).standard_normal((max(dimensions, BITS), BITS)))
+    return np.ascontiguousarray(normals[:dimensions], dtype=np.float32)
+
+
+def sketch(rows: Encoded, planes: Vectors) -> NDArray[Any]:
+    """One block. Rows that were already destroyed stay out of its centre."""
+    vectors = rows.codes * rows.scales[:, None]
+    present = np.count_nonzero(rows.scales)
+    centre = vectors.sum(axis=0) / int(present) if present >= _ROWS_FOR_A_CENTRE else np.zeros_like(vectors[0])
+    vectors -= centre
+    block = np.zeros(1, block_type(len(centre)))
+    block["words"] = _sides(vectors, planes).T
+    block["radii"] = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    block["known"] = vectors @ centre + rows.offsets
+    block["centre"] = centre
+    return block
+
+
+def guess(blocks: NDArray[Any], planes: Vectors, query: Vectors, out: Vectors) -> None:
+    """Write a guess at each row's score to the start of `out`."""
+    words, radii, known, centres = (blocks[field] for field in ("words", "radii", "known", "centre"))
+    # einsum keeps these small products away from BLAS, whose threads would then spin beside the scan.
+    spokes = query - centres
+    query_words = np.packbits(np.einsum("bd,dp->bp", spokes, planes) > 0, axis=1).view("<u8")
+    query_radii, shared = np.linalg.norm(spokes, axis=1), np.einsum("bd,d->b", centres, query)
+    differences, counts = np.empty(BLOCK_ROWS, np.uint64), np.empty((WORDS, BLOCK_ROWS), np.uint8)
+    for number in range(len(blocks)):
+        for word in range(WORDS):
+            np.bitwise_xor(words[number, word], query_words[number, word], out=differences)
+            np.bitwise_count(differences, out=counts[word])
+        scores = out[number * BLOCK_ROWS : (number + 1) * BLOCK_ROWS]
+        (_COSINES * query_radii[number]).take(counts.sum(axis=0, dtype=np.uint16), out=scores, mode="clip")
+        scores *= radii[number]
+        scores += known[number]
+        scores += shared[number]
+
+
+def _sides(vectors: Vectors, planes: Vectors) -> NDArray[np.uint64]:
+    return np.packbits(vectors @ planes > 0, axis=1).view("<u8")
