@@ -1,0 +1,223 @@
+"""Calling a model that runs elsewhere: retries, errors in our own words, and prices.
+
+The SDKs' own retries are turned off, because they retry a spent quota and can't see a failure that arrives
+inside a stream. Their errors are never chained to ours, since a server may echo the key that it was sent.
+"""
+
+import os
+import re
+import time
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from openbook._errors import OpenbookError, require
+
+T = TypeVar("T")
+
+ATTEMPTS = 3  # As the OpenAI and Anthropic SDKs make.
+FIRST_WAIT_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 60  # Asked to wait longer than this, we fail and say for how long.
+DETAIL_CHARACTERS = 300  # Enough of a server's message to act on; an HTML error page is far longer.
+
+_KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OLLAMA_API_KEY")
+_KEY_SHAPED = re.compile(r"\bsk-[\w*-]{6,}|(?<=Bearer )\S+|(?<=://)[^/\s@]+(?=@)")
+_SPENT = re.compile(r"quota|credit|billing|(spend|usage)[\s_-]*limit", re.I)
+_TOO_LONG = re.compile(r"context[\s_](length|window|size)|too (long|large)|too many tokens|token limit", re.I)
+_PASSING = re.compile(r"overloaded|server_error|api_error|rate_limit", re.I)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Service:
+    """A server in one role: llm, embedder or reranker. The role starts each error code and names the setting."""
+
+    role: str
+    address: str
+    key_variable: str | None = None
+
+    def call(self, request: Callable[[], T]) -> T:
+        """Make a request, again if the failure may pass, and translate the last failure."""
+        attempt = 0
+        while True:
+            attempt += 1
+            try:
+                return request()
+            except OpenbookError:
+                raise
+            except Exception as error:
+                failure, wait = self._translate(error), _wait(error, attempt)
+            if wait is None:
+                raise failure
+            time.sleep(wait)
+
+    def stream(self, request: Callable[[], Generator[T, None, None]]) -> Generator[T, None, None]:
+        """Like `call`, for a reply in pieces. Once a piece has been passed on, a failure is final."""
+
+        def begin() -> tuple[list[T], Generator[T, None, None]]:
+            pieces = request()
+            return next(([piece] for piece in pieces), []), pieces
+
+        first, rest = self.call(begin)
+        with closing(rest):
+            try:
+                yield from first
+                yield from rest
+                return
+            except OpenbookError:
+                raise
+            except Exception as error:
+                failure = self._translate(error)
+        raise failure
+
+    def error(self, kind: str, what: str) -> OpenbookError:
+        url = urlsplit(self.address)
+        where = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}"
+        name = "LLM" if self.role == "llm" else self.role
+        return OpenbookError(f"The {name} server at {where} {what}", code=f"{self.role}_{kind}")
+
+    def _translate(self, error: Exception) -> OpenbookError:
+        status, detail = _status(error), self._scrub(_detail(error))
+        if _is_a(error, "Timeout"):
+            advice = "Raise llm.timeout if the model is just slow." if self.role == "llm" else "Try again."
+            return self.error("timeout", f"did not answer in time. {advice}")
+        if status is None and _is_a(error, "Connect", "NetworkError", "ProtocolError"):
+            return self.error(
+                "unavailable",
+                f"could not be reached, or dropped the connection ({detail}). "
+                f"Start it, or correct {self.role}.base_url.",
+            )
+        if _is_spent(error):
+            return self.error("quota", f"says that the quota or credit is used up ({detail}). Check the account.")
+        if status in (401, 403):
+            return self.error("unauthorized", f"refused the key ({detail}). Check {self.key_variable or 'the key'}.")
+        if status == 404:
+            return self.error(
+                "not_found", f"has no such model or route ({detail}). Check {self.role} and {self.role}.base_url."
+            )
+        if status == 429:
+            asked = _retry_after(error)
+            when = f"in {asked:.0f} seconds" if asked else "later"
+            return self.error("rate_limited", f"is limiting requests ({detail}). Try again {when}.")
+        if status == 413 or _TOO_LONG.search(f"{detail} {_label(error)}"):
+            setting = "answer.context_tokens" if self.role == "llm" else "chunking.size"
+            return self.error("input_too_long", f"says that the input is too long ({detail}). Lower {setting}.")
+        if _may_pass(error):
+            return self.error("unavailable", f"is failing or overloaded ({detail}). Try again later.")
+        return self.error("failed", f"gave an error or a reply that can't be read ({detail}). See its log.")
+
+    def _scrub(self, text: str) -> str:
+        for variable in (*_KEY_VARIABLES, self.key_variable or ""):
+            if secret := os.environ.get(variable, "").strip():
+                text = text.replace(secret, "***")
+        return " ".join(_KEY_SHAPED.sub("***", text).split())[:DETAIL_CHARACTERS]
+
+
+def key_for(service: Service, *, required: bool) -> str:
+    """The service's key. A server of the user's own may need none, but the SDKs insist on something."""
+    key = os.environ.get(service.key_variable or "", "").strip()
+    if not key and required:
+        raise service.error("unauthorized", f"needs a key. Set {service.key_variable}.")
+    if not (key.isascii() and key.isprintable()):
+        raise service.error("unauthorized", f"can't be sent {service.key_variable}: it holds a stray character.")
+    return key or "unused"
+
+
+def openai_client(role: str, base_url: str | None, timeout: float) -> tuple[Any, Service]:
+    own = base_url or os.environ.get("OPENAI_BASE_URL")
+    service = Service(role=role, address=own or "https://api.openai.com/v1", key_variable="OPENAI_API_KEY")
+    sdk, key = require("openai", extra="llm"), key_for(service, required=not own)
+    return service.call(
+        lambda: sdk.OpenAI(api_key=key, base_url=service.address, timeout=timeout, max_retries=0)
+    ), service
+
+
+def ollama_client(role: str, base_url: str | None, timeout: float) -> tuple[Any, Service]:
+    host = base_url or os.environ.get("OLLAMA_HOST") or "127.0.0.1:11434"
+    host = host.rstrip("/").removesuffix("/v1")  # People paste the address of its OpenAI protocol.
+    service = Service(role=role, address=host if "://" in host else f"http://{host}", key_variable="OLLAMA_API_KEY")
+    sdk = require("ollama", extra="llm")
+    return service.call(lambda: sdk.Client(host=host, timeout=timeout)), service
+
+
+def price(provider: str, model: str, input_tokens: int, output_tokens: int = 0) -> float | None:
+    """US dollars at list price, from the table that ships with genai-prices; None for a model that it lacks."""
+    prices = require("genai_prices", extra="llm")
+    usage = prices.Usage(input_tokens=input_tokens, output_tokens=output_tokens)
+    try:
+        return float(prices.calc_price(usage, model, provider_id=provider).total_price)
+    except LookupError:
+        return None
+
+
+def _wait(error: Exception, attempt: int) -> float | None:
+    """Seconds until the next attempt, or None when there should be none."""
+    if attempt >= ATTEMPTS or not _may_pass(error):
+        return None
+    asked = _retry_after(error)
+    if asked is None:
+        return float(FIRST_WAIT_SECONDS * 2 ** (attempt - 1))
+    return asked if asked <= LONGEST_WAIT_SECONDS else None
+
+
+def _may_pass(error: Exception) -> bool:
+    # A timeout is not tried again: the user has already waited as long as they said they would.
+    if _is_spent(error) or _is_a(error, "Timeout"):
+        return False
+    if (status := _status(error)) is not None:
+        return status in (408, 409, 429) or (status >= 500 and not _TOO_LONG.search(_detail(error)))
+    return _is_a(error, "Connect", "NetworkError", "ProtocolError") or bool(_PASSING.search(_label(error)))
+
+
+def _is_spent(error: Exception) -> bool:
+    # An ordinary rate limit's message may mention billing too, so for a 429 only the type and code count.
+    status = _status(error)
+    return status == 402 or bool(_SPENT.search(_detail(error) if status == 400 else _label(error)))
+
+
+def _is_a(error: Exception, *names: str) -> bool:
+    """Three SDKs on two HTTP libraries each have a tree of errors, but they agree on the words in its names."""
+    return any(name in kind.__name__ for kind in type(error).__mro__ for name in names)
+
+
+def _response(error: Exception) -> Any:
+    # Ollama's SDK keeps the response only on the HTTP error that it replaced.
+    return getattr(error, "response", None) or getattr(error.__context__, "response", None)
+
+
+def _status(error: Exception) -> int | None:
+    status = getattr(_response(error), "status_code", 0)
+    return status if status >= 300 else None
+
+
+def _body(error: Exception) -> Any:
+    body = getattr(error, "body", None) or getattr(error, "error", None)
+    if body is None and _status(error):
+        try:
+            body = _response(error).json()
+        except (ValueError, RuntimeError):  # Not JSON, or a stream that was never read.
+            return None
+    return body.get("error", body) if isinstance(body, dict) else body
+
+
+def _label(error: Exception) -> str:
+    body = _body(error)
+    return f"{body.get('type')} {body.get('code')}" if isinstance(body, dict) else ""
+
+
+def _detail(error: Exception) -> str:
+    body = _body(error)
+    return str((body.get("message") if isinstance(body, dict) else None) or body or error) or type(error).__name__
+
+
+def _retry_after(error: Exception) -> float | None:
+    value = getattr(_response(error), "headers", {}).get("retry-after", "").strip()
+    if re.fullmatch(r"\d+(\.\d+)?", value):
+        return float(value)
+    try:
+        return max(0.0, float((parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds()))
+    except (ValueError, TypeError):
+        return None
