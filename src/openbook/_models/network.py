@@ -1,0 +1,177 @@
+"""A model's network in onnxruntime: built once, kept on disk, and loaded once for the whole process."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from openbook._errors import OpenbookError
+from openbook._models.cache import SEAL, damaged_files, models_folder, seal, writing
+from openbook._models.cores import cores, on_all_cores
+from openbook._models.hub import ModelFiles
+from openbook._models.lazy import Lazy
+from openbook._models.tokens import Run
+from openbook._protocols import Vectors
+
+# A row for every token; one for the first token; one row of class scores; a start and an end score for every token.
+Output = Literal["tokens", "first", "labels", "spans"]
+
+ARCHITECTURES = ("bert", "roberta", "xlm-roberta", "camembert", "modernbert")
+PUBLISHED_GRAPHS = ("onnx/model.onnx", "model.onnx")
+GRAPH_VERSION = 1  # Raise it when graphs are built differently, and the cached ones are left behind.
+_GPUS = ("CUDAExecutionProvider", "ROCMExecutionProvider")  # Those that have the fused operators.
+_WORTH_SHARING = 96  # Tokens. A shorter run is over before a second session has paid for itself.
+
+
+class Network:
+    def __init__(self, files: ModelFiles, output: Output, *, int8: bool | None = None) -> None:
+        """`int8` is chosen by the hardware, unless a test or a benchmark compares the two forms."""
+        self._files = files
+        self._output = output
+        self._tables: dict[str, Any] = {}
+        self._gpus = [name for name in _GPUS if name in _runtime().get_available_providers()]
+        self._session = self._open(int8=not self._gpus if int8 is None else int8)
+        if self._gpus and self._session.get_providers()[0] not in _GPUS:  # Built for a GPU, but none answers.
+            self._gpus = []
+            self._session = self._open(int8=int8 is not False)
+        self._wide_session = Lazy(lambda: _session(self._graph, self._gpus, threads=cores(), fused=bool(self._tables)))
+        self._callers: list[None] = []
+
+    def run(self, runs: Iterable[Run], reduce: Callable[[Vectors], Vectors] = lambda rows: rows) -> list[Vectors]:
+        """The rows of each run. `reduce` shrinks them at once, so that a long call doesn't hold them all."""
+        rest = iter(runs)
+        first = list(islice(rest, cores()))
+        self._callers.append(None)
+        try:
+            # With too few runs to give half the cores one each, all cores share each run instead.
+            few = 0 < 2 * len(first) <= cores() and len(self._callers) == 1 and not self._gpus
+            if few and max(len(run.ids) for run in first) >= _WORTH_SHARING:
+                return [reduce(self._rows(self._wide_session(), run)) for run in first]
+            return on_all_cores(lambda run: reduce(self._rows(self._session, run)), chain(first, rest))
+        finally:
+            self._callers.pop()
+
+    def _rows(self, session: Any, run: Run) -> Vectors:
+        try:
+            if self._tables:
+                return np.asarray(session.run(None, {"embedded": self._looked_up(run)})[0][0])
+            return _published_rows(session, run, self._output)
+        except Exception as error:  # onnxruntime's errors share no base class.
+            raise OpenbookError(
+                f"{self._files.name} failed on a text of {len(run.ids)} tokens ({error}). "
+                "Check that its files belong together, or choose another model.",
+                code="model_failed",
+            ) from error
+
+    def _looked_up(self, run: Run) -> Vectors:
+        embedded: Vectors = self._tables["words"][run.ids].astype(np.float32)
+        if "positions" in self._tables:
+            embedded += self._tables["positions"][: len(run.ids)]
+            embedded += self._tables["segments"].take(run.segments, axis=0, mode="clip")  # RoBERTa has only one.
+        return embedded[None]
+
+    def _open(self, *, int8: bool) -> Any:
+        files = self._files
+        kind = files.json("config.json").get("model_type")
+        if kind in ARCHITECTURES and (files.folder / "model.safetensors").is_file():
+            return self._open_built(int8=int8)
+        for name in PUBLISHED_GRAPHS:
+            self._graph = files.folder / name
+            if self._graph.is_file():
+                try:
+                    return _session(self._graph, self._gpus, threads=1, fused=False)
+                except Exception as error:
+                    raise files.unreadable(name, error) from error
+        raise files.unsupported(
+            f"it has no ONNX file, and openbook builds one only from the model.safetensors of "
+            f"{', '.join(ARCHITECTURES)} (this one is {kind})"
+        )
+
+    def _open_built(self, *, int8: bool) -> Any:
+        folder = graph_folder(self._files, self._output, int8=int8)
+        self._graph = folder / "graph.onnx"
+        for thorough in (False, True):  # If it does not load, look harder for damage.
+            if damaged_files(folder, thorough=thorough):
+                with writing(folder):
+                    if damaged_files(folder, thorough=thorough):
+                        _build(self._files, self._output, folder, int8=int8)
+            try:
+                self._tables = {p.stem: np.asarray(np.load(p, mmap_mode="r")) for p in folder.glob("*.npy")}
+                return _session(self._graph, self._gpus, threads=1, fused=True)
+            except Exception as error:
+                failure = error
+        raise OpenbookError(
+            f"onnxruntime could not load {self._files.name} from {folder} ({failure}). Upgrade onnxruntime.",
+            code="model_failed",
+        ) from failure
+
+
+_loaded: dict[tuple[ModelFiles, Output], Lazy[Network]] = {}
+_loaded_lock = threading.Lock()
+
+
+def shared_network(files: ModelFiles, output: Output) -> Network:
+    """However many books use a model, it is in memory once."""
+    with _loaded_lock:
+        network = _loaded.setdefault((files, output), Lazy(lambda: Network(files, output)))
+    return network()
+
+
+def graph_folder(files: ModelFiles, output: Output, *, int8: bool = True) -> Path:
+    form = f"{output}-{'int8' if int8 else 'float'}-{GRAPH_VERSION}"
+    return models_folder() / "graphs" / f"{files.identity.replace('/', '--')}-{form}"
+
+
+def _build(files: ModelFiles, output: Output, folder: Path, *, int8: bool) -> None:
+    from openbook._models.architectures import build
+
+    # Unlinked rather than overwritten, because another process may have them mapped.
+    for path in [folder / SEAL, *folder.glob("graph.*"), *folder.glob("*.npy")]:
+        path.unlink(missing_ok=True)
+    build(files, output, folder, int8=int8)
+    seal(folder)
+
+
+@cache
+def _runtime() -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read at import.
+    try:
+        import onnxruntime
+    except ImportError as error:
+        raise OpenbookError(
+            f"Local models need onnxruntime, which could not be imported ({error}). Run: pip install onnxruntime",
+            code="model_failed",
+        ) from error
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
+def _session(graph: Path, gpus: Sequence[str], *, threads: int, fused: bool) -> Any:
+    runtime = _runtime()
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4  # Errors arrive as exceptions.
+    options.enable_mem_pattern = False  # It plans anew for each length of text, and keeps every plan.
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # Idle threads sleep between runs.
+    if fused:
+        options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    # The fallback would print to stdout, which belongs to results.
+    providers = [*gpus, "CPUExecutionProvider"]
+    return runtime.InferenceSession(str(graph), options, providers=providers, enable_fallback=False)
+
+
+def _published_rows(session: Any, run: Run, output: Output) -> Vectors:
+    """Run a graph that follows the conventions of Hugging Face's exporter."""
+    offered = {"input_ids": run.ids, "token_type_ids": run.segments, "attention_mask": [1] * len(run.ids)}
+    offered["position_ids"] = list(range(len(run.ids)))
+    results = session.run(None, {i.name: np.array([offered[i.name]], np.int64) for i in session.get_inputs()})
+    if output == "spans":
+        return np.stack([results[0][0], results[1][0]], axis=1).astype(np.float32)
+    if results[0].ndim != (2 if output == "labels" else 3):
+        raise ValueError("its output has the shape of a model for another job")
+    return np.asarray(results[0] if output == "labels" else results[0][0], np.float32)
