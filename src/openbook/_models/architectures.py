@@ -15,6 +15,10 @@ from openbook._models.network import Output
 from openbook._models.tokens import MOST_TOKENS, first_position
 from openbook._models.weights import Weights
 
+# From this width on, activations are scaled token by token. Wide models have a few huge ones, and the extra passes are
+# small beside their matrices. It cut the error of the checker's logits to a fifth.
+_WIDE = 768
+
 
 def build(files: ModelFiles, output: Output, folder: Path, *, int8: bool) -> None:
     """Write graph.onnx and the tables that feed it."""
@@ -34,7 +38,8 @@ def build(files: ModelFiles, output: Output, folder: Path, *, int8: bool) -> Non
 def _activation(graph: Graph, x: str, name: str) -> str:
     if name in ("silu", "swish"):
         return graph.op("QuickGelu", x, alpha=1.0)
-    kinds = {"gelu": "Gelu", "gelu_new": "FastGelu", "gelu_pytorch_tanh": "FastGelu", "relu": "Relu"}
+    gelu = "FastGelu" if graph.int8 else "Gelu"  # The tanh form is off by far less than int8's rounding.
+    kinds = {"gelu": gelu, "gelu_new": "FastGelu", "gelu_pytorch_tanh": "FastGelu", "relu": "Relu"}
     return graph.op(kinds[name], x)
 
 
@@ -43,15 +48,17 @@ def _bert(graph: Graph, weights: Weights, config: dict[str, Any], output: Output
     if config.get("position_embedding_type", "absolute") != "absolute":
         raise KeyError("position_embedding_type")
     epsilon, layers = config.get("layer_norm_eps", 1e-12), config["num_hidden_layers"]
+    by_token = config["hidden_size"] >= _WIDE
 
     def project(x: str, layer: str, *parts: str) -> list[str]:
         matrices, biases = zip(*(weights.layer(f"{layer}.attention.self.{part}") for part in parts), strict=True)
-        together = graph.linear(x, np.concatenate(matrices), np.concatenate(biases))
+        together = graph.linear(x, np.concatenate(matrices), np.concatenate(biases), by_token=by_token)
         return graph.split(together, len(parts)) if len(parts) > 1 else [together]
 
     def add_and_norm(x: str, skipped: str, block: str) -> str:
-        x = graph.linear(x, *weights.layer(f"{block}.dense"))
-        return graph.op("SkipLayerNormalization", x, skipped, *weights.layer(f"{block}.LayerNorm"), epsilon=epsilon)
+        # onnxruntime fuses these two as SkipLayerNormalization, which took five times as long on AVX2.
+        x = graph.op("Add", skipped, graph.linear(x, *weights.layer(f"{block}.dense"), by_token=by_token))
+        return graph.op("LayerNormalization", x, *weights.layer(f"{block}.LayerNorm"), epsilon=epsilon)
 
     x = graph.op("LayerNormalization", "embedded", *weights.layer("embeddings.LayerNorm"), epsilon=epsilon)
     for number in range(layers):
@@ -65,7 +72,7 @@ def _bert(graph: Graph, weights: Weights, config: dict[str, Any], output: Output
             query, key, value = project(x, layer, "query", "key", "value")
         attended = graph.op("MultiHeadAttention", query, key, value, num_heads=config["num_attention_heads"])
         x = add_and_norm(attended, x, f"{layer}.attention.output")
-        wide = graph.linear(x, *weights.layer(f"{layer}.intermediate.dense"))
+        wide = graph.linear(x, *weights.layer(f"{layer}.intermediate.dense"), by_token=by_token)
         x = add_and_norm(_activation(graph, wide, config.get("hidden_act", "gelu")), x, f"{layer}.output")
 
     if output == "spans":
@@ -91,7 +98,7 @@ def _modernbert(graph: Graph, weights: Weights, config: dict[str, Any], output: 
         return graph.op("LayerNormalization", x, *weights.layer(name), epsilon=config.get("norm_eps", 1e-5))
 
     def linear(x: str, name: str, *, by_token: bool = False) -> str:
-        return graph.linear(x, *weights.layer(name), by_token=by_token)
+        return graph.linear(x, *weights.layer(name), by_token=by_token or config["hidden_size"] >= _WIDE)
 
     rotations = {local: _rotations(graph, config, local=local) for local in (False, True)}
     nearby = _nearby(graph, config["local_attention"] // 2)

@@ -100,7 +100,7 @@ def load_embedder(spec: str, base_url: str | None = None) -> Encoder:
         from openbook._models.hosted import hosted_embedder
 
         hosted = hosted_embedder(spec, base_url)
-        return Encoder(hosted, EstimatingTokenizer(hosted.limit), hosted.cost)
+        return Encoder(hosted, hosted.tokenizer, hosted.cost)
     local = LocalEmbedder(spec)
     return Encoder(local, local.tokenizer)
 
@@ -112,4 +112,4 @@ def adopt_embedder(own: Embedder) -> Encoder:
             f"{type(own).__name__} is no embedder. It needs a `name` and a method `embed(texts, *, query=False)`.",
             code="bad_embedder",
         )
-    return Encoder(own, EstimatingTokenizer(_OWN_LIMIT), lambda tokens: None)
+    return Encoder(own, EstimatingTokenizer(lambda: _OWN_LIMIT), lambda tokens: None)

@@ -13,12 +13,21 @@ from onnx import TensorProto, helper
 
 Array = NDArray[Any]
 
-# Without VNNI, x86 adds two products of a byte and a weight in 16 bits: 2 * 255 * 63 fits, and 127 would overflow.
-WEIGHT_RANGE = 63
 _FUSED = {"DynamicQuantizeMatMul", "Gelu", "FastGelu", "QuickGelu", "MultiHeadAttention", "RotaryEmbedding"}
-_FUSED |= {"SkipLayerNormalization"}
 _INLINE_BYTES = 1 << 14  # Smaller tensors stay in the graph's file, where shape inference can read them.
 _ALIGNMENT = 1 << 16  # Of tensors in the side file, so that every system can map them.
+
+
+def quantized(weight: Array) -> tuple[Array, Array]:
+    """A matrix as int8, and the scale of each row.
+
+    Without VNNI, x86 adds the products of two neighbouring weights with bytes in 16 bits, and saturates. That is
+    safe while each weight and each pair's sum stay within 128, which leaves finer steps than the usual limit of 63.
+    """
+    pair_sums = weight[:, :-1:2] + weight[:, 1::2]
+    peak = np.maximum(np.abs(weight).max(axis=1), np.abs(pair_sums).max(axis=1))
+    scale = np.maximum(peak, 1e-12) / np.float32(127)
+    return np.rint(weight / scale[:, None]).astype(np.int8), scale
 
 
 class Graph:
@@ -26,7 +35,7 @@ class Graph:
 
     def __init__(self, side_file: BinaryIO, *, int8: bool) -> None:
         self._side_file = side_file
-        self._int8 = int8
+        self.int8 = int8
         self._nodes: list[Any] = []
         self._tensors: list[Any] = []
 
@@ -61,15 +70,14 @@ class Graph:
 
     def linear(self, x: str, weight: Array, bias: Array | None, *, by_token: bool = False) -> str:
         """With `by_token`, each token gets a scale of its own: slower, but one huge value can't flatten the rest."""
-        if not self._int8:
+        if not self.int8:
             return self.exact_linear(x, weight, bias)
         if by_token:
             peak = self.op("ReduceMax", self.op("Abs", x), axes=[-1])
             peak = self.op("Add", peak, np.array(1e-12, np.float32))
             product = self.op("Mul", self.linear(self.op("Div", x, peak), weight, None), peak)
             return product if bias is None else self.op("Add", product, bias)
-        scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / np.float32(WEIGHT_RANGE)
-        steps = np.rint(weight / scale[:, None]).astype(np.int8)
+        steps, scale = quantized(weight)
         return self.op("DynamicQuantizeMatMul", x, steps.T, scale, None, bias)
 
     def save(self, path: Path, output: str, width: int) -> None:

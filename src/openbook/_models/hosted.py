@@ -1,0 +1,164 @@
+"""Embedders and rerankers that a service runs. Text leaves the machine only because the user named one.
+
+Each reply says which input a result belongs to, and is put in order by that. Retries and the wording of failures
+are in `services.py`.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from openbook._errors import UsageError
+from openbook._models.estimate import EstimatingTokenizer
+from openbook._models.lazy import Lazy
+from openbook._models.services import Service, key_for, ollama_client, openai_client, price
+from openbook._models.tokens import well_formed
+
+_TIMEOUT_SECONDS = 300  # For one batch. A server on a CPU may have to load its model first.
+
+# OpenAI takes 2,048 inputs and 300,000 tokens in a request. No token is shorter than a byte, so bytes are a safe count.
+_OPENAI_TEXTS = 2048
+_OPENAI_BYTES = 300_000
+_OPENAI_TOKENS = 8190  # For one input. Another server's limit is unknown, and it is left to refuse.
+_OLLAMA_TOKENS = 2048  # Ollama's smallest default context.
+_RERANK_TEXTS = 100  # Well inside the 1,000 that Cohere advises, and five times the default `search.candidates`.
+_OTHER_TEXTS = 32  # The default limit of Hugging Face's text-embeddings-inference, the lowest that is common.
+_SPARE_TOKENS = 2  # For the markers that a server puts around a text.
+
+
+class OpenAIEmbedder:
+    """OpenAI, or any server that speaks its /embeddings."""
+
+    def __init__(self, spec: str, base_url: str | None) -> None:
+        self.name, self._model = spec, _model_of(spec)
+        self._connection = Lazy(lambda: openai_client("embedder", base_url, _TIMEOUT_SECONDS))
+        self._is_openais = self._model.startswith("text-embedding-")
+        self.tokenizer = EstimatingTokenizer(lambda: _OPENAI_TOKENS)
+
+    def cost(self, tokens: int) -> float | None:
+        return price("openai", self._model, tokens)
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> list[Any]:
+        most = _OPENAI_TEXTS if self._is_openais else _OTHER_TEXTS
+        return [vector for batch in _batches(texts, most) for vector in self._embed(batch)]
+
+    def _embed(self, batch: list[str]) -> list[Any]:
+        client, service = self._connection()
+
+        def request() -> list[tuple[Any, Any]]:
+            return [
+                (item.index, item.embedding) for item in client.embeddings.create(model=self._model, input=batch).data
+            ]
+
+        return _in_order(service.call(request), len(batch), service)
+
+
+class OllamaEmbedder:
+    """Ollama's own /api/embed. Unlike its OpenAI protocol, this can be told to refuse a long text and not cut it."""
+
+    def __init__(self, spec: str, base_url: str | None) -> None:
+        self.name, self._model = spec, _model_of(spec)
+        self._connection = Lazy(lambda: ollama_client("embedder", base_url, _TIMEOUT_SECONDS))
+        self.tokenizer = EstimatingTokenizer(self._limit)
+
+    def cost(self, tokens: int) -> float | None:
+        return 0.0
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> list[Any]:
+        return [vector for batch in _batches(texts, _OTHER_TEXTS) for vector in self._embed(batch)]
+
+    def _embed(self, batch: list[str]) -> list[Any]:
+        client, service = self._connection()
+        vectors = service.call(lambda: client.embed(model=self._model, input=batch, truncate=False).embeddings)
+        return _in_order(list(enumerate(vectors)), len(batch), service)
+
+    def _limit(self) -> int:
+        """The least of what the model was trained for and what its Modelfile allows."""
+        client, service = self._connection()
+        shown = service.call(lambda: client.show(self._model))
+        lengths = [value for key, value in (shown.modelinfo or {}).items() if key.endswith(".context_length")]
+        lengths += [line.split()[-1] for line in (shown.parameters or "").splitlines() if line.startswith("num_ctx ")]
+        return min([_OLLAMA_TOKENS, *map(int, lengths)]) - _SPARE_TOKENS
+
+
+class HostedReranker:
+    """The /rerank of Cohere, Jina, vLLM, llama.cpp and others. Some give logits, and some a number from 0 to 1."""
+
+    def __init__(self, spec: str, base_url: str | None) -> None:
+        if not spec.startswith("rerank/"):
+            raise UsageError(
+                f"{spec} is no reranker. For a server, set reranker.base_url and use rerank/MODEL.",
+                code="unknown_model",
+            )
+        if not base_url:
+            raise UsageError(
+                f"{spec} needs its server's address. First set reranker.base_url, to such as http://localhost:8000/v1.",
+                code="bad_setting",
+            )
+        self.name, self._model = spec, _model_of(spec)
+        address = base_url.rstrip("/").removesuffix("/rerank") + "/rerank"
+        self._service = Service(role="reranker", address=address, key_variable="RERANK_API_KEY")
+        self._client = Lazy(self._connect)
+
+    def load(self) -> None:
+        self.rerank("ready", ["ready"])
+
+    def rerank(self, query: str, texts: Sequence[str]) -> list[float]:
+        return [score for batch in _batches(texts, _RERANK_TEXTS) for score in self._rerank(query, batch)]
+
+    def _rerank(self, query: str, batch: list[str]) -> list[float]:
+        body = {"model": self._model, "query": well_formed(query), "documents": batch, "top_n": len(batch)}
+
+        def request() -> list[tuple[Any, float]]:
+            reply = self._client().post(self._service.address, json=body).raise_for_status().json()
+            return [(result["index"], float(result["relevance_score"])) for result in reply["results"]]
+
+        scores = _in_order(self._service.call(request), len(batch), self._service)
+        if not all(map(math.isfinite, scores)):
+            raise self._service.error("failed", "gave a score that is no number. See its log.")
+        return scores
+
+    def _connect(self) -> Any:
+        import httpx
+
+        key = key_for(self._service, required=False)
+        headers = {} if key == "unused" else {"Authorization": f"Bearer {key}"}
+        return httpx.Client(headers=headers, timeout=_TIMEOUT_SECONDS)
+
+
+def hosted_embedder(spec: str, base_url: str | None) -> OpenAIEmbedder | OllamaEmbedder:
+    if spec.startswith("rerank/"):
+        raise UsageError(f"{spec} is no embedder. Use openai/MODEL or ollama/MODEL.", code="unknown_model")
+    return (OpenAIEmbedder if spec.startswith("openai/") else OllamaEmbedder)(spec, base_url)
+
+
+def _model_of(spec: str) -> str:
+    model = spec.partition("/")[2]
+    if not model.strip():
+        raise UsageError(f"{spec} lacks the model's name. Put it after the slash.", code="unknown_model")
+    return model
+
+
+def _batches(texts: Sequence[str], most: int) -> Iterator[list[str]]:
+    batch: list[str] = []
+    size = 0
+    for text in texts:
+        sent = well_formed(text) if text.strip() else "."  # Services refuse an empty text, or leave it out.
+        length = len(sent.encode())
+        if batch and (len(batch) == most or size + length > _OPENAI_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(sent)
+        size += length
+    if batch:
+        yield batch
+
+
+def _in_order(results: list[tuple[Any, Any]], count: int, service: Service) -> list[Any]:
+    """Checked for each batch, since one too few here and one too many there would add up."""
+    by_index = {index: result for index, result in results if isinstance(index, int)}
+    if len(results) != count or set(by_index) != set(range(count)):
+        raise service.error(
+            "failed", f"gave {len(results)} results for {count} texts, or numbered them wrongly. None were used."
+        )
+    return [by_index[index] for index in range(count)]
