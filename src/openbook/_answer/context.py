@@ -1,0 +1,140 @@
+"""Choose the text that an LLM gets to read.
+
+Hits are taken best first until the token budget is spent. Weak ones and repeats are left out, neighbours are
+joined, and what room remains widens the best hits to their sections.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from openbook._types import Citation, Hit, StoredDocument
+
+ALWAYS_KEPT = 3  # So many hits are never called weak: the top of a ranking is too noisy for that.
+WEAK = 0.25  # Of the way from the last hit's score to the first's. Scores have no scale of their own.
+LABEL_TOKENS = 12  # A passage's tags, beside the words of its label.
+
+Count = Callable[[str], int]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Passage:
+    source: StoredDocument
+    section: str
+    start: int
+    end: int
+    score: float
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def label(self) -> str:
+        return " > ".join(dict.fromkeys(filter(None, (self.source.document, self.source.title, self.section))))
+
+
+def cite(source: StoredDocument, start: int, end: int) -> Citation:
+    """A citation with the page and section of the quote itself, which may not be those of its hit."""
+    holders = [chunk for chunk in source.chunks if chunk.start <= start < chunk.end]
+    return Citation(
+        document=source.document,
+        version=source.version,
+        title=source.title,
+        uri=source.uri,
+        page=next((page.page for page in reversed(source.pages) if page.start <= start), None),
+        section=holders[-1].section if holders else "",
+        start=start,
+        end=end,
+        quote=source.text[start:end],
+    )
+
+
+def from_hits(
+    hits: Sequence[Hit], *, show: Callable[[str, int], StoredDocument], count: Count, budget: int, sides: int = 1
+) -> list[Passage]:
+    """Passages within the budget, in the order to show them. The first `sides` hits each get a fair share."""
+    chosen: list[Passage] = []
+    seen: set[str] = set()
+    floor = min(hit.score for hit in hits) * (1 - WEAK) + max(hit.score for hit in hits) * WEAK
+    for rank, hit in enumerate(hits):
+        wording = " ".join(hit.text.split())
+        if rank >= sides and (wording in seen or (rank >= ALWAYS_KEPT * sides and hit.score < floor)):
+            continue
+        seen.add(wording)
+        source = show(hit.document, hit.version)
+        passage = Passage(source=source, section=hit.section, start=hit.start, end=hit.end, score=hit.score)
+        if rank < sides:
+            passage = _shortened(passage, count, budget // sides)
+        if _cost(more := _joined(chosen, passage), count) <= budget or not chosen:
+            chosen = more
+    for passage in list(chosen):
+        if _cost(wider := _joined(chosen, _whole_section(passage, budget)), count) <= budget:
+            chosen = wider
+    # Models attend best to the start and end of a prompt (Liu et al., "Lost in the Middle", 2023).
+    return chosen[::2] + chosen[1::2][::-1]
+
+
+def from_document(source: StoredDocument, *, count: Count, budget: int) -> tuple[list[Passage], float]:
+    """The document in order, and the share of it that fitted. Too long a one is sampled evenly from end to end."""
+    chunks = [Passage(source=source, section=c.section, start=c.start, end=c.end, score=0.0) for c in source.chunks]
+    if not chunks:
+        return [], 0.0
+    wanted = min(len(chunks), max(1, budget // LABEL_TOKENS))
+    while True:
+        chosen: list[Passage] = []
+        for step in range(wanted):
+            chosen = _joined(chosen, chunks[step * (len(chunks) - 1) // max(1, wanted - 1)])
+        cost = _cost(chosen, count)
+        if cost <= budget or wanted == 1:
+            break
+        wanted = max(1, min(wanted - 1, wanted * budget // cost + 1))
+    if wanted == len(chunks) and cost <= budget:
+        return chosen, 1.0
+    chosen = [_shortened(passage, count, budget) for passage in chosen]
+    return chosen, min(0.99, sum(len(passage.text) for passage in chosen) / len(source.text))
+
+
+def _cost(passages: Sequence[Passage], count: Count) -> int:
+    return sum(LABEL_TOKENS + count(passage.label) + count(passage.text) for passage in passages)
+
+
+def _joined(passages: Sequence[Passage], new: Passage) -> list[Passage]:
+    """The passages with one more. Those that it touches become one with it, in the place of the best."""
+    touched = [place for place, passage in enumerate(passages) if _touch(passage, new)]
+    if not touched:
+        return [*passages, new]
+    group = [*(passages[place] for place in touched), new]
+    first = min(group, key=lambda passage: passage.start)
+    whole = replace(first, end=max(p.end for p in group), score=max(p.score for p in group))
+    return [whole if at == touched[0] else passage for at, passage in enumerate(passages) if at not in touched[1:]]
+
+
+def _touch(one: Passage, other: Passage) -> bool:
+    if one.source is not other.source:
+        return False
+    gap = slice(min(one.end, other.end), max(one.start, other.start))
+    return gap.stop - gap.start < 10 and not one.source.text[gap].strip()
+
+
+def _whole_section(passage: Passage, budget: int) -> Passage:
+    chunks = passage.source.chunks
+    inside = [at for at, chunk in enumerate(chunks) if chunk.start < passage.end and chunk.end > passage.start]
+    if not inside:
+        return passage
+    first, last = inside[0], inside[-1]
+    while first > 0 and chunks[first - 1].section == chunks[first].section:
+        first -= 1
+    while last + 1 < len(chunks) and chunks[last + 1].section == chunks[last].section:
+        last += 1
+    start, end = min(passage.start, chunks[first].start), max(passage.end, chunks[last].end)
+    # No text averages ten characters a token, so a longer section is not worth counting.
+    return replace(passage, start=start, end=end) if end - start < 10 * budget else passage
+
+
+def _shortened(passage: Passage, count: Count, budget: int) -> Passage:
+    """Cut at a word until it fits. Only a budget smaller than one chunk comes to this."""
+    while _cost([passage], count) > budget and len(passage.text) > 40:
+        keep = len(passage.text) * 9 // 10
+        space = passage.text.rfind(" ", keep // 2, keep)
+        passage = replace(passage, end=passage.start + (space if space > 0 else keep))
+    return passage

@@ -1,0 +1,112 @@
+"""Cut a model's reply into sentences while it is still arriving, and leave its reasoning out.
+
+Reasoning may come between <think> tags that are split across pieces. Some chat templates write the opening tag
+themselves, so that only the closing one arrives: then everything before it turns out to have been reasoning.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from openbook._answer.markers import find_markers
+from openbook._answer.support.claims import is_yes_or_no
+from openbook._text.sentences import sentences
+
+_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>", re.I)
+_UNFINISHED = re.compile(r"</?[a-zA-Z]{0,9}$|[\[【][^\]】\n]{0,20}$")
+_THINKING_ALOUD = re.compile(
+    r"\W*(?:okay|ok|alright|hmm+|wait|so,|well,|let me|let['’]s|first,? i|thinking|the user|the question|"
+    r"(?:i|we) (?:need|should|must|have to|will|am asked|are asked|think))\b",
+    re.I,
+)
+# An ending that no later text could turn into an abbreviation or a decimal point.
+_SURELY_ENDED = re.compile(r"(?:[\]】][.!?]|[。！？]\s*[\[【]\d+[\]】]|(?:[a-z]{4}|[\]】)])[.!?](?:\s*\[\d+\])*\s)\s*$")
+
+
+class Drafted(NamedTuple):
+    """A sentence without its markers. `cited` holds the passages that they named, from 0."""
+
+    text: str
+    cited: tuple[int, ...]
+
+
+class Restart:
+    """All that was drafted so far was reasoning."""
+
+
+class Draft:
+    def __init__(self, passages: Sequence[str], language: str) -> None:
+        self._passages = passages
+        self._language = language
+        self._unread = ""
+        self._text = ""
+        self._thinking = False
+        self._begun = False
+
+    def add(self, piece: str) -> Iterator[Drafted | Restart]:
+        self._unread += piece
+        while tag := _TAG.search(self._unread):
+            if tag[1] and not self._thinking:
+                self._text, self._begun = "", False
+                yield Restart()
+            elif not self._thinking:
+                self._text += self._unread[: tag.start()]
+            self._thinking, self._unread = not tag[1], self._unread[tag.end() :]
+        unfinished = _UNFINISHED.search(self._unread)
+        ready = unfinished.start() if unfinished else len(self._unread)
+        if self._thinking and unfinished and (opening := self._unread.rfind("<")) > ready:
+            ready = opening
+        if not self._thinking:
+            self._text += self._unread[:ready]
+        self._unread = self._unread[ready:]
+        # A reply that opens by thinking aloud is held back whole, in case a closing tag follows.
+        if self._begun or not _THINKING_ALOUD.match(self._text):
+            yield from self._sentences(final=False)
+
+    def finish(self, *, cut: bool) -> Iterator[Drafted]:
+        """The rest. Of a reply that was `cut` short, the broken last sentence is left out."""
+        if not self._thinking:
+            self._text += self._unread
+        if cut and not self._begun and _THINKING_ALOUD.match(self._text):
+            return
+        yield from self._sentences(final=not cut or bool(re.search(r"[^\d\s][.!?。]\s*$", self._text)))
+
+    def _sentences(self, *, final: bool) -> Iterator[Drafted]:
+        text = self._text
+        if not final and (text.count("```") % 2 or not re.search(r"[.!?\n。！？।؟]", text)):
+            return
+        markers = find_markers(text, self._passages)
+        blanked = text
+        for marker in markers:
+            blanked = blanked[: marker.start()] + " " * len(marker[0]) + blanked[marker.end() :]
+        # Unlike a document, a model never wraps its lines, so a marker at the end of one ends a sentence.
+        breaks = [marker.end() for marker in markers if re.match(r" *\n", text[marker.end() :])]
+        starts = [
+            first + start
+            for first, last in zip([0, *breaks], [*breaks, len(text)], strict=True)
+            for start, _ in sentences(blanked[first:last], self._language)
+        ]
+        start = 0
+        for end in [*starts[1:], len(text)]:
+            own = [marker for marker in markers if start <= marker.start() < end]
+            sentence = _without(text[start:end], own, start)
+            waits = is_yes_or_no(sentence) or re.fullmatch(r"\W*\d{0,3}\W*", sentence)
+            if end == len(text) and not final and not _SURELY_ENDED.search(text):
+                return
+            if waits and not (final and end == len(text)):
+                continue
+            self._text, start = text[end:], end
+            if sentence:
+                self._begun = True
+                numbers = [int(number) - 1 for marker in own for number in re.findall(r"\d+", marker[0])]
+                yield Drafted(sentence, tuple(numbers))
+
+
+def _without(text: str, markers: Sequence[re.Match[str]], offset: int) -> str:
+    for marker in reversed(markers):
+        before = text[: marker.start() - offset].rstrip(" ")
+        after = text[marker.end() - offset :]
+        # The comma of "[1], [2]" goes with the markers.
+        between = before.endswith(",") and any(other.end() == offset + len(before) - 1 for other in markers)
+        text = before + after if not between else before[:-1] + after
+    return text.strip()

@@ -1,0 +1,97 @@
+"""Search for what a question needs, and refuse early when no drafter could answer it honestly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+
+from openbook._answer.intent import Intent, Named, read_intent
+from openbook._answer.shelf import Shelf
+from openbook._answer.tallies import needs_every_row
+from openbook._trace import Trace
+from openbook._types import Hit, Message, Problem, SearchResult
+
+HITS = 10  # The default context holds about eight chunks.
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Gathered:
+    """`refusal` holds the code and the words of a refusal, when drafting would be pointless."""
+
+    intent: Intent
+    result: SearchResult
+    refusal: Problem | None = None
+
+
+def gather(
+    question: str, *, shelf: Shelf, history: Sequence[Message], trace: Trace, language: str, k: int = HITS
+) -> Gathered:
+    def search(documents: Sequence[str] = ()) -> SearchResult:
+        if documents:
+            return shelf.search(question, k=k, history=history, trace=trace, documents=documents)
+        return shelf.search(question, k=k, history=history, trace=trace)
+
+    intent = read_intent(question, shelf, language)
+    sides = [named for named in intent.named if named.documents]
+    missing = [named for named in intent.named if not named.documents]
+    result = _take_turns([search(side.documents) for side in sides]) if sides and not missing else search()
+    # A name that the text mentions, as manuals mention index.html, is a topic and not a missing document.
+    if intent.kind == "summary" and shelf.count() == 1 and "." not in "".join(named.name for named in missing):
+        return _summary(intent, result)
+    if any(_mentioned(named, result.hits) for named in missing):
+        intent = Intent(kind="lookup" if intent.kind == "summary" else intent.kind)
+    elif missing and not sides:
+        message = f"There is no document called {' or '.join(repr(named.name) for named in missing)} to answer from."
+        return Gathered(intent=intent, result=result, refusal=Problem(code="document_not_found", message=message))
+    elif missing:
+        result = _take_turns([search(side.documents) for side in sides])
+    if not result.hits:
+        refusal = Problem(code="nothing_found", message="The search found nothing to answer from.")
+        return Gathered(intent=intent, result=result, refusal=refusal)
+    if intent.kind == "tally" and needs_every_row(question, result.hits, language):
+        message = (
+            "This needs every matching row, and a search reads only a few of them. "
+            "Filter and count the documents with `openbook list --where`, or use the source itself."
+        )
+        return Gathered(intent=intent, result=result, refusal=Problem(code="needs_all_rows", message=message))
+    return _summary(intent, result) if intent.kind == "summary" else Gathered(intent=intent, result=result)
+
+
+def one_sided(intent: Intent, cited: Sequence[str]) -> list[Problem]:
+    """A warning for each side of a comparison that the answer does not cite."""
+    return [
+        Problem(
+            document=named.documents[0] if len(named.documents) == 1 else None,
+            code="side_not_found",
+            message=f"Nothing was found for {named.name!r}, so the answer covers only the rest.",
+        )
+        for named in intent.named
+        if len(intent.named) > 1 and not set(named.documents) & set(cited)
+    ]
+
+
+def _summary(intent: Intent, result: SearchResult) -> Gathered:
+    """Settle on one document for each name: the best match, with a warning if there was a choice."""
+    if not result.hits:
+        refusal = Problem(code="nothing_found", message="The search found nothing to summarise.")
+        return Gathered(intent=intent, result=result, refusal=refusal)
+    settled, warnings = [], list(result.warnings)
+    for named in intent.named:
+        only = result.hits[0].document if len(intent.named) == 1 else None
+        best = next((hit.document for hit in result.hits if hit.document in named.documents), only)
+        settled.append(replace(named, documents=(best,) if best else named.documents[:1]))
+        if len(named.documents) > 1:
+            message = f"{len(named.documents)} documents match {named.name!r}. This is about {best} only."
+            warnings.append(Problem(document=best, code="ambiguous_document", message=message))
+    return Gathered(intent=replace(intent, named=tuple(settled)), result=replace(result, warnings=tuple(warnings)))
+
+
+def _take_turns(results: Sequence[SearchResult]) -> SearchResult:
+    """Each side's best hit, then each side's second, so that no side crowds out another."""
+    rounds = zip_longest(*(result.hits for result in results))
+    hits = {(hit.document, hit.start): hit for hits in rounds for hit in hits if hit}
+    warnings = dict.fromkeys(warning for result in results for warning in result.warnings)
+    return replace(results[0], hits=tuple(hits.values()), warnings=tuple(warnings))
+
+
+def _mentioned(named: Named, hits: Sequence[Hit]) -> bool:
+    return any(named.name.casefold() in hit.text.casefold() for hit in hits)

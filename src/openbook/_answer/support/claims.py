@@ -1,0 +1,81 @@
+"""Separate what a sentence claims about the world from what it says about the conversation.
+
+"According to passage 2, refunds take 14 days" claims only its second half. "I hope this helps" claims nothing, and
+"The passages don't mention Japan" declines. No document could support those words, so none is asked to.
+The patterns are English; in another language every sentence is checked whole.
+"""
+
+import re
+
+NO_ANSWER = "NO_ANSWER"  # What the prompt tells a model to reply when the passages don't suffice.
+
+_GIVEN = r"(?:given|provided|above|available|supplied|following|retrieved|first|second|third|other|three|two)"
+_NUMBERED = r"(?:passages?|sources?|documents?) ?#?\d+(?:(?:,? (?:and|&) |, ?)(?:passage )?\d+)*"
+_SOURCE = (
+    rf"(?:{_NUMBERED}|(?:(?:the|these|this|those|your|all) )?(?:{_GIVEN} )*"
+    rf"(?:passages?|context|texts?|documents?|sources?|information|articles?|excerpts?)(?: {_GIVEN})?)\b"
+)
+_ITEM = re.compile(r"^\s*(?:[-*+•>]|#{1,6}|\(?\d{1,3}[.)]|step \d+[:.]?)(?:\s+|$)", re.I)
+_ATTRIBUTION = re.compile(
+    rf"\((?:see |from |source: ?)?{_NUMBERED}[^()]{{0,20}}\)"
+    rf"|\b(?:based (?:solely |only )?on|according to|as (?:\w+ )?(?:in|by)|as per|(?:mentioned|stated|provided) in) "
+    rf"(?:the \w+ (?:\w+ )?in )?{_SOURCE}(?! (?:of|that|from)\b),?"
+    rf"|^\W*(?:in |from )?{_SOURCE}(?:[:,]| (?:also )?(?:state|say|mention|suggest|indicate|note|explain|describe|"
+    rf"highlight|report|show|discusse?)s?(?: that)?)"
+    rf"|\bpassages? \d+",
+    re.I,
+)
+_OPENER = re.compile(
+    r"^\W*(?:(?:sure|certainly|of course|okay|however|therefore|additionally|furthermore|moreover|overall|finally|"
+    r"in (?:summary|conclusion|short|addition|contrast)|for (?:example|instance)|also|thus|so|yes|no|answer|note|"
+    r"unfortunately|alternatively|on the other hand|to summari[sz]e)[,:!]\s*"
+    r"|(?:it(?:'s| is) (?:important to note|worth noting|mentioned|stated|clear)|(?:please )?note|keep in mind|"
+    r"it (?:appears|seems|can be (?:concluded|inferred))|we can (?:see|conclude)) that\s+)+",
+    re.I,
+)
+_COURTESY = re.compile(
+    r"\W*(?:(?:sure|certainly|of course|okay|great question|good luck|enjoy|thank you|thanks)\W*"
+    r"|(?:i hope (?:this|that)|hope (?:this|that)|(?:please )?let me know|i(?:'d| would|'m| am)(?: be)? (?:happy|glad)|"
+    r"i can help|if you have any (?:\w+ )?questions|would you like|is there anything else)[^\d;:]{0,80}"
+    r"|(?:here(?:'s| is| are)|below (?:is|are))\b[^:]*:\W*)",
+    re.I,
+)
+_TELL = (
+    r"(?:mention|provide|contain|say|specify|state|include|give|offer|address|discuss|cover|answer|explain|describe)"
+)
+_DECLINES = re.compile(
+    rf"\bNO_ANSWER\b|^\W*(?:no answer\W*$|unable to answer)"
+    rf"|\bunable to (?:\w+ )?(?:answer|provide|determine|find)\b.*\b(?:passage|question|answer)"
+    rf"|\bi(?: am|'m) (?:unable|not able|not sure|sorry)|\bi apologi[sz]e"
+    rf"|\bi (?:do not|don't|cannot|can't|could not|couldn't) (?:\w+ )?(?:know|have|find|see|determine|tell|{_TELL})"
+    rf"|\b{_SOURCE} (?:do|does|did)(?: not|n't) (?:\w+ )?{_TELL}"
+    rf"|\bnone of {_SOURCE}|\b{_SOURCE} (?:contains?|provides?|says?|gives?) (?:no|nothing)\b"
+    rf"|(?:\bnot?|n't)\b[^.;]{{0,60}}\b(?:in|by|from) (?:any of )?(?:the|these) (?:{_GIVEN} )*passages?\b"
+    rf"|(?:\bnot|n't) (?:\w+ )?(?:mentioned|specified|stated|provided|covered|found) in {_SOURCE}"
+    rf"|\b(?:no|not enough|insufficient) (?:\w+ )?(?:information|mention) (?:is |was )?"
+    rf"(?:about|on|of|to|in|regarding|provided|given)\b",
+    re.I,
+)
+_TURN = re.compile(r"[,;]? \b(?:but|however|although|though|yet)\b,? |; ")
+_YES_OR_NO = re.compile(r"\W*(?:yes|no)\W*", re.I)
+
+
+def claim_in(sentence: str) -> str:
+    """What is left to check. Empty for a courtesy, a bare list number, or a sentence that only declines."""
+    text = " ".join(_ITEM.sub("", sentence).replace("**", "").replace("’", "'").split())
+    if _DECLINES.search(text):
+        # "The passages don't say, but it is 30 days" still makes a claim.
+        text = "; ".join(part for part in _TURN.split(text) if not _DECLINES.search(part))
+    text = _OPENER.sub("", _ATTRIBUTION.sub("", _OPENER.sub("", text))).strip(" ,;")
+    if _COURTESY.fullmatch(text) or not any(character.isalnum() for character in text):
+        return ""
+    return text
+
+
+def declines(sentence: str) -> bool:
+    return bool(_DECLINES.search(" ".join(sentence.replace("’", "'").split())))
+
+
+def is_yes_or_no(sentence: str) -> bool:
+    """A bare yes or no, which means nothing apart from the sentence that explains it."""
+    return bool(_YES_OR_NO.fullmatch(sentence))

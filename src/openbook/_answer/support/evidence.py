@@ -1,0 +1,147 @@
+"""Find the few sentences of a context that bear on a claim.
+
+The first is the one that shares most with the claim. Each further one is chosen for the words that are still
+unaccounted for, so a claim that joins two facts gets both sentences, and not two tellings of one fact.
+"""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from openbook._answer.support.words import Word, words
+from openbook._text.language import detect_language
+from openbook._text.sentences import sentences
+
+MOST_LINES = 4  # Sentences of evidence for one claim.
+LINE_CHARACTERS = 600  # Text with no full stops is read in overlapping pieces of this size.
+LANGUAGE_SAMPLE = 2000  # Characters.
+
+
+class Text(NamedTuple):
+    """A passage. `label` holds what is true of all of it, such as its title and headings."""
+
+    text: str
+    label: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Line:
+    """A sentence, list item or table row. `around` holds the keys of its label, heading and header row."""
+
+    passage: int
+    start: int
+    end: int
+    text: str
+    heading: str
+    language: str
+    words: tuple[Word, ...]
+    keys: frozenset[str]
+    around: frozenset[str]
+
+
+class Evidence:
+    def __init__(self, passages: Sequence[Text]) -> None:
+        self.lines = [line for number, passage in enumerate(passages) for line in _lines(number, passage)]
+        self.languages = [language for language, _ in Counter(line.language for line in self.lines).most_common()]
+        self._holders: dict[str, list[int]] = defaultdict(list)
+        for number, line in enumerate(self.lines):
+            for key in line.keys | line.around:
+                self._holders[key].append(number)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._holders
+
+    def bearing_on(self, claim: Sequence[Word], cited: Sequence[int] = ()) -> list[Line]:
+        """The best line first. Between equals, a line in one of the `cited` passages wins."""
+        figures = {word.key for word in claim if word.kind == "figure"}
+        wanted = {word.key for word in claim if word.kind in ("name", "content")} - figures or set(figures)
+        order = [word.key for word in claim]
+        chosen: list[Line] = []
+        while len(chosen) < MOST_LINES:
+            # Figures only break ties. Otherwise a wrong figure would pick the very line that makes it look right.
+            line = self._best(wanted, order, cited)
+            if line is None:
+                break
+            chosen.append(line)
+            wanted -= line.keys | line.around
+        for figure in sorted(figures):
+            if not any(figure in line.keys or figure in line.around for line in chosen):
+                rival = any(w.kind == "figure" and w.key not in figures for line in chosen[:1] for w in line.words)
+                line = self._best({figure}, order, cited)
+                if line and not (rival and _alike(line, chosen[0])):
+                    chosen.append(line)
+        return chosen
+
+    def _best(self, wanted: set[str], order: Sequence[str], cited: Sequence[int]) -> Line | None:
+        gains: dict[int, float] = defaultdict(float)
+        for key in sorted(wanted):
+            holders = self._holders.get(key, ())
+            weight = 1 + math.log(len(self.lines) / len(holders)) / 4 if holders else 0
+            for number in holders:
+                gains[number] += weight
+        if not gains:
+            return None
+        best, keys, pairs = max(gains.values()), set(order), set(pairwise(order))
+
+        def closeness(number: int) -> tuple[int, int, bool, int, int]:
+            line = self.lines[number]
+            own = [word.key for word in line.words]
+            shared_pairs = len(pairs.intersection(pairwise(own)))
+            return len(keys & line.keys), shared_pairs, line.passage in cited, -len(own), -number
+
+        return self.lines[max((number for number, gain in gains.items() if gain > best - 1e-9), key=closeness)]
+
+
+def _alike(one: Line, other: Line) -> bool:
+    """Whether two lines state the same kind of fact, as two rows of a table do."""
+    if one.text.startswith("|") and other.text.startswith("|"):
+        return True
+    first, second = ({word.key for word in line.words if word.kind == "content"} for line in (one, other))
+    return 2 * len(first & second) >= min(len(first), len(second))
+
+
+def _lines(number: int, passage: Text) -> Iterator[Line]:
+    language = detect_language(passage.text[:LANGUAGE_SAMPLE])
+    label = frozenset(word.key for word in words(passage.label, language))
+    heading, header, around = "", "", label
+    for start, end in _spans(passage.text, language):
+        text = passage.text[start:end]
+        found = tuple(words(text, language))
+        keys = frozenset(word.key for word in found)
+        if header and not text.startswith("|"):
+            header, around = "", label | {word.key for word in words(heading, language)}
+        if found:
+            yield Line(
+                passage=number,
+                start=start,
+                end=end,
+                text=text,
+                heading=header or heading,
+                language=language,
+                words=found,
+                keys=keys,
+                around=around,
+            )
+        if text.startswith("#"):
+            heading, around = text.lstrip("# "), label | keys
+        elif text.startswith("|") and re.match(r"\s*\|[ :]*-", passage.text[end : end + 20]):
+            header, around = text, around | keys
+
+
+def _spans(text: str, language: str) -> Iterator[tuple[int, int]]:
+    for start, end in sentences(text, language):
+        while end - start > LINE_CHARACTERS:
+            yield start, _break_before(text, start + LINE_CHARACTERS)
+            start = _break_before(text, start + LINE_CHARACTERS // 2)
+            start += text[start].isspace()
+        yield start, end
+
+
+def _break_before(text: str, position: int) -> int:
+    """The end of a line, or else of a word, shortly before this position."""
+    earliest = position - LINE_CHARACTERS // 4
+    return next((at for mark in "\n " if (at := text.rfind(mark, earliest, position)) > 0), position)

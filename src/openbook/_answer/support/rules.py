@@ -1,0 +1,110 @@
+"""Exact rules, for the errors that an entailment model misses: one changed word in a copied sentence.
+
+The claim is lined up with its closest line, as a diff would. Where the two run together and then differ in
+a figure, a name or a "not", the claim is wrong however alike they look.
+"""
+
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from openbook._answer.support.evidence import Line
+from openbook._answer.support.words import Word
+
+COPIED_SHARE = 0.6  # With this much of a claim in the line's own order, it is a copy and no paraphrase.
+LONGEST_SWAP = 3  # Words on each side of a difference. Longer ones are rewordings.
+
+# Words that the model takes for near-synonyms, though one in place of another changes the fact.
+_RIVALS = (
+    "second minut hour day week month quarter year",
+    "dollar euro pound yen percent",
+    "befor before after",
+    "more less fewer",
+    "least most",
+    "minimum maximum",
+    "abov above below",
+    "over under",
+    "increas decreas",
+    "rose fell",
+    "higher lower",
+    "includ exclud",
+    "must may",
+    "kb mb gb tb",
+    "mg g kg",
+    "mm cm m km mile",
+)
+_RIVAL_GROUP = {key: number for number, group in enumerate(_RIVALS) for key in group.split()}
+
+
+def is_copy(claim: Sequence[Word], line: Line) -> bool:
+    """Whether the claim is the whole line, word for word."""
+    return [word.key for word in claim] == [word.key for word in line.words]
+
+
+def alteration(claim: Sequence[Word], lines: Sequence[Line]) -> str | None:
+    """What the claim changed in the line that it copies: "figure", "name", "word" or "negation"; or None."""
+    line = lines[0]
+    ours, theirs = [word.key for word in claim], [word.key for word in line.words]
+    matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
+    shared = sum(block.size for block in matcher.get_matching_blocks())
+    if shared < COPIED_SHARE * len(ours):
+        return None
+    negations_differ = _negations(claim) != _negations(line.words)
+    for change, start, end, their_start, their_end in matcher.get_opcodes():
+        if change == "equal":
+            continue
+        new, old = claim[start:end], line.words[their_start:their_end]
+        # At either end of the claim the line may simply go on, so only its nearest words count.
+        if start == 0:
+            old = old[-(len(new) or 1) :]
+        elif end == len(ours):
+            old = old[: len(new) or 1]
+        if max(len(new), len(old)) > LONGEST_SWAP:
+            continue
+        if negations_differ and _flips(new, old):
+            return "negation"
+        for position in range(start, end):
+            kind = _swap(claim[position], old, line, opens=position == 0, whole=shared >= len(ours) - len(new))
+            if kind and not _stated(claim, position, lines):
+                return kind
+    return None
+
+
+def _negations(found: Sequence[Word]) -> int:
+    return sum(word.kind == "negation" for word in found)
+
+
+def _flips(new: Sequence[Word], old: Sequence[Word]) -> bool:
+    """Whether a "not" came or went with nothing in its place: "not allowed" may well become "forbidden"."""
+    if _negations(new) == _negations(old):
+        return False
+    plain = old if _negations(new) else new
+    return not any(word.kind == "content" for word in plain)
+
+
+def _swap(word: Word, old: Sequence[Word], line: Line, *, opens: bool, whole: bool) -> str | None:
+    others = [other for other in old if other.key != word.key]
+    if len(others) < len(old):
+        return None
+    if word.key[-1].isdigit() and any(other.key[-1].isdigit() for other in others):
+        return "figure"
+    if word.key in _RIVAL_GROUP and any(_RIVAL_GROUP.get(other.key) == _RIVAL_GROUP[word.key] for other in others):
+        return "word"
+    if word.key in line.around:
+        return None
+    if word.kind == "name" and any(other.kind == "name" for other in others):
+        return "name"
+    # Where capitals don't show names, any one word that is swapped in an exact copy may be one.
+    unmarked = line.language in ("de", "zh", "ja", "ko", "th", "ar", "he", "hi")
+    if whole and word.kind in ("name", "content") and any(other.kind in ("name", "content") for other in others):
+        return "name" if unmarked or (opens and len(old) == 1 and old[0].kind == "name") else None
+    return None
+
+
+def _stated(claim: Sequence[Word], position: int, lines: Sequence[Line]) -> bool:
+    """Whether the closest line has this word between the same neighbours, so that the claim only reordered it."""
+    before = [word.key for word in claim[:position] if word.kind != "filler"][-1:]
+    after = [word.key for word in claim[position + 1 :] if word.kind != "filler"][:1]
+    key = claim[position].key
+    theirs = [word.key for word in lines[0].words if word.kind != "filler" or word.key == key]
+    run = [*before, key] if before else [key, *after]
+    return any(theirs[at : at + len(run)] == run for at in range(len(theirs)))

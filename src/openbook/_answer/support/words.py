@@ -1,0 +1,134 @@
+"""Read a sentence as words of five kinds, each with a key that is the same however it is written.
+
+"fourteen" and "14" share a key, as do "1,200.50" and "1.200,5", "Sept." and "September", "isn't" and "is not".
+"""
+
+import re
+import unicodedata
+from decimal import Decimal
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from openbook._text.terms import terms
+
+
+class Word(NamedTuple):
+    key: str
+    kind: Literal["figure", "name", "negation", "content", "filler"]
+
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"  # Scripts without spaces are read a character at a time.
+_TOKEN = re.compile(
+    r"(?P<date>\b\d{4}-(?:0[1-9]|1[0-2])-[0-3]\d(?!\d))"
+    r"|(?P<number>(?:(?<![^\s(|])[-−](?=\d))?\d+(?:[.,]\d+)*)(?:(?:st|nd|rd|th)\b)?"
+    r"|(?P<initials>\b(?:[A-Z]\.){2,})"
+    rf"|[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+(?:'[a-z]{{1,2}}\b)?|[$€£¥%]"
+)
+_SIGNS = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen", "%": "percent"}
+_SIGNS |= {"usd": "dollar", "eur": "euro", "gbp": "pound"}
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = re.compile(
+    r"(jan|febr?)(uary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sept?|(septem|octo|novem|decem)ber|oct|nov|dec"
+)
+_SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_SHORT_SCALES = {"k": 10**3, "m": 10**6, "mn": 10**6, "bn": 10**9}  # Only in a sum of money: 5m may be metres.
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_NUMBERS = {word: n for n, word in enumerate(_SMALL.split())} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
+_NUMBERS |= {word: n for n, word in enumerate(_ORDINALS.split(), 1)} | {"twice": 2, "dozen": 12}
+_SELDOM_FIGURES = ("one", "first", "second")  # "one of them", "first, open it": these match a figure but need none.
+_HAN_DIGITS = "一二三四五六七八九十百千万两"
+_NEGATIONS = {
+    "en": "not no never cannot neither nor none nobody nothing without",
+    "de": "nicht kein keine keinen keinem keiner keines nie niemals ohne",
+    "fr": "pas jamais aucun aucune sans non",
+    "es": "no nunca jamás ningún ninguna ninguno sin",
+    "it": "non mai nessun nessuno nessuna senza",
+    "pt": "não nunca nenhum nenhuma sem",
+    "nl": "niet geen nooit zonder",
+    "sv": "inte ej aldrig ingen inga utan",
+    "da": "ikke aldrig ingen uden",
+    "no": "ikke aldri ingen uten",
+    "pl": "nie nigdy bez",
+    "tr": "değil değildir yok asla",
+    "ru": "не нет никогда без нельзя",
+    "uk": "не ні ніколи без",
+    "ar": "لا لم لن ليس غير",
+    "hi": "नहीं बिना",
+    "el": "δεν μην ποτέ χωρίς",
+    "zh": "不 没 沒 无 無 未 非",
+    "ja": "ん 不 無 未 非",
+}
+
+
+def words(text: str, language: str) -> list[Word]:
+    text = unicodedata.normalize("NFKC", text).replace("’", "'")
+    text = re.sub(r"(?i)\b(?:can't|cannot)", "can not", text).replace("won't", "will not").replace("n't", " not")
+    text = re.sub(r"(?i)\bnot (?=only\b|just\b)|\bno\.(?= ?\d)", "", text)
+    found: list[Word] = []
+    previous = ""
+    for match in _TOKEN.finditer(text):
+        token = match[0]
+        if match["date"]:
+            year, month, day = map(int, token.split("-"))
+            found += [Word(str(day), "figure"), Word(_MONTHS[month - 1], "name"), Word(str(year), "figure")]
+        elif match["number"]:
+            found.append(Word(_number(match["number"], language), "figure"))
+        elif (joined := _joined_number(found, previous, token.lower())) is not None:
+            found[-1] = Word(joined, "figure")
+        else:
+            opens = not found or text[: match.start()].rstrip(" *_\"'“(")[-1:] in (":", ".", "!", "?", "\n")
+            found.append(_word(token.replace(".", ""), opens, language))
+        previous = token.lower()
+    return found
+
+
+@lru_cache(maxsize=50_000)
+def _word(token: str, opens: bool, language: str) -> Word:
+    lower = re.sub(r"'(s|re|ve|ll|d|m)$", "", token.lower())
+    if lower in _NEGATIONS.get(language, "").split():
+        return Word("not", "negation")
+    if language == "en" and lower in _NUMBERS:
+        return Word(str(_NUMBERS[lower]), "filler" if lower in _SELDOM_FIGURES else "figure")
+    if lower in _HAN_DIGITS:
+        return Word(lower, "name")
+    if lower in _SIGNS:
+        return Word(_word(_SIGNS[lower], False, language).key, "content")
+    # A capital says nothing at the start of a sentence, nor in German, where every noun has one.
+    capital = token[0].isupper() and token != "I" and ((token.isupper() and len(token) > 1) or not opens)
+    if token[0].isupper() and _MONTH.fullmatch(lower):
+        return Word(lower[:3], "name" if capital else "content")
+    stems = terms(lower, language)
+    if capital and language != "de" and (stems or token.isupper()):
+        return Word(stems[0] if stems else lower, "name")
+    return Word(stems[0], "content") if stems else Word(lower, "filler")
+
+
+def _number(text: str, language: str) -> str:
+    sign, digits = ("-", text[1:]) if text[0] in "-−" else ("", text)
+    if language != "en" and re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+(,\d+)?", digits):
+        digits = digits.replace(".", "").replace(",", ".")
+    elif re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", digits):
+        digits = digits.replace(",", "")
+    elif language != "en":
+        digits = digits.replace(",", ".")
+    if not re.fullmatch(r"\d{1,20}(\.\d{1,20})?", digits):
+        return digits  # A version, or a clause such as 2.1.3.
+    return sign + f"{Decimal(digits).normalize():f}"
+
+
+def _joined_number(found: list[Word], previous: str, word: str) -> str | None:
+    """The value of the last figure with this word added to it, as in "2.5 million" and "twenty-one"."""
+    if not found or not re.fullmatch(r"-?\d{1,20}(\.\d{1,20})?", found[-1].key):
+        return None
+    value = Decimal(found[-1].key)
+    money = len(found) > 1 and found[-2].key in _SIGNS.values()
+    if scale := _SCALES.get(word) or (money and _SHORT_SCALES.get(word)):
+        return f"{(value * scale).normalize():f}"
+    if previous in _TENS and 0 < _NUMBERS.get(word, 0) < 10:
+        return str(value + _NUMBERS[word])
+    return None

@@ -1,0 +1,174 @@
+"""Let an LLM draft, and pass on each sentence only once it has been checked.
+
+The model's markers are hints. A sentence is cited to the text that supports it, wherever the model pointed.
+"""
+
+import time
+from collections.abc import Generator, Iterator, Sequence
+from statistics import fmean
+
+from openbook._answer.checking import Checker, Finding
+from openbook._answer.context import Passage, cite
+from openbook._answer.drafts import Draft, Drafted, Restart
+from openbook._answer.markers import answer_text
+from openbook._answer.support.claims import NO_ANSWER, claim_in, declines
+from openbook._errors import OpenbookError
+from openbook._protocols import LLM
+from openbook._trace import Candidate, Stage, Trace
+from openbook._types import Answer, Citation, Message, Problem, Sentence, Usage
+
+REPLY_CHARACTERS = 200_000  # Far beyond any answer. A model that is still going has lost its way.
+_ENDED_EARLY = ("answer_cut", "answer_withheld")
+
+
+class Writing:
+    """One answer as it is written. `unsupported` is the setting: mark, drop or refuse."""
+
+    def __init__(self, passages: Sequence[Passage], checker: Checker, *, unsupported: str, language: str) -> None:
+        self._passages = passages
+        self._checker = checker
+        self._unsupported = unsupported
+        self._draft = Draft([passage.text for passage in passages], language)
+        self._drafting, self._checking = Stage(name="draft"), Stage(name="check", details={"sentences": []})
+        self._usage = Usage(cost=None)
+        self._warnings: list[Problem] = []
+        self._citations: list[Citation] = []
+        self._shown: list[Sentence] = []
+        self._checked: list[tuple[str, Finding]] = []
+        self._released = 0
+        self._declined: list[str] = []
+
+    def run(self, llm: LLM, prompt: Sequence[Message], trace: Trace) -> Generator[Sentence, None, Answer]:
+        trace.stages += [self._drafting, self._checking]
+        self._drafting.details["prompt"] = [dict(message) for message in prompt]
+        pieces = self._pieces(llm, prompt)
+        try:
+            for piece in pieces:
+                for drafted in self._draft.add(piece):
+                    self._take(drafted)
+                    if self._unsupported != "refuse":  # Any later sentence could still turn it into a refusal.
+                        yield from self._release()
+        finally:
+            pieces.close()
+        for drafted in self._draft.finish(cut=any(warning.code in _ENDED_EARLY for warning in self._warnings)):
+            self._take(drafted)
+        self._warnings += _prompt_cut(prompt, self._usage)
+        if refusal := self._refusal():
+            return Answer(text=refusal.message, refusal=refusal.code, usage=self._usage, warnings=(*self._warnings,))
+        yield from self._release()
+        return self._answer()
+
+    def _pieces(self, llm: LLM, prompt: Sequence[Message]) -> Generator[str, None, None]:
+        """The reply's text. Only the time spent waiting for it counts as drafting."""
+        reply, length, started = None, 0, time.perf_counter()
+        try:
+            reply = llm.stream(prompt)
+            for piece in reply:
+                self._drafting.seconds += time.perf_counter() - started
+                if isinstance(piece, Usage):
+                    self._usage, stage = piece, self._drafting
+                    stage.input_tokens, stage.output_tokens = piece.input_tokens, piece.output_tokens
+                elif not isinstance(piece, str):
+                    raise OpenbookError(f"An LLM must yield text or Usage, not {type(piece).__name__}.", "llm_failed")
+                elif (length := length + len(piece)) > REPLY_CHARACTERS:
+                    raise OpenbookError("The LLM would not stop, so its answer is cut short.", code="answer_cut")
+                else:
+                    yield piece
+                started = time.perf_counter()
+        except OpenbookError as error:
+            if error.code not in _ENDED_EARLY:
+                raise
+            self._warnings.append(Problem(code=error.code, message=error.message))
+        finally:
+            self._drafting.cost = self._usage.cost
+            if close := getattr(reply, "close", None):
+                close()
+
+    def _take(self, drafted: Drafted | Restart) -> None:
+        if isinstance(drafted, Restart):
+            # The citations stay, since a sentence that was already streamed points into them.
+            self._shown, self._checked, self._declined, self._released = [], [], [], 0
+            self._checking.details["sentences"], self._checking.candidates = [], []
+            return
+        claim = claim_in(drafted.text)
+        if not claim:
+            self._declined += [drafted.text] if declines(drafted.text) else []
+            return
+        if any(text == drafted.text for text, _ in self._checked):  # Small models repeat themselves.
+            return
+        started = time.perf_counter()
+        finding = self._checker.weigh(claim, drafted.cited)
+        self._checking.seconds += time.perf_counter() - started
+        self._checked.append((drafted.text, finding))
+        self._checking.details["sentences"].append(
+            {"text": drafted.text, "supported": finding.supported, "score": finding.score, "fault": finding.fault}
+        )
+
+    def _release(self) -> Iterator[Sentence]:
+        """Nothing is shown until one sentence is supported, because until then this may be a refusal."""
+        if not any(finding.supported for _, finding in self._checked):
+            return
+        while self._released < len(self._checked):
+            text, finding = self._checked[self._released]
+            self._released += 1
+            if finding.supported or self._unsupported == "mark":
+                cited = self._cite(finding) if finding.supported else ()
+                self._shown.append(Sentence(text=text, supported=finding.supported, citations=cited))
+                yield self._shown[-1]
+
+    def _cite(self, finding: Finding) -> tuple[int, ...]:
+        indexes = set()
+        for line in finding.lines:
+            passage = self._passages[line.passage]
+            found = cite(passage.source, passage.start + line.start, passage.start + line.end)
+            if found not in self._citations:
+                self._citations.append(found)
+                quoted = Candidate(found.document, found.version, found.start, found.end, finding.score)
+                self._checking.candidates.append(quoted)
+            indexes.add(self._citations.index(found))
+        return tuple(sorted(indexes))
+
+    def _refusal(self) -> Problem | None:
+        verdicts = [finding.supported for _, finding in self._checked]
+        if any(verdicts):
+            if all(verdicts) or self._unsupported != "refuse":
+                return None
+            return Problem(code="unsupported", message="Part of the LLM's answer is not supported by the documents.")
+        if self._declined or any(warning.code == "answer_withheld" for warning in self._warnings):
+            return Problem(code="declined", message="The LLM found no answer in the documents.")
+        if not verdicts:
+            return Problem(code="declined", message="The LLM gave no answer.")
+        return Problem(code="unsupported", message="Nothing in the LLM's answer is supported by the documents.")
+
+    def _answer(self) -> Answer:
+        findings = [finding for _, finding in self._checked]
+        if failed := sum(not finding.supported for finding in findings):
+            done = "marked" if self._unsupported == "mark" else "left out"
+            message = f"The documents don't support {failed} of the LLM's {len(findings)} sentences ({done})."
+            self._warnings.append(Problem(code="unsupported_sentences", message=message))
+        if self._declined:
+            said = " ".join(self._declined).replace(NO_ANSWER, "").strip()
+            message = "The LLM could answer only in part." + (f" It said, unchecked: {said}" if said else "")
+            self._warnings.append(Problem(code="partial_answer", message=message))
+        return Answer(
+            text=answer_text(self._shown),
+            confidence=fmean(finding.score if finding.supported else 0.0 for finding in findings),
+            citations=tuple(self._citations),
+            sentences=tuple(self._shown),
+            usage=self._usage,
+            warnings=tuple(self._warnings),
+        )
+
+
+def _prompt_cut(prompt: Sequence[Message], usage: Usage) -> list[Problem]:
+    """Some servers cut a prompt to their window in silence. The count of tokens that they report gives it away."""
+    read, text = usage.input_tokens, " ".join(message["content"] for message in prompt)
+    window = 1 << (read + 8).bit_length() - 1  # Windows are powers of two, less a few tokens kept for the reply.
+    fills_window = window - 8 <= read <= window and len(text.encode(errors="replace")) > 4 * read
+    if read < 500 or not (fills_window or read < len(text.split())):  # No window is smaller; no word takes less.
+        return []
+    message = (
+        f"The LLM server read only {read:,} tokens, so it seems to have cut the prompt. "
+        "Lower answer.context_tokens; for Ollama, name the model as ollama/MODEL."
+    )
+    return [Problem(code="prompt_cut", message=message)]
