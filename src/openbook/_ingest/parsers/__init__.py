@@ -1,0 +1,123 @@
+"""Turn the bytes of a file into text, or say why not.
+
+`kinds` picks a reader by content and ending. A reader yields documents, warnings and the members
+of a container, which are read in turn. Whatever goes wrong becomes a failure of that file or
+member alone. Readers are imported when first needed, and with them their libraries.
+"""
+
+import importlib
+import importlib.util
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from openbook import _limits
+from openbook._errors import OpenbookError
+from openbook._ingest.parsed import Parsed, Reading
+from openbook._ingest.parsers import kinds
+from openbook._ingest.parsers.file import File, Found, Member, past_limit, report_progress
+from openbook._types import Problem
+
+READERS_VERSION = 1  # Raise it when readers give other text for the same bytes, and every file is read again.
+
+
+def parse(name: str, content: bytes) -> Reading:
+    """All that a file holds. A bad file gives failures, and never raises."""
+    walk = _Walk()
+    walk.read(File(name, content), member="", depth=0)
+    return Reading(documents=tuple(walk.documents), failures=tuple(walk.failures), warnings=tuple(walk.warnings))
+
+
+def reader_stamp(name: str) -> str:
+    """Changes when a file of this name would now be read differently."""
+    if kinds.may_hold_scans(name) and importlib.util.find_spec("rapidocr"):
+        return f"{READERS_VERSION}+ocr"
+    return str(READERS_VERSION)
+
+
+@dataclass
+class _Walk:
+    """One file and everything inside it, which share the limits."""
+
+    documents: list[Parsed] = field(default_factory=list)
+    failures: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    paths: set[str] = field(default_factory=set)
+    unpacked: int = 0
+
+    def read(self, file: File, *, member: str, depth: int) -> None:
+        documents, failures = len(self.documents), len(self.failures)
+        try:
+            for found in _found_in(file, depth):
+                self._take(found, member, depth)
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # A panic in a Rust library is not an Exception.
+            if depth and self._overflowed():
+                raise  # The limit is the outer file's, so the failure is too.
+            if self._overflowed():
+                self.documents, self.failures, self.warnings = [], [], []
+            self.failures.append(_failure(error, member))
+        if (documents, failures) == (len(self.documents), len(self.failures)):
+            self.failures.append(Problem(document=member, code="empty", message="There is no text in this file."))
+
+    def _take(self, found: Found, member: str, depth: int) -> None:
+        if isinstance(found, Problem):
+            self.warnings.append(replace(found, document=member))
+        elif isinstance(found, Member):
+            self._open(found, self._unique(member, found.path), depth)
+        elif len(found.text) > _limits.TEXT_CHARACTERS:
+            raise past_limit(f"Its text is longer than {_limits.TEXT_CHARACTERS:,} characters")
+        elif found.text and not found.text.isspace():
+            self.documents.append(replace(found, member=self._unique(member, found.member) if found.member else member))
+
+    def _open(self, found: Member, path: str, depth: int) -> None:
+        report_progress()
+        try:
+            content = found.load()
+        except Exception as error:
+            self.failures.append(_failure(error, path))
+            return
+        self.unpacked += len(content)
+        if self._overflowed():
+            raise past_limit(
+                f"It unpacks to more than {_limits.UNPACKED_BYTES // _limits.MIB:,} MiB or {_limits.MEMBERS:,} members"
+            )
+        self.read(File(found.name or found.path, content, nested=True), member=path, depth=depth + 1)
+
+    def _overflowed(self) -> bool:
+        return self.unpacked > _limits.UNPACKED_BYTES or len(self.paths) > _limits.MEMBERS
+
+    def _unique(self, parent: str, name: str) -> str:
+        """Two attachments may share a name, and two documents may not."""
+        path = wanted = f"{parent}/{name}" if parent else name
+        if path in self.paths:
+            copies = (f"{wanted} ({number})" for number in range(2, len(self.paths) + 3))
+            path = next(copy for copy in copies if copy not in self.paths)
+        self.paths.add(path)
+        return path
+
+
+def _found_in(file: File, depth: int) -> Iterator[Found]:
+    if len(file.content) > _limits.FILE_BYTES:
+        raise past_limit(f"It is larger than {_limits.FILE_BYTES // _limits.MIB:,} MiB")
+    if depth > _limits.NESTING:
+        raise OpenbookError(
+            f"It lies more than {_limits.NESTING} archives or attachments deep. Unpack it, and add it by itself.",
+            code="too_deep",
+        )
+    if file.content:
+        module, function = kinds.reader_for(file).split(".")
+        yield from getattr(importlib.import_module(f"{__name__}.{module}"), function)(file)
+
+
+def _failure(error: BaseException, member: str) -> Problem:
+    if isinstance(error, OpenbookError):
+        code, message = error.code, error.message
+    elif isinstance(error, MemoryError):
+        code, message = "parse_memory", "Reading it took more memory than is allowed. Split it into smaller files."
+    elif isinstance(error, RecursionError):
+        code, message = "too_deep", "Its content is nested too deeply to read. Save it in a simpler form."
+    else:
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        code, message = "damaged", f"It could not be read ({cause}). Open it in its own program, and save it again."
+    return Problem(document=member, code=code, message=message)

@@ -1,0 +1,74 @@
+"""What a reader is given, and what it may yield."""
+
+import sys
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from openbook._errors import OpenbookError
+from openbook._ingest.parsed import Parsed
+from openbook._types import Problem
+
+# A worker sets this, to tell its pool that a long file is slow and not stuck.
+on_progress: ContextVar[Callable[[], None]] = ContextVar("on_progress", default=lambda: None)
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    content: bytes = field(repr=False)
+    nested: bool = False  # It came out of an archive or a message.
+
+    @property
+    def ending(self) -> str:
+        """In lower case, without the dot. A name with no dot, such as Dockerfile, is all ending."""
+        return self.name.replace("\\", "/").rpartition("/")[2].rpartition(".")[2].strip().lower()
+
+    def text(self) -> str:
+        """The content as text, with plain line feeds."""
+        import chardet
+
+        encoding = chardet.detect(
+            self.content, max_bytes=sys.maxsize, prefer_superset=True, encoding_era=chardet.EncodingEra.MODERN_WEB
+        )["encoding"]
+        if encoding is None:
+            raise unsupported()
+        text = self.content.decode(encoding, errors="replace").removeprefix("\ufeff")
+        return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file inside a container. `load` is called before the reader goes on, and its failure costs only this member."""
+
+    path: str
+    load: Callable[[], bytes]
+    name: str | None = None  # Picks the reader, where the path does not.
+
+
+# A Problem that a reader yields is a warning. To fail, it raises.
+Found: TypeAlias = Parsed | Member | Problem
+
+
+def report_progress() -> None:
+    on_progress.get()()
+
+
+def unsupported() -> OpenbookError:
+    return OpenbookError(
+        "This kind of file can't be read. Save it as PDF or text, or leave it out with --exclude.", code="unsupported"
+    )
+
+
+def needs_password() -> OpenbookError:
+    return OpenbookError("It needs a password. Add a copy that is saved without one.", code="password")
+
+
+def past_limit(cause: str) -> OpenbookError:
+    return OpenbookError(f"{cause}, which is the limit. Split it into smaller files.", code="too_large")
+
+
+def left_out_as_hidden(parts: list[str]) -> Problem:
+    shown = ", ".join(parts[:10]) + (f" and {len(parts) - 10} more" if len(parts) > 10 else "")
+    return Problem(code="hidden_content", message=f"Hidden, and so left out: {shown}. Unhide what should be read.")

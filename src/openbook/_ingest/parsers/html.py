@@ -1,0 +1,140 @@
+"""Read a web page as its visitor does: the content, without the site around it.
+
+Article extractors guess which block is the content, and lose tables of links and short pages. Here
+the burden of proof is the other way round: a block goes only when the page marks it as navigation
+or hides it, or when its name says so and it holds little of the page's text.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import turbohtml
+from turbohtml import Element
+
+from openbook._ingest.parsed import Parsed
+from openbook._ingest.parsers.facts import described, top_heading
+from openbook._ingest.parsers.file import File, Found
+from openbook._ingest.parsers.html_markdown import to_markdown
+
+_NEVER_SHOWN = (
+    "script, style, template, iframe, svg, canvas, audio, video, select, datalist, dialog, annotation-xml, rp, "
+    "del, s, strike, .sr-only, .visually-hidden, .screen-reader-text, .visuallyhidden"
+)
+_HIDING_STYLE = re.compile(
+    r"display\s*:\s*none|visibility\s*:\s*hidden|text-decoration[\w-]*\s*:[^;]*line-through|mso-hide\s*:\s*all", re.I
+)
+# Closed tabs and accordions are hidden only until a click, and they are content.
+_OPENS_ON_CLICK = (
+    "[role=tabpanel], [hidden=until-found], [class*=accordion], [class*=collapse], [class*=tab-], [aria-labelledby]"
+)
+_NAVIGATION = "nav, [role=navigation], [role=search], [role=banner], [role=contentinfo], [role=menu], [role=dialog]"
+_CONTROLS = (
+    ".headerlink, .hash-link, .mw-editsection, .mw-jump-link, .mw-cite-backlink, .linenos, .theme-edit-this-page"
+)
+_FURNITURE = re.compile(
+    r"(?:^|[\s_-])(?:nav|navbar|navigation|navbox|menu|sidebar|sphinxsidebar|breadcrumbs?|footer|masthead|pagination|pager"
+    r"|share|sharing|social|related|toc|skip|skiplink|toolbar|catlinks|printfooter|newsletter|subscribe|ads?|advert\w*)(?:$|[\s_-])",
+    re.IGNORECASE,
+)
+_SITE_NOTICE = re.compile(
+    r"(?:cookie|consent|gdpr)s?[_-]?(?:banner|notice|bar|popup|consent|modal)|^(?:site|page)?[_-]?footer$", re.I
+)
+_MAIN_SHARE = 0.25  # A <main> or lone <article> with less of the text than this is a teaser, not the page.
+_FURNITURE_SHARE = 0.5  # A block with more of the prose than this is the content, whatever it is called.
+_LINK_SHARE = 0.5  # Menus are mostly links. A "sidebar" or "menu" that is mostly prose is content.
+
+
+def read(file: File) -> Iterator[Found]:
+    yield read_page(file.text())
+
+
+def read_page(source: str) -> Parsed:
+    page = turbohtml.parse(source)
+    tags = {
+        (meta.attr("name") or meta.attr("property") or meta.attr("itemprop") or "").lower(): meta.attr("content")
+        for meta in page.select("meta[content]")
+    }
+    title = page.select_one("head > title")
+    dates = ("article:published_time", "datepublished", "date", "dc.date", "dcterms.date", "dcterms.created")
+    created = next(filter(None, map(tags.get, dates)), None)
+    if not created and (time := page.select_one("article header time[datetime], time[pubdate]")) is not None:
+        created = time.attr("datetime")
+    body = _visible_body(page)
+    text = to_markdown(_content(body)) if body is not None else ""
+    parsed = described(
+        text,
+        title=title.text if title is not None else tags.get("og:title"),
+        author=tags.get("author"),
+        created=created,
+    )
+    # "Refunds | Acme Help" names the site too, and the page's own heading does not.
+    own = top_heading(text)
+    if own and parsed.title and re.match(rf"{re.escape(own)} [|·•»–—-] ", parsed.title):
+        return replace(parsed, title=own)
+    return parsed
+
+
+def read_fragment(source: str) -> str:
+    """The Markdown of HTML that has no site around it, such as the body of a message."""
+    body = _visible_body(turbohtml.parse(source))
+    return to_markdown(body) if body is not None else ""
+
+
+def _visible_body(page: turbohtml.Document) -> Element | None:
+    body = page.select_one("body")
+    if body is not None:
+        body.remove(_NEVER_SHOWN)
+        for element in body.select("[hidden], [style]"):
+            hidden = "hidden" in element.attrs or _HIDING_STYLE.search(element.attr("style") or "")
+            if hidden and not element.matches(_OPENS_ON_CLICK):
+                element.clear() if element.tag in ("td", "th") else element.extract()
+    return body
+
+
+def _content(body: Element) -> Element:
+    body.remove(_CONTROLS)
+    prose = _prose_length(body)
+    for element in body.select(_NAVIGATION):
+        if _prose_length(element) <= _FURNITURE_SHARE * prose:  # An unclosed <nav> swallows the page.
+            element.extract()
+    prose = _prose_length(body)
+    root = body
+    for selector in ("main, [role=main]", "#content, #main-content, #main"):
+        found = body.select(selector)
+        if found and _prose_length(found[0]) >= max(_MAIN_SHARE * prose, sum(map(_prose_length, found[1:]))):
+            root = found[0]
+            break
+    prose = _prose_length(root)
+    for element in root.select("header, footer, aside, div, ul, section, p, a[href^='#'], button"):
+        if _is_furniture(element, in_main=root is not body) and _prose_length(element) <= _FURNITURE_SHARE * prose:
+            element.extract()
+    if root is not body and root.select_one("h1") is None and (title := body.select_one("h1")) is not None:
+        root.insert(0, title.extract())
+    return root
+
+
+def _is_furniture(element: Element, *, in_main: bool) -> bool:
+    names = [element.attr("id") or "", *(element.attr("class") or "").split()]
+    if element.tag == "a":
+        return bool(re.fullmatch(r"[¶#§🔗\u200b]|(?:skip|jump) to .{0,20}|back to top", element.text.strip(), re.I))
+    if element.tag == "button":  # The question of an accordion is a button too.
+        return len(element.text.split()) <= 3 and element.closest("h1, h2, h3, h4, h5, h6, dt, th, td, p, li") is None
+    if element.tag == "footer" or any(map(_SITE_NOTICE.search, names)):
+        if not in_main and element.closest("article, section, blockquote, figure, table") is None:
+            return True
+    elif element.tag not in ("header", "aside") and not any(map(_FURNITURE.search, names)):
+        return False
+    if element.select_one("h1, pre") is not None or element.closest("td, th") is not None:
+        return False
+    if element.select_one("table") is not None and "navbox" not in names:
+        return False
+    return _prose_length(element) < (1 - _LINK_SHARE) * _length(element)
+
+
+def _length(element: Element) -> int:
+    return len("".join(element.text.split()))
+
+
+def _prose_length(element: Element) -> int:
+    return _length(element) - sum(map(_length, element.select("a[href]")))

@@ -1,0 +1,138 @@
+"""Write a tree of HTML elements as Markdown."""
+
+import re
+
+from turbohtml import Element, Text
+
+from openbook._ingest.parsers import writing
+
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_BLOCK = re.compile(
+    "address|article|aside|blockquote|body|caption|center|d[dlt]|details|div|fieldset|figcaption|figure|footer|form|"
+    "h[1-6r]|header|hgroup|legend|li|main|menu|nav|[ou]l|p|pre|section|summary|table|tbody|t[dhr]|tfoot|thead"
+)
+_DEPTH = 150  # Below this many levels only the words are kept, so that Python's stack holds.
+_SPAN = 1000  # The largest colspan that browsers honour.
+_LAYOUT_CELL_CHARACTERS = 1500  # A cell with more, in several paragraphs, is a column of the page.
+
+
+def to_markdown(element: Element, depth: int = 0) -> str:
+    if depth > _DEPTH:
+        return writing.paragraph(" ".join(element.strings))
+    blocks: list[str] = []
+    words: list[str] = []
+    pending = list(reversed(element.children))
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Text):
+            words.append(node.data.replace("\n", " "))
+        elif not isinstance(node, Element):
+            continue
+        elif _BLOCK.fullmatch(node.tag):
+            blocks += [writing.paragraph("".join(words)), _block(node, depth + 1)]
+            words = []
+        elif (inline := _inline(node)) is not None:
+            words.append(inline)
+        else:
+            pending += reversed(node.children)
+    return writing.blocks([*blocks, writing.paragraph("".join(words))])
+
+
+def _inline(element: Element) -> str | None:
+    """The text of an element that does not read as its children do."""
+    match element.tag:
+        case "br":
+            return "\n"
+        case "img":
+            # One or two words are an icon's name. More is a description.
+            return f" {alt} " if len((alt := element.attr("alt") or "").split()) > 2 or element.closest("td") else ""
+        case "math":
+            return element.attr("alttext")
+        case "sup" if element.text.strip().isdigit():
+            before = element.previous_sibling
+            return f"^{element.text}" if before is not None and before.text[-1:].isdigit() else None  # 10^6, not 106.
+        case "input" if element.attr("type") == "checkbox":
+            return "[x] " if element.checked else "[ ] "
+        case "noscript" if "javascript" in element.text.lower():
+            return ""
+    return None
+
+
+def _block(element: Element, depth: int) -> str:
+    if element.tag in _HEADINGS:
+        return writing.heading(_flat(element, depth), _HEADINGS[element.tag])
+    if element.tag == "pre":
+        for line in element.select("br, div"):
+            if not line.text.endswith("\n") and line.select_one("br") is None:
+                line.insert_after(Text("\n"))
+        language = re.search(r"\blang(?:uage)?-([\w+]+)", element.html[:300])
+        return writing.fenced(element.text, language[1] if language else "")
+    if element.tag in ("ul", "ol"):
+        return _list(element, depth)
+    if element.tag == "table":
+        return _table(element, depth)
+    return to_markdown(element, depth)
+
+
+def _flat(element: Element, depth: int) -> str:
+    """Its words without the marks of blocks, for a place that holds one line."""
+    marks = r"^(?:#+ |\\(?=[#|`~=-])|```.*|\|(?: --- \|)+$)|\\(?=\|)"
+    return re.sub(marks, "", to_markdown(element, depth), flags=re.MULTILINE)
+
+
+def _list(element: Element, depth: int) -> str:
+    items, number = [], _number(element, "start", 1)
+    for child in element.children:
+        if isinstance(child, Element) and child.tag == "li":
+            number = _number(child, "value", number)
+            text = to_markdown(child, depth + 1)
+            # A list of cards or of chapters is layout, and its headings stay headings.
+            marker = f"{number}." if element.tag == "ol" else "-"
+            items.append(f"\n{text}\n" if text.startswith("#") else writing.list_item(marker, text))
+            number += 1
+        elif isinstance(child, Element):
+            items.append(re.sub("(?m)^(?=.)", "  ", _block(child, depth + 1)))
+        elif isinstance(child, Text):
+            items.append(writing.paragraph(child.data))
+    return "\n".join(filter(None, items)).strip("\n")
+
+
+def _table(table: Element, depth: int) -> str:
+    rows = [
+        [cell for cell in row.children if isinstance(cell, Element) and cell.tag in ("td", "th")]
+        for row in table.select(":scope > tr, :scope > * > tr")
+    ]
+    if _is_layout(table, rows):
+        return to_markdown(table, depth)
+    grid: list[list[str]] = []
+    hanging: dict[int, tuple[int, str]] = {}  # Column: the row at which a tall cell ends, and its text.
+    for number, row in enumerate(rows):
+        line: list[str] = []
+        for cell in [*row, None]:
+            while hanging.get(len(line), (0, ""))[0] > number:
+                line.append(hanging[len(line)][1])  # Repeated, so that each row reads by itself.
+            if cell is not None:
+                for text in [_flat(cell, depth + 1)] + [""] * (min(_number(cell, "colspan", 1), _SPAN) - 1):
+                    hanging[len(line)] = (number + _number(cell, "rowspan", 1), text)
+                    line.append(text)
+        grid.append(line)
+    captions = [to_markdown(caption, depth + 1) for caption in table.select(":scope > caption")]
+    filled = [cells for line in grid if (cells := [cell for cell in line if cell.strip()])]
+    if len(filled) == 1 and table.select_one("th") is None:  # A bullet or a label set beside its text.
+        return writing.blocks([*captions, writing.paragraph(writing.one_line(" ".join(filled[0])))])
+    return writing.blocks([*captions, writing.table(grid)])
+
+
+def _is_layout(table: Element, rows: list[list[Element]]) -> bool:
+    if table.attr("role") == "presentation" or all(len(row) < 2 for row in rows):
+        return True
+    if any(cell.tag == "th" for row in rows for cell in row):
+        return False
+    return table.select_one("table, h1, h2, pre") is not None or any(
+        len(cell.text) > _LAYOUT_CELL_CHARACTERS and len(cell.select("p, div, br")) > 2 for row in rows for cell in row
+    )
+
+
+def _number(element: Element, attribute: str, default: int) -> int:
+    value = (element.attr(attribute) or "").strip()
+    return int(value) if value.isdecimal() and len(value) < 10 else default

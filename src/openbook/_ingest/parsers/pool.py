@@ -1,0 +1,197 @@
+"""Parse files in other processes, so that a crash, a hang or a flood of memory costs one file.
+
+Workers are plain subprocesses. multiprocessing would run the caller's script again, or fork its
+threads, and is refused inside a daemon process such as a Dask worker. Each worker has one thread
+here that feeds it, times it, and replaces it when it dies.
+"""
+
+import contextlib
+import json
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import threading
+from concurrent.futures import CancelledError, Future
+from queue import SimpleQueue
+from typing import Self
+
+from openbook import _limits
+from openbook._ingest.parsed import Reading
+from openbook._ingest.parsers import kinds, parse
+from openbook._ingest.parsers.file import File
+from openbook._ingest.parsers.worker import OUT_OF_MEMORY
+from openbook._types import Problem
+
+# The worker imports from where the caller does. -P keeps a stray json.py in the current folder out of it.
+_START = (
+    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
+    "from openbook._ingest.parsers.worker import serve; serve(int(sys.argv[2]))"
+)
+# One thread each, since there is a worker for every core.
+_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "ORT_DISABLE_TELEMETRY": "1"}
+_ALLOCATION_FAILED = (b"memory allocation of", b"MemoryError", b"bad_alloc")  # As Rust, Python and C++ say it.
+
+
+class ParserPool:
+    """Safe to share between threads. Leaving the `with` block cancels what is unfinished, and ends the workers."""
+
+    def __init__(
+        self,
+        workers: int | None = None,
+        *,
+        seconds: float = _limits.PARSE_SECONDS,
+        memory: int = _limits.PARSE_MEMORY_BYTES,
+    ) -> None:
+        self._size = min(workers or _cores(), _cores())
+        self._seconds = seconds
+        self._memory = memory
+        self._jobs: SimpleQueue[tuple[File, Future[Reading]] | None] = SimpleQueue()
+        self._lock = threading.Lock()
+        self._threads: list[threading.Thread] = []
+        self._workers: set[_Worker] = set()
+        self._unfinished = 0
+        self._closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def submit(self, name: str, content: bytes) -> Future[Reading]:
+        future: Future[Reading] = Future()
+        file = File(name, content)
+        if len(content) > _limits.FILE_BYTES or not content or not kinds.needs_isolation(file):
+            future.set_result(parse(name, content))
+            return future
+        with self._lock:
+            if self._closed:
+                raise RuntimeError("This pool is closed.")
+            self._unfinished += 1
+            if len(self._threads) < min(self._unfinished, self._size):
+                self._threads.append(threading.Thread(target=self._feed, name="openbook-parser", daemon=True))
+                self._threads[-1].start()
+            self._jobs.put((file, future))
+        return future
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for worker in self._workers:
+                worker.process.kill()
+            for _ in self._threads:
+                self._jobs.put(None)
+        for thread in self._threads:
+            thread.join()
+
+    def _feed(self) -> None:
+        worker = None
+        while job := self._jobs.get():
+            file, future = job
+            if self._closed:
+                future.cancel()
+            outcome: Reading | BaseException | None = None
+            if future.set_running_or_notify_cancel():
+                try:
+                    worker = self._alive(worker)
+                    outcome = worker.read(file, self._seconds)
+                except Exception as error:
+                    outcome = _failed("parse_crashed", f"No process could read it ({error}). Run the command again.")
+                outcome = CancelledError() if self._closed else outcome
+            with self._lock:
+                self._unfinished -= 1
+            if isinstance(outcome, BaseException):
+                future.set_exception(outcome)
+            elif outcome:
+                future.set_result(outcome)
+            del job, file, future, outcome  # Or an idle thread would keep a large file in memory.
+        if worker:
+            worker.end()
+
+    def _alive(self, worker: "_Worker | None") -> "_Worker":
+        with self._lock:
+            if self._closed:
+                raise RuntimeError("the pool is closed")
+            if worker and worker.process.poll() is None:
+                return worker
+            if worker:
+                worker.end()
+                self._workers.discard(worker)
+            worker = _Worker(self._memory)
+            self._workers.add(worker)
+            return worker
+
+
+class _Worker:
+    def __init__(self, memory: int) -> None:
+        self._memory = memory
+        self._printed = tempfile.TemporaryFile()  # noqa: SIM115  Closed by `end`.
+        self._timed_out = False
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _START, json.dumps([str(path) for path in sys.path if path]), str(memory)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._printed,
+            env=os.environ | _ENVIRONMENT,
+            # A group of its own keeps the terminal's Ctrl-C from it. The pool ends it instead.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+
+    def read(self, file: File, seconds: float) -> Reading:
+        assert self.process.stdin and self.process.stdout
+        self._printed.seek(0)
+        self._printed.truncate()
+        sent = False
+        while True:
+            clock = threading.Timer(seconds, self._time_out)
+            clock.daemon = True
+            clock.start()
+            try:
+                if not sent:
+                    pickle.dump((file.name, file.content), self.process.stdin, pickle.HIGHEST_PROTOCOL)
+                    self.process.stdin.flush()
+                    sent = True
+                message: Reading | None = pickle.load(self.process.stdout)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                self.process.wait()
+                return self._cause_of_death(seconds)
+            finally:
+                clock.cancel()
+            if message is not None:
+                return message
+
+    def end(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        for stream in filter(None, (self.process.stdin, self.process.stdout, self._printed)):
+            with contextlib.suppress(OSError):  # Closing flushes, and the other end is gone.
+                stream.close()
+
+    def _time_out(self) -> None:
+        self._timed_out = True
+        self.process.kill()
+
+    def _cause_of_death(self, seconds: float) -> Reading:
+        if self._timed_out:
+            return _failed("parse_timeout", f"Reading it took over {seconds:g} seconds. Split it, or save it again.")
+        self._printed.seek(max(0, self._printed.seek(0, os.SEEK_END) - 4096))
+        printed = self._printed.read()
+        if self.process.returncode == OUT_OF_MEMORY or any(sign in printed for sign in _ALLOCATION_FAILED):
+            size = self._memory // _limits.MIB
+            return _failed("parse_memory", f"Reading it took over {size:,} MiB of memory. Split it into smaller files.")
+        return _failed(
+            "parse_crashed",
+            f"The process that read it ended with status {self.process.returncode}. "
+            "Open the file in its own program, and save it again.",
+        )
+
+
+def _failed(code: str, message: str) -> Reading:
+    return Reading(failures=(Problem(document="", code=code, message=message),))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,66 @@
+"""Write the Markdown that every reader gives: headings, paragraphs, lists, code and tables.
+
+Emphasis and link targets are not written. They would only stand between the words of a quote.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from openbook._types import Page
+
+# Soft hyphens, zero-width spaces and control characters split words for search, and show nothing.
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\ufffe]")
+_LOOKS_LIKE_MARKUP = re.compile(r"^(?=#{1,6}(?: |$)|```|~~~|\||[=-]{3,}$)", re.MULTILINE)
+
+
+def one_line(text: str) -> str:
+    return " ".join(_INVISIBLE.sub("", text).split())
+
+
+def paragraph(text: str) -> str:
+    """Keeps the line breaks, and escapes what would read as a heading, a fence or a table."""
+    return _LOOKS_LIKE_MARKUP.sub(r"\\", "\n".join(filter(None, map(one_line, text.split("\n")))))
+
+
+def heading(text: str, level: int) -> str:
+    text = one_line(text)
+    return f"{'#' * min(max(level, 1), 6)} {text}" if text else ""
+
+
+def list_item(marker: str, text: str) -> str:
+    return f"{marker} " + re.sub(r"\n+", "\n" + " " * (len(marker) + 1), text) if text else ""
+
+
+def fenced(code: str, language: str = "") -> str:
+    if not code.strip():
+        return ""
+    fence = "`" * max(3, max(map(len, re.findall("`+", code)), default=0) + 1)
+    return "\n".join([fence + language, code.strip("\n").rstrip(), fence])
+
+
+def table(rows: Iterable[Sequence[str]]) -> str:
+    """The first row is the header. Rows and columns with nothing in them go."""
+    kept = [cells for row in rows if any(cells := [one_line(cell) if cell else "" for cell in row])]
+    if not kept:
+        return ""
+    used = sorted({column for row in kept for column, cell in enumerate(row) if cell})
+    lines = [
+        "| " + " | ".join([row[column].replace("|", r"\|") if column < len(row) else "" for column in used]) + " |"
+        for row in kept
+    ]
+    lines.insert(1, "|" + " --- |" * len(used))
+    return "\n".join(lines)
+
+
+def blocks(parts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def paged(texts: Sequence[str]) -> tuple[str, tuple[Page, ...]]:
+    """Join pages, and say where each lies. An empty page keeps its number."""
+    pages, end = [], 0
+    for number, text in enumerate(texts, start=1):
+        start = end + 2 if text and end else end
+        end = start + len(text)
+        pages.append(Page(page=number, start=start, end=end))
+    return blocks(texts), tuple(pages)
