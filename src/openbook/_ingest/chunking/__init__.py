@@ -1,0 +1,90 @@
+"""Cut a document into chunks: spans of its text that are embedded, found and cited.
+
+The text is tokenized once (`ruler`) and read for its structure (`outline`, `code`). A method then chooses the parts
+that no chunk may cross (`parts`, `semantic`) and the places where one may end (`seams`), and `packing` does the rest.
+
+| Method     | Parts                              | Seams                                        |
+|------------|------------------------------------|----------------------------------------------|
+| structural | Sections or definitions, and pages | Paragraphs, items and rows, sentences, words |
+| semantic   | Those, and changes of subject      | The same                                     |
+| recursive  | Pages                              | Blank lines, lines, sentences, words         |
+| fixed      | The whole text                     | Words                                        |
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from openbook._errors import UsageError
+from openbook._ingest.chunking.code import code_outline
+from openbook._ingest.chunking.leads import Leads
+from openbook._ingest.chunking.outline import Outline, markdown_outline
+from openbook._ingest.chunking.packing import SMALL, Cut, Packer
+from openbook._ingest.chunking.parts import Part, parts
+from openbook._ingest.chunking.ruler import Ruler
+from openbook._ingest.chunking.seams import markdown_seams, plain_seams, words
+from openbook._ingest.chunking.semantic import by_subject
+from openbook._ingest.parsed import Parsed
+from openbook._protocols import Tokenizer, Vectors
+from openbook._text.blocks import blocks
+
+__all__ = ["CHUNKING_VERSION", "Cut", "cut"]
+
+CHUNKING_VERSION = 1  # Raise it when any text would be cut differently: a sync then cuts every document again.
+
+_METHODS = ("structural", "recursive", "fixed", "semantic")
+
+
+def cut(
+    parsed: Parsed,
+    *,
+    method: str,
+    size: int,
+    overlap: int,
+    tokenizer: Tokenizer,
+    language: str,
+    embed: Callable[[Sequence[str]], Vectors],
+) -> list[Cut]:
+    """The chunks in order. Only white space lies outside them, and only the semantic method calls `embed`."""
+    if method not in _METHODS or not 0 <= overlap < size:
+        raise UsageError(
+            f"Can't cut by {method!r} with size {size} and overlap {overlap}. "
+            f"Choose one of {', '.join(_METHODS)}, and an overlap below the size.",
+            code="bad_setting",
+        )
+    text = parsed.text
+    ruler = Ruler(text, tokenizer)
+    usable = min(size, tokenizer.limit)
+    is_prose = parsed.syntax in ("markdown", "text")
+    if is_prose:
+        outline = markdown_outline(text, list(blocks(text)))
+    else:
+        outline = code_outline(ruler, parsed.syntax, usable) or Outline(text, [])
+
+    divided: Iterable[Part]
+    if method == "fixed":
+        divided, seams = [Part(0, len(text), 0)], [words(text)]
+    elif method == "recursive":
+        divided, seams = parts(ruler, outline, [], parsed.pages), plain_seams(text, language)
+    else:
+        divided = parts(ruler, outline, outline.sections, parsed.pages)
+        seams = markdown_seams(text, outline, language) if is_prose else plain_seams(text, language)
+    if method == "semantic":
+        shortest = int(usable * SMALL / 2)
+        divided = [
+            subject
+            for part in divided
+            for subject in by_subject(
+                part, ruler=ruler, outline=outline, language=language, shortest=shortest, embed=embed
+            )
+        ]
+
+    packer = Packer(
+        ruler=ruler,
+        outline=outline,
+        seams=seams,
+        leads=Leads(parsed.title, tokenizer),
+        tokenizer=tokenizer,
+        size=size,
+        overlap=overlap,
+        even=method != "fixed",
+    )
+    return [chunk for part in divided for chunk in packer.pack(part)]
