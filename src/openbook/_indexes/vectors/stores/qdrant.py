@@ -72,6 +72,8 @@ class Qdrant:
         with self._client() as client:
             if client.collection_exists(self._name):
                 client.delete_collection(self._name)
+            if isinstance(self._place, Path):  # Points whose collection was forgotten would join the next one.
+                shutil.rmtree(self._place / "collection", ignore_errors=True)
 
     def nearest(self, vector: Vectors, k: int, among: Ids | None) -> list[tuple[int, float]]:
         models = self._models
