@@ -1,0 +1,230 @@
+"""Tell the editions of one document from documents that only share a template.
+
+Both are near-duplicates, so likeness can't decide. What differs does: editions differ in dates, versions, amounts
+and wording, while the children of a template differ in whom or what they are about, which shows in their titles,
+their file names, or the names and numbers filled in. Calling two documents copies hides one of them from answers,
+so in doubt they are not.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from openbook._text.calendar import MONTHS, dates
+from openbook._text.editions import (
+    COMPACT_DATE,
+    VERSION,
+    YEAR,
+    Edition,
+    Marks,
+    edition_for,
+    heading,
+    marks,
+    newest_first,
+    stem,
+)
+from openbook._text.markup import visible
+from openbook._text.minhash import resemblance, signature
+from openbook._text.stopwords import STOP_WORDS
+
+__all__ = ["Edition", "are_copies", "edition_for", "newest_first", "signature"]
+
+ALIKE = 0.5  # Resemblance with a third of the text rewritten.
+ALIKE_WHEN_MARKED = 0.35  # With half rewritten: enough where name, title and date all say "another edition".
+COMPARED_CHARACTERS = 100_000
+OPENING_CHARACTERS = 1000  # Where a record or a contract says whom and what it is about.
+
+_EDITION_WORDS = """copy kopie copie copia final draft entwurf old older new newer latest current previous prev updated
+    update revised revision rev edit edited edits amended approved signed clean backup bak archive archived superseded
+    obsolete outdated original orig version edition alt neu wip tmp temp duplicate conflicted real really use fy"""
+_NAMELESS_WORDS = "scan img doc document file untitled download export attachment"
+_SAYS_NOTHING = frozenset(_EDITION_WORDS.split()) | MONTHS.keys() | (STOP_WORDS["en"] - {"a", "it", "not", "no"})
+_NAMELESS = frozenset(_NAMELESS_WORDS.split())
+_COPY_NUMBER = re.compile(
+    r"\(\d{1,2}\)|(?<=copy)[ _-]?\d{1,2}\b|(?<=final)[ _-]?\d\b|(?<=draft)[ _-]?\d\b", re.IGNORECASE
+)
+_RECORD = re.compile(r"(?:/|\.(?:jsonl|ndjson|mbox)/[^/]*(?<![vV\d]))\d+$")
+_TOKEN = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[^\W\d_][^\W\dA-Z_]*|\d+")
+_WORD = re.compile(r"[^\W\d_]+")
+
+# Kinds of document that exist many times over, once for each party or for each occasion.
+_PER_PARTY = re.compile(
+    r"\b(?:lease|tenancy|agreement|contract|offer|letter|certificate|nda|bail|contrat+o?)\b|vertrag\b"
+)
+_PER_OCCASION = re.compile(
+    r"\b(?:invoice|receipt|ticket|order|claim|incident|report|minutes|meeting|agenda|statement|payslip|newsletter|log"
+    r"|release|earnings|results|postmortem|standup|10 [kq]|8 k|rechnung|protokoll|facture|factura)\b|bericht\b"
+)
+_STANDING = re.compile(
+    r"\b(?:policy|procedure|process|handbook|guide|guidelines|manual|rules|terms|how|privacy|level)\b"
+)
+
+_REFERENCE = re.compile(
+    r"\b[A-Z]{1,8}[-_/]?\d{2,}[\w-]*|#\d+|\b\d{1,4}[a-z]? (?:[A-Z]\w+ ){1,2}(?:St|Street|Road|Rd|Avenue|Ave|Lane|Way)\b"
+    r"|\b(?i:id|no|nr|number|ref|invoice|ticket|order|case|claim|record|account|customer|serial|unit|suite|flat|apartment"
+    r"|lease|contract|item|product|model)\b[.:#*| ]{1,6}(?:[\w-]{0,20}\d[\w-]*|[A-Z]\b)"
+)
+_NOT_A_REFERENCE = re.compile(r"(?:FY|CY|EUR|USD|GBP|NOK|SEK|DKK|CHF|V|REV)\d+")
+_NAME_IN_SENTENCE = re.compile(r"(?:(?<=[\w,:|] )|(?<=[\w:]\*\* )|(?<= [(\"“])|(?<=\w \*\*))[A-ZÀ-Þ][^\W\d_]+")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Profile:
+    text: str
+    marks: Marks
+    name: frozenset[str]  # Of its file, without what marks an edition.
+    folders: frozenset[str]
+    folder: str
+    title: frozenset[str]
+    words: frozenset[str]
+    has_marked_name: bool
+    per_party: bool
+    per_occasion: bool
+
+
+def are_copies(a: Edition, b: Edition) -> bool:
+    """Whether these are editions of one document. The order does not matter."""
+    if a.text == b.text or (abs(len(a.text) - len(b.text)) < len(a.text) / 10 and a.text.split() == b.text.split()):
+        return bool(a.text.strip()) and not _is_one_of_many(a, b)
+    alike = resemblance(a.text[:COMPARED_CHARACTERS], b.text[:COMPARED_CHARACTERS])
+    if alike < ALIKE_WHEN_MARKED:
+        return False
+    one, other = _profile(a), _profile(b)
+    dated = (one.marks.date, one.marks.version) != (other.marks.date, other.marks.version)
+    marked = one.name == other.name and (dated or one.has_marked_name or other.has_marked_name)
+    if alike < ALIKE and not (marked and one.title == other.title):
+        return False
+    if not dated and _are_numbered_records(a.document, b.document):
+        return False
+    return not (
+        _titles_differ(one, other, marked=marked)
+        or _names_differ(one, other, dated=dated)
+        or _occasions_differ(one, other)
+        or _subjects_differ(one, other, dated=dated, marked=marked)
+    )
+
+
+def _is_one_of_many(a: Edition, b: Edition) -> bool:
+    """Two leases may have the very same terms, and two records the same text."""
+    one, other = _profile(a), _profile(b)
+    return _swapped(one.title, other.title) or (
+        (one.per_party or one.per_occasion) and _names_differ(one, other, dated=False)
+    )
+
+
+def _are_numbered_records(one: str, other: str) -> bool:
+    """Among records, 2023 and 2024 are neighbouring ids and not years."""
+    return one != other and all(_RECORD.search(document) for document in (one, other))
+
+
+def _profile(edition: Edition) -> _Profile:
+    text = visible(edition.text[:COMPARED_CHARACTERS])
+    folder, _, _ = edition.document.rpartition("/")
+    name, title = stem(edition.document), heading(edition)
+    kind = " ".join(_tokens(f"{name} {title or text[:60]}"))
+    is_standing = bool(_STANDING.search(kind))
+    subject = _subject(name)
+    return _Profile(
+        text=text,
+        marks=marks(edition),
+        name=frozenset() if subject & _NAMELESS and all(t in _NAMELESS or t.isdigit() for t in subject) else subject,
+        folders=_subject(folder),
+        folder=folder,
+        title=_subject(title),
+        words=frozenset(_WORD.findall(text.lower())),
+        has_marked_name=bool(set(_tokens(name)) - subject - STOP_WORDS["en"]),
+        per_party=not is_standing and bool(_PER_PARTY.search(kind)),
+        per_occasion=not is_standing and bool(_PER_OCCASION.search(kind)),
+    )
+
+
+def _tokens(name: str) -> list[str]:
+    return [token.lower() for token in _TOKEN.findall(name)]
+
+
+def _subject(name: str) -> frozenset[str]:
+    """The words of a name that say what it is about: "Copy of travel-policy-2024-v2" gives travel and policy."""
+    for written in reversed(dates(name)):
+        name = f"{name[: written.start]} {name[written.end :]}"
+    for mark in (VERSION, COMPACT_DATE, YEAR, _COPY_NUMBER):
+        name = mark.sub(" ", name)
+    return frozenset(_tokens(name)) - _SAYS_NOTHING
+
+
+def _swapped(these: frozenset[str], those: frozenset[str]) -> bool:
+    return bool(these - those and those - these)
+
+
+def _titles_differ(one: _Profile, other: _Profile, *, marked: bool) -> bool:
+    """A title may gain a word between editions. One that swaps a word names something else."""
+    if not one.title or not other.title or one.title == other.title:
+        return False
+    return _swapped(one.title, other.title) or not marked
+
+
+def _names_differ(one: _Profile, other: _Profile, *, dated: bool) -> bool:
+    """Whether the paths name different things, as alder-lease and birch-lease do."""
+    is_instance = one.per_party or other.per_party or one.per_occasion or other.per_occasion
+    in_both_texts = frozenset() if is_instance else one.words & other.words
+    ours, theirs = one.name - other.name - in_both_texts, other.name - one.name - in_both_texts
+    if one.name == other.name:
+        ours, theirs = one.folders - other.folders, other.folders - one.folders
+        # alder/lease.md and birch/lease.md; or folders that the texts themselves name.
+        side_by_side = one.folder.rpartition("/")[0] == other.folder.rpartition("/")[0]
+        if is_instance and side_by_side and not (one.has_marked_name or other.has_marked_name):
+            return bool(ours and theirs)
+        return bool(ours & one.words - other.words and theirs & other.words - one.words)
+    if ours & one.words or theirs & other.words:  # A word of one name that only its own text uses.
+        return not one.title or one.title != other.title or not dated or is_instance
+    if not (ours and theirs):
+        # With nothing else to go on, "pricing" and "pricing-enterprise" are two things.
+        return (
+            bool(ours or theirs)
+            and bool(one.name and other.name)
+            and not (dated or one.has_marked_name or other.has_marked_name)
+        )
+    if one.marks.version and other.marks.version and one.marks.version != other.marks.version:
+        return is_instance
+    is_numbered = any(map(str.isdigit, ours)) and any(map(str.isdigit, theirs))
+    is_parallel = len(one.name) == len(other.name) and (
+        bool(one.name & other.name) or (one.folder == other.folder and not dated)
+    )
+    return is_instance or is_numbered or is_parallel or (bool(one.name & other.name) and not dated)
+
+
+def _occasions_differ(one: _Profile, other: _Profile) -> bool:
+    """This year's report does not replace last year's. A second version of it does."""
+    if not (one.per_occasion or other.per_occasion):
+        return False
+    if one.marks.named_date and other.marks.named_date and one.marks.named_date != other.marks.named_date:
+        return True
+    is_revised = one.marks.version != other.marks.version or (
+        one.name == other.name and (one.has_marked_name or other.has_marked_name)
+    )
+    return one.marks.date != other.marks.date and not is_revised
+
+
+def _subjects_differ(one: _Profile, other: _Profile, *, dated: bool, marked: bool) -> bool:
+    """Whether a reference or a name in one text stands in place of another in the other."""
+    is_instance = one.per_party or other.per_party or one.per_occasion or other.per_occasion
+    if marked and not is_instance:  # A policy may get a new owner, or a new form number.
+        return False
+    if _swapped(_references(one), _references(other)):
+        return True
+    ours, theirs = _own_names(one, other), _own_names(other, one)
+    if not (ours and theirs):
+        return False
+    # A document keeps returning to its subject, and names its approver once.
+    return is_instance or not dated or not one.title or min(max(ours.values()), max(theirs.values())) > 1
+
+
+def _references(profile: _Profile) -> frozenset[str]:
+    found = _REFERENCE.findall(profile.text[:OPENING_CHARACTERS])
+    return frozenset(reference.lower() for reference in found if not _NOT_A_REFERENCE.fullmatch(reference))
+
+
+def _own_names(profile: _Profile, other: _Profile) -> Counter[str]:
+    """How often each capitalised word occurs that the other text lacks."""
+    names = {name.lower() for name in _NAME_IN_SENTENCE.findall(profile.text)} - other.words - _SAYS_NOTHING
+    names = {name for name in names if not name.endswith("day")}
+    return Counter(word for word in _WORD.findall(profile.text.lower()) if word in names)
