@@ -140,7 +140,7 @@ def _definition(node: Node) -> Node | None:
 
 
 def _without_scraps(sections: list[Section], ruler: Ruler, size: int) -> Iterator[Section]:
-    """Join closing brackets to what they close, a class's first line to its first member, and tiny neighbours."""
+    """Join closing brackets to what they close, a short opening to the definition after it, and tiny neighbours."""
     tiny = size * TINY
     held: Section | None = None  # The last section, kept back while others may join it.
     held_is_tiny = False
@@ -151,7 +151,7 @@ def _without_scraps(sections: list[Section], ruler: Ruler, size: int) -> Iterato
         is_tiny = ruler.tokens(section.start, following.start) < tiny
         if held and held_is_tiny:
             fits = ruler.tokens(held.start, following.start) <= size - 2 * tiny
-            opens = bool(held.path) and section.path[:-1] == held.path
+            opens = section.path[:-1] == held.path
             if fits and opens:
                 held, held_is_tiny = held._replace(path=section.path), is_tiny
                 continue
