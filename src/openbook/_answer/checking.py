@@ -1,24 +1,32 @@
 """Decide whether a context supports a sentence.
 
 Three kinds of evidence count, because each fails in its own way. Exact rules catch a changed figure, name or
-"not". The share of the claim's words that the context holds catches what was added. An entailment model
-catches the same words put to another meaning, and forgives other words with the same meaning.
+"not". The claim's words that the context lacks catch what was added. An entailment model catches the same words
+put to another meaning, and forgives other words with the same meaning. It reads only the few lines that bear on
+the claim, so a long context costs little more than a short one.
 """
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
-from openbook._answer.support.claims import claim_in, is_yes_or_no
+from openbook._answer.markers import find_markers, without
+from openbook._answer.support.claims import claim_in, clauses, is_yes_or_no
+from openbook._answer.support.doubt import Signs, score_by_words, score_with_model
 from openbook._answer.support.evidence import Evidence, Line, Text
-from openbook._answer.support.rules import alteration, is_copy
+from openbook._answer.support.rules import alteration, is_copy, is_near_copy
 from openbook._answer.support.words import Word, words
-from openbook._models.entailment import Entailment
+from openbook._models.entailment import CONTRADICTS, ENTAILS, Entailment
 from openbook._text.language import detect_language
+from openbook._text.markup import plain
 from openbook._text.sentences import sentences
 from openbook._types import SentenceVerdict, Verdict
 
 THRESHOLD = 0.5
+PREMISE_CHARACTERS = 520  # About 120 tokens. The model was trained on a sentence or two, and its cost is per token.
+QUOTED_SHARE = 0.8  # With this much of a sentence in one line, it is the document speaking and not the drafter.
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -34,16 +42,99 @@ class Finding:
         return self.score >= THRESHOLD
 
 
+class _Undecided(NamedTuple):
+    """A claim that broke no rule, and awaits the model."""
+
+    premise: str
+    claim: str
+    signs: Signs
+    lines: tuple[Line, ...]
+
+
 def check(answer: str, context: str, *, question: str | None, entailment: Entailment) -> Verdict:
     """Check any answer against any context. The answer is as good as its weakest sentence."""
     checker = Checker([Text(context)], question=question or "", entailment=entailment)
-    verdicts = []
-    for text in _sentences(answer):
-        claim = claim_in(re.sub(r"\s\[\d{1,3}(?:, ?\d{1,3})*\](?:\[\d{1,3}\])*", "", text))
-        finding = checker.weigh(claim) if claim else Finding(score=1.0)
-        verdicts.append(SentenceVerdict(text=text, supported=finding.supported, score=finding.score))
+    texts = _sentences(answer)
+    claims = [checker.claim_in(without(text, find_markers(text, [context]))) for text in texts]
+    distinct = [claim for claim in dict.fromkeys(claims) if claim]
+    findings = {"": Finding(score=1.0), **dict(zip(distinct, checker.weigh(distinct), strict=True))}
+    verdicts = [
+        SentenceVerdict(text=text, supported=findings[claim].supported, score=findings[claim].score)
+        for text, claim in zip(texts, claims, strict=True)
+    ]
     score = min((verdict.score for verdict in verdicts), default=0.0)
     return Verdict(supported=score >= THRESHOLD, score=score, sentences=tuple(verdicts))
+
+
+class Checker:
+    """Weighs claims against one set of passages."""
+
+    def __init__(self, passages: Sequence[Text], *, question: str, entailment: Entailment) -> None:
+        self._evidence = Evidence(passages)
+        self._entailment = entailment
+        # The figure in "Windows 10" is part of a name that the asker chose. Any other needs the documents' word.
+        asked = words(question, "en")
+        self._asked_names = {(one.key, two.key) for one, two in pairwise(asked) if one.kind == "name"}
+
+    def claim_in(self, sentence: str) -> str:
+        """What the sentence claims. "No information is given to advertisers" may be a quote, and no refusal."""
+        if claim := claim_in(sentence):
+            return claim
+        found, lines = self._read(sentence, ())
+        keys = {word.key for word in found if word.kind not in ("filler", "negation")}
+        quoted = lines and len(keys) > 2 and len(keys & lines[0].keys) >= QUOTED_SHARE * len(keys)
+        return sentence if quoted else ""
+
+    def weigh(self, claims: Sequence[str], cited: Sequence[int] = ()) -> list[Finding]:
+        """`cited` holds the passages that the drafter named. It is a hint: all of them are searched."""
+        examined = [self._examine(claim, cited) for claim in claims]
+        pairs = [(one.premise, one.claim) for one in examined if isinstance(one, _Undecided)]
+        judged = iter(self._entailment.judge(pairs) if pairs else ())
+        findings = []
+        for one in examined:
+            if isinstance(one, _Undecided):
+                chances = next(judged)
+                score = score_with_model(one.signs, float(chances[ENTAILS]), float(chances[CONTRADICTS]))
+                one = Finding(score=score, lines=one.lines)
+            findings.append(one)
+        return findings
+
+    def _examine(self, claim: str, cited: Sequence[int]) -> Finding | _Undecided:
+        found, lines = self._read(claim, cited)
+        if not lines:
+            return Finding(score=0.0, fault="unrelated")
+        if is_copy(found, lines[0]):
+            return Finding(score=1.0, lines=(lines[0],))
+        # Clause by clause as well, or two figures could change places unseen.
+        parts = [(found, lines), *(self._read(clause, cited) for clause in clauses(claim))]
+        if any(self._lacks_figure(*part) for part in parts):
+            return Finding(score=0.0, fault="figure")
+        if fault := alteration(found, lines):
+            return Finding(score=0.0, fault=fault)
+        facts = {word.key for word in found if word.kind in ("figure", "name", "content")}
+        new = {key for key in facts if not self._evidence.mentions(key)}
+        signs = Signs(
+            words=len(facts),
+            new_words=len(new),
+            new_names=len(new & {word.key for word in found if word.kind == "name"}),
+            held=sum(any(key in line.known for line in lines) for key in facts),
+            near_copy=is_near_copy(found, lines[0]),
+        )
+        lines = lines[:1] if signs.near_copy else lines
+        if lines[0].language != "en" or detect_language(claim) != "en":
+            return Finding(score=score_by_words(signs), lines=_worth_citing(found, lines))
+        return _Undecided(_premise(facts, lines), plain(claim), signs, _worth_citing(found, lines))
+
+    def _read(self, claim: str, cited: Sequence[int]) -> tuple[list[Word], list[Line]]:
+        """One sentence is too short to tell its language, so it is read in whichever one the passages know best."""
+        readings = [words(claim, language) for language in self._evidence.languages] or [[]]
+        found = max(readings, key=lambda reading: sum(word.key in self._evidence for word in reading))
+        return found, self._evidence.bearing_on(found, cited)
+
+    def _lacks_figure(self, found: Sequence[Word], lines: Sequence[Line]) -> bool:
+        asked = {two.key for one, two in pairwise(found) if (one.key, two.key) in self._asked_names}
+        figures = {word.key for word in found if word.kind == "figure"} - asked
+        return any(all(figure not in line.known for line in lines) for figure in figures)
 
 
 def _sentences(answer: str) -> list[str]:
@@ -55,35 +146,30 @@ def _sentences(answer: str) -> list[str]:
     return [answer[start:end] for start, end in spans]
 
 
-class Checker:
-    """Weighs claims against one set of passages."""
+def _premise(facts: set[str], lines: Sequence[Line]) -> str:
+    """The lines in their own order, as prose. A heading comes along when the claim leans on it."""
+    kept, room = [], PREMISE_CHARACTERS
+    for line in lines:
+        text = plain(line.text)
+        if line.header:
+            names, cells = (re.split(r"(?<!\\)\|", row.strip().strip("|")) for row in (line.header, text))
+            text = (
+                ", ".join(f"{n.strip()} is {c.strip()}" for n, c in zip(names, cells, strict=False) if c.strip()) + "."
+            )
+        if (facts & line.around) - line.keys and line.heading:
+            text = f"{line.heading[-PREMISE_CHARACTERS // 4 :]}: {text}"
+        if not kept or len(text) <= room:
+            kept.append((line.passage, line.start, text))
+            room -= len(text)
+    return " ".join(text for _, _, text in sorted(kept))
 
-    def __init__(self, passages: Sequence[Text], *, question: str, entailment: Entailment) -> None:
-        self._evidence = Evidence(passages)
-        self._question = question
-        self._entailment = entailment
 
-    def weigh(self, claim: str, cited: Sequence[int] = ()) -> Finding:
-        """`cited` holds the passages that the drafter named. It is a hint: all of them are searched."""
-        found, lines = self._read(claim, cited)
-        if not lines:
-            return Finding(score=0.0, fault="unrelated")
-        if is_copy(found, lines[0]):
-            return Finding(score=1.0, lines=(lines[0],))
-        held = frozenset().union(*(line.keys | line.around for line in lines))
-        if any(word.kind == "figure" and word.key not in held for word in found):
-            return Finding(score=0.0, fault="figure")
-        if fault := alteration(found, lines):
-            return Finding(score=0.0, fault=fault)
-        keys = {word.key for word in found if word.kind not in ("filler", "negation")}
-        score = len(keys & held) / len(keys) - 0.2
-        if lines[0].language == "en":
-            premise = " ".join(line.text for line in sorted(lines, key=lambda line: (line.passage, line.start)))
-            score += 0.2 * float(self._entailment.judge([(premise, claim)])[0][0])
-        return Finding(score=max(0.0, score), lines=tuple(lines))
-
-    def _read(self, claim: str, cited: Sequence[int]) -> tuple[list[Word], list[Line]]:
-        """One sentence is too short to tell its language, so it is read in whichever one the passages know best."""
-        readings = [words(claim, language) for language in self._evidence.languages] or [[]]
-        found = max(readings, key=lambda reading: sum(word.key in self._evidence for word in reading))
-        return found, self._evidence.bearing_on(found, cited)
+def _worth_citing(claim: Sequence[Word], lines: Sequence[Line]) -> tuple[Line, ...]:
+    """The best line, and each other that brings a figure, a name, or more than one stray word."""
+    cited, wanted = [], {word for word in claim if word.kind in ("figure", "name", "content")}
+    for line in lines:
+        brought = {word for word in wanted if word.key in line.known}
+        if not cited or len(brought) > 1 or any(word.kind != "content" for word in brought):
+            cited.append(line)
+            wanted -= brought
+    return tuple(cited)

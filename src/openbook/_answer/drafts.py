@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from openbook._answer.markers import find_markers
+from openbook._answer.markers import find_markers, without
 from openbook._answer.support.claims import is_yes_or_no
 from openbook._text.sentences import sentences
 
@@ -89,7 +89,7 @@ class Draft:
         start = 0
         for end in [*starts[1:], len(text)]:
             own = [marker for marker in markers if start <= marker.start() < end]
-            sentence = _without(text[start:end], own, start)
+            sentence = without(text[start:end], own, start)
             waits = is_yes_or_no(sentence) or re.fullmatch(r"\W*\d{0,3}\W*", sentence)
             if end == len(text) and not final and not _SURELY_ENDED.search(text):
                 return
@@ -100,13 +100,3 @@ class Draft:
                 self._begun = True
                 numbers = [int(number) - 1 for marker in own for number in re.findall(r"\d+", marker[0])]
                 yield Drafted(sentence, tuple(numbers))
-
-
-def _without(text: str, markers: Sequence[re.Match[str]], offset: int) -> str:
-    for marker in reversed(markers):
-        before = text[: marker.start() - offset].rstrip(" ")
-        after = text[marker.end() - offset :]
-        # The comma of "[1], [2]" goes with the markers.
-        between = before.endswith(",") and any(other.end() == offset + len(before) - 1 for other in markers)
-        text = before + after if not between else before[:-1] + after
-    return text.strip()

@@ -28,7 +28,18 @@ def find_markers(draft: str, passages: Sequence[str]) -> list[re.Match[str]]:
     return found
 
 
-def without_markers(text: str) -> str:
+def without(text: str, markers: Sequence[re.Match[str]], offset: int = 0) -> str:
+    """The text less these markers, which were found in a draft where it starts at `offset`."""
+    for marker in reversed(markers):
+        before = text[: marker.start() - offset].rstrip(" ")
+        after = text[marker.end() - offset :]
+        # The comma of "[1], [2]" goes with the markers.
+        between = before.endswith(",") and any(other.end() == offset + len(before) - 1 for other in markers)
+        text = before + after if not between else before[:-1] + after
+    return text.strip()
+
+
+def past_turn(text: str) -> str:
     """An earlier answer, whose numbers point at passages that are no longer there."""
     return re.sub(r" ?(?<![\w\\])\[(?:\d{1,3}|unsupported)\]", "", text)
 

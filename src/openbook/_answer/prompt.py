@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from openbook._answer.context import Count, Passage
-from openbook._answer.markers import without_markers
+from openbook._answer.markers import past_turn
 from openbook._answer.support.claims import NO_ANSWER
 from openbook._types import Message
 
@@ -65,7 +65,7 @@ def _recent(history: Sequence[Message], count: Count) -> list[Message]:
         if turn["role"] not in ("user", "assistant"):
             continue
         # No turn may take more than about half the room, so a long answer can't push out its question.
-        content = _inert(without_markers(turn["content"][: 2 * HISTORY_TOKENS])).strip()
+        content = _inert(past_turn(turn["content"][: 2 * HISTORY_TOKENS])).strip()
         room -= count(content)
         if room < 0:
             break

@@ -11,7 +11,7 @@ from openbook._answer.checking import Checker, Finding
 from openbook._answer.context import Passage, cite
 from openbook._answer.drafts import Draft, Drafted, Restart
 from openbook._answer.markers import answer_text
-from openbook._answer.support.claims import NO_ANSWER, claim_in, declines
+from openbook._answer.support.claims import NO_ANSWER, declines
 from openbook._errors import OpenbookError
 from openbook._protocols import LLM
 from openbook._trace import Candidate, Stage, Trace
@@ -90,14 +90,14 @@ class Writing:
             self._shown, self._checked, self._declined, self._released = [], [], [], 0
             self._checking.details["sentences"], self._checking.candidates = [], []
             return
-        claim = claim_in(drafted.text)
+        claim = self._checker.claim_in(drafted.text)
         if not claim:
             self._declined += [drafted.text] if declines(drafted.text) else []
             return
         if any(text == drafted.text for text, _ in self._checked):  # Small models repeat themselves.
             return
         started = time.perf_counter()
-        finding = self._checker.weigh(claim, drafted.cited)
+        [finding] = self._checker.weigh([claim], drafted.cited)
         self._checking.seconds += time.perf_counter() - started
         self._checked.append((drafted.text, finding))
         self._checking.details["sentences"].append(

@@ -28,7 +28,7 @@ _ATTRIBUTION = re.compile(
 _OPENER = re.compile(
     r"^\W*(?:(?:sure|certainly|of course|okay|however|therefore|additionally|furthermore|moreover|overall|finally|"
     r"in (?:summary|conclusion|short|addition|contrast)|for (?:example|instance)|also|thus|so|yes|no|answer|note|"
-    r"unfortunately|alternatively|on the other hand|to summari[sz]e)[,:!]\s*"
+    r"unfortunately|alternatively|on the other hand|to summari[sz]e)(?:[,:!]|\.(?= \D))\s*"
     r"|(?:it(?:'s| is) (?:important to note|worth noting|mentioned|stated|clear)|(?:please )?note|keep in mind|"
     r"it (?:appears|seems|can be (?:concluded|inferred))|we can (?:see|conclude)) that\s+)+",
     re.I,
@@ -37,7 +37,8 @@ _COURTESY = re.compile(
     r"\W*(?:(?:sure|certainly|of course|okay|great question|good luck|enjoy|thank you|thanks)\W*"
     r"|(?:i hope (?:this|that)|hope (?:this|that)|(?:please )?let me know|i(?:'d| would|'m| am)(?: be)? (?:happy|glad)|"
     r"i can help|if you have any (?:\w+ )?questions|would you like|is there anything else)[^\d;:]{0,80}"
-    r"|(?:here(?:'s| is| are)|below (?:is|are))\b[^:]*:\W*)",
+    r"|(?:here(?:'s| is| are)|below (?:is|are))\b[^:\d]*:\W*|that's it\W*|i (?:can|am able to|would|will) answer\D*"
+    r"|the (?:\w+ )?answer(?: to (?:the|your) question(?: \"[^\"]*\")?)? is(?: as follows)?:\W*)",
     re.I,
 )
 _TELL = (
@@ -46,6 +47,8 @@ _TELL = (
 _DECLINES = re.compile(
     rf"\bNO_ANSWER\b|^\W*(?:no answer\W*$|unable to answer)"
     rf"|\bunable to (?:\w+ )?(?:answer|provide|determine|find)\b.*\b(?:passage|question|answer)"
+    rf"|\b(?:not possible|impossible|difficult) to (?:answer|(?:provide|give) an? (?:\w+ )?answer)"
+    rf"|\b(?:answer|question) (?:\w+ ){{0,3}}cannot be (?:determined|answered)"
     rf"|\bi(?: am|'m) (?:unable|not able|not sure|sorry)|\bi apologi[sz]e"
     rf"|\bi (?:do not|don't|cannot|can't|could not|couldn't) (?:\w+ )?(?:know|have|find|see|determine|tell|{_TELL})"
     rf"|\b{_SOURCE} (?:do|does|did)(?: not|n't) (?:\w+ )?{_TELL}"
@@ -56,7 +59,8 @@ _DECLINES = re.compile(
     rf"(?:about|on|of|to|in|regarding|provided|given)\b",
     re.I,
 )
-_TURN = re.compile(r"[,;]? \b(?:but|however|although|though|yet)\b,? |; ")
+_TURN = re.compile(r"[,;]? \b(?:but|however|although|though|yet)\b,? |; |,? \band (?=[^,;]*\d)")
+_CLAUSE_END = re.compile(r",? (?:while|whereas|but) |, and | and (?=the )|; ")
 _YES_OR_NO = re.compile(r"\W*(?:yes|no)\W*", re.I)
 
 
@@ -70,6 +74,12 @@ def claim_in(sentence: str) -> str:
     if _COURTESY.fullmatch(text) or not any(character.isalnum() for character in text):
         return ""
     return text
+
+
+def clauses(claim: str) -> list[str]:
+    """The clauses of a claim, if it has several with figures of their own."""
+    found = [clause for clause in _CLAUSE_END.split(claim) if re.search(r"\d", clause)]
+    return found if len(found) > 1 else []
 
 
 def declines(sentence: str) -> bool:

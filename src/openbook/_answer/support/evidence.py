@@ -18,6 +18,7 @@ from openbook._text.sentences import sentences
 
 MOST_LINES = 4  # Sentences of evidence for one claim.
 LINE_CHARACTERS = 600  # Text with no full stops is read in overlapping pieces of this size.
+FAMILY_LETTERS = 5
 LANGUAGE_SAMPLE = 2000  # Characters.
 
 
@@ -37,10 +38,15 @@ class Line:
     end: int
     text: str
     heading: str
+    header: str
     language: str
     words: tuple[Word, ...]
     keys: frozenset[str]
     around: frozenset[str]
+
+    @property
+    def known(self) -> frozenset[str]:
+        return self.keys | self.around
 
 
 class Evidence:
@@ -49,16 +55,22 @@ class Evidence:
         self.languages = [language for language, _ in Counter(line.language for line in self.lines).most_common()]
         self._holders: dict[str, list[int]] = defaultdict(list)
         for number, line in enumerate(self.lines):
-            for key in line.keys | line.around:
+            for key in line.known:
                 self._holders[key].append(number)
+        self._families = {key[:FAMILY_LETTERS] for key in self._holders if len(key) >= FAMILY_LETTERS}
 
     def __contains__(self, key: str) -> bool:
         return key in self._holders
 
+    def mentions(self, key: str) -> bool:
+        """Whether any line has this word, or one of its family: stems miss "injured" and "injury"."""
+        return key in self._holders or key[:FAMILY_LETTERS] in self._families
+
     def bearing_on(self, claim: Sequence[Word], cited: Sequence[int] = ()) -> list[Line]:
         """The best line first. Between equals, a line in one of the `cited` passages wins."""
         figures = {word.key for word in claim if word.kind == "figure"}
-        wanted = {word.key for word in claim if word.kind in ("name", "content")} - figures or set(figures)
+        wanted = {word.key for word in claim if word.kind in ("name", "content")} - figures
+        wanted = wanted or figures.copy() or {word.key for word in claim if word.kind == "light"}
         order = [word.key for word in claim]
         chosen: list[Line] = []
         while len(chosen) < MOST_LINES:
@@ -67,12 +79,11 @@ class Evidence:
             if line is None:
                 break
             chosen.append(line)
-            wanted -= line.keys | line.around
+            wanted -= line.known
         for figure in sorted(figures):
-            if not any(figure in line.keys or figure in line.around for line in chosen):
-                rival = any(w.kind == "figure" and w.key not in figures for line in chosen[:1] for w in line.words)
+            if not any(figure in line.known for line in chosen):
                 line = self._best({figure}, order, cited)
-                if line and not (rival and _alike(line, chosen[0])):
+                if line and not any(_outranks(other, line, figure, claim) for other in chosen):
                     chosen.append(line)
         return chosen
 
@@ -96,12 +107,21 @@ class Evidence:
         return self.lines[max((number for number, gain in gains.items() if gain > best - 1e-9), key=closeness)]
 
 
-def _alike(one: Line, other: Line) -> bool:
-    """Whether two lines state the same kind of fact, as two rows of a table do."""
-    if one.text.startswith("|") and other.text.startswith("|"):
-        return True
-    first, second = ({word.key for word in line.words if word.kind == "content"} for line in (one, other))
-    return 2 * len(first & second) >= min(len(first), len(second))
+def _outranks(line: Line, holder: Line, figure: str, claim: Sequence[Word]) -> bool:
+    """Whether `line` is more about the claim than the figure's holder is, and has another figure in its place."""
+    keys = {word.key for word in claim}
+    about = {word.key for word in claim if word.kind in ("name", "content")}
+    if not about & holder.known < about & line.known:
+        return False
+    rivals = {word.key for word in line.words if word.kind == "figure"} - keys
+    if line.header and holder.header:
+        return bool(rivals)
+    return any(_neighbours(rival, line.words) & _neighbours(figure, claim) for rival in rivals)
+
+
+def _neighbours(key: str, found: Sequence[Word]) -> set[tuple[str, str]]:
+    pairs = list(pairwise(word.key for word in found if word.kind != "filler"))
+    return {(left, "") for left, right in pairs if right == key} | {("", right) for left, right in pairs if left == key}
 
 
 def _lines(number: int, passage: Text) -> Iterator[Line]:
@@ -120,7 +140,8 @@ def _lines(number: int, passage: Text) -> Iterator[Line]:
                 start=start,
                 end=end,
                 text=text,
-                heading=header or heading,
+                heading=heading or passage.label,
+                header=header,
                 language=language,
                 words=found,
                 keys=keys,

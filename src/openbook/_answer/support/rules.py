@@ -11,6 +11,7 @@ from openbook._answer.support.evidence import Line
 from openbook._answer.support.words import Word
 
 COPIED_SHARE = 0.6  # With this much of a claim in the line's own order, it is a copy and no paraphrase.
+NEAR_COPY_SHARE = 0.75
 LONGEST_SWAP = 3  # Words on each side of a difference. Longer ones are rewordings.
 
 # Words that the model takes for near-synonyms, though one in place of another changes the fact.
@@ -38,6 +39,25 @@ _RIVAL_GROUP = {key: number for number, group in enumerate(_RIVALS) for key in g
 def is_copy(claim: Sequence[Word], line: Line) -> bool:
     """Whether the claim is the whole line, word for word."""
     return [word.key for word in claim] == [word.key for word in line.words]
+
+
+def is_near_copy(claim: Sequence[Word], line: Line) -> bool:
+    """Whether the claim is the line with a word or two swapped for others, so that no other line can excuse them."""
+    ours, theirs = [word.key for word in claim], [word.key for word in line.words]
+    changes = [
+        c
+        for c in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
+        if c[0] in ("replace", "insert", "delete")
+    ]
+    new = [word for _, start, end, _, _ in changes for word in claim[start:end]]
+    if not new or len(new) > min(LONGEST_SWAP, (1 - NEAR_COPY_SHARE) * len(claim)):
+        return False
+    # A pronoun in the line may stand for anything that an earlier line names.
+    return all(
+        change == "replace" and any(word.kind in ("name", "content") for word in line.words[first:last])
+        for change, start, end, first, last in changes
+        if any(word.kind in ("name", "content") and word.key not in line.known for word in claim[start:end])
+    ) and any(word.kind in ("name", "content") and word.key not in line.known for word in new)
 
 
 def alteration(claim: Sequence[Word], lines: Sequence[Line]) -> str | None:
@@ -78,7 +98,7 @@ def _flips(new: Sequence[Word], old: Sequence[Word]) -> bool:
     if _negations(new) == _negations(old):
         return False
     plain = old if _negations(new) else new
-    return not any(word.kind == "content" for word in plain)
+    return not any(word.kind in ("content", "light") for word in plain)
 
 
 def _swap(word: Word, old: Sequence[Word], line: Line, *, opens: bool, whole: bool) -> str | None:

@@ -1,4 +1,4 @@
-"""Read a sentence as words of five kinds, each with a key that is the same however it is written.
+"""Read a sentence as words of a few kinds, each with a key that is the same however it is written.
 
 "fourteen" and "14" share a key, as do "1,200.50" and "1.200,5", "Sept." and "September", "isn't" and "is not".
 """
@@ -14,7 +14,7 @@ from openbook._text.terms import terms
 
 class Word(NamedTuple):
     key: str
-    kind: Literal["figure", "name", "negation", "content", "filler"]
+    kind: Literal["figure", "name", "negation", "content", "light", "filler"]
 
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"  # Scripts without spaces are read a character at a time.
@@ -24,6 +24,7 @@ _TOKEN = re.compile(
     r"|(?P<initials>\b(?:[A-Z]\.){2,})"
     rf"|[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+(?:'[a-z]{{1,2}}\b)?|[$€£¥%]"
 )
+_OPENING = re.compile(r"[:.!?][ *_\"'“(]*$")
 _SIGNS = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen", "%": "percent"}
 _SIGNS |= {"usd": "dollar", "eur": "euro", "gbp": "pound"}
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -41,6 +42,14 @@ _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ni
 _NUMBERS = {word: n for n, word in enumerate(_SMALL.split())} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
 _NUMBERS |= {word: n for n, word in enumerate(_ORDINALS.split(), 1)} | {"twice": 2, "dozen": 12}
 _SELDOM_FIGURES = ("one", "first", "second")  # "one of them", "first, open it": these match a figure but need none.
+# Words that join a retelling together and carry no fact. A claim is not marked down for bringing its own.
+_LIGHT = """provide include follow main use specific ensure step need make various several due question answer suggest
+    mention information additional important depend involve process based once up out recommend consider indicate method
+    way instructions well sure like factor require different state best around about type another vary summary either
+    typically generally usually often per option overall refer certain let example however therefore thus finally next
+    get give take say said told tell according approximately roughly yet still own known called part kind thing note
+    describe explain detail list related regarding"""
+_LIGHT_STEMS = frozenset(terms(_LIGHT))
 _HAN_DIGITS = "一二三四五六七八九十百千万两"
 _NEGATIONS = {
     "en": "not no never cannot neither nor none nobody nothing without",
@@ -68,9 +77,11 @@ _NEGATIONS = {
 def words(text: str, language: str) -> list[Word]:
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
     text = re.sub(r"(?i)\b(?:can't|cannot)", "can not", text).replace("won't", "will not").replace("n't", " not")
+    text = re.sub(r"(?i)\bnon-(?=\w)", "not ", text) if language == "en" else text
     text = re.sub(r"(?i)\bnot (?=only\b|just\b)|\bno\.(?= ?\d)", "", text)
+    text = re.sub(r"\b\d(?:,\d\b){2,}", lambda listed: listed[0].replace(",", ", "), text)
     found: list[Word] = []
-    previous = ""
+    previous, lettered = "", False
     for match in _TOKEN.finditer(text):
         token = match[0]
         if match["date"]:
@@ -81,7 +92,8 @@ def words(text: str, language: str) -> list[Word]:
         elif (joined := _joined_number(found, previous, token.lower())) is not None:
             found[-1] = Word(joined, "figure")
         else:
-            opens = not found or text[: match.start()].rstrip(" *_\"'“(")[-1:] in (":", ".", "!", "?", "\n")
+            opens = not lettered or bool(_OPENING.search(text, max(0, match.start() - 6), match.start()))
+            lettered = True
             found.append(_word(token.replace(".", ""), opens, language))
         previous = token.lower()
     return found
@@ -105,7 +117,9 @@ def _word(token: str, opens: bool, language: str) -> Word:
     stems = terms(lower, language)
     if capital and language != "de" and (stems or token.isupper()):
         return Word(stems[0] if stems else lower, "name")
-    return Word(stems[0], "content") if stems else Word(lower, "filler")
+    if not stems:
+        return Word(lower, "filler")
+    return Word(stems[0], "light" if language == "en" and stems[0] in _LIGHT_STEMS else "content")
 
 
 def _number(text: str, language: str) -> str:
