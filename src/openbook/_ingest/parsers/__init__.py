@@ -82,7 +82,7 @@ class _Walk:
             raise past_limit(
                 f"It unpacks to more than {_limits.UNPACKED_BYTES // _limits.MIB:,} MiB or {_limits.MEMBERS:,} members"
             )
-        self.read(File(found.name or found.path, content, nested=True), member=path, depth=depth + 1)
+        self.read(File(found.name or found.path, content), member=path, depth=depth + 1)
 
     def _overflowed(self) -> bool:
         return self.unpacked > _limits.UNPACKED_BYTES or len(self.paths) > _limits.MEMBERS

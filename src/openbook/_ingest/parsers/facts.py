@@ -5,6 +5,7 @@ from datetime import date
 
 from openbook._ingest.parsed import Parsed
 from openbook._ingest.parsers.writing import one_line
+from openbook._text.dates import stated_date
 from openbook._types import Page
 
 _DATE = re.compile(r"(?:D:)?(\d{4})(?:[-/.](\d\d?)[-/.](\d\d?)(?!\d)|(\d\d)(\d\d))")  # ISO 8601, or PDF's own form.
@@ -26,14 +27,18 @@ def described(
     title: str | None = None,
     author: str | None = None,
     created: object = None,
+    saved: object = None,
     pages: tuple[Page, ...] = (),
 ) -> Parsed:
-    """A document with the properties that its file carries, less those that nobody meant."""
+    """A document with the properties that its file carries, less those that nobody meant.
+
+    `created` is a date that the author gave. `saved` is one that a program stamped, so a date in the text beats it.
+    """
     title, author = one_line(title or ""), one_line(author or "")
     return Parsed(
         text=text,
         title=top_heading(text) if _NO_TITLE.fullmatch(title) else title,
-        date=iso_date(created),
+        date=iso_date(created) or (iso_date(saved) and (stated_date(text) or iso_date(saved))),
         metadata={} if _NO_AUTHOR.fullmatch(author) else {"author": author},
         pages=pages,
     )

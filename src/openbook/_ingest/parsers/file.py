@@ -18,7 +18,6 @@ on_progress: ContextVar[Callable[[], None]] = ContextVar("on_progress", default=
 class File:
     name: str
     content: bytes = field(repr=False)
-    nested: bool = False  # It came out of an archive or a message.
 
     @property
     def ending(self) -> str:

@@ -60,7 +60,7 @@ def _inline(element: Element) -> str | None:
 
 def _block(element: Element, depth: int) -> str:
     if element.tag in _HEADINGS:
-        return writing.heading(_flat(element, depth), _HEADINGS[element.tag])
+        return writing.heading(writing.without_marks(to_markdown(element, depth)), _HEADINGS[element.tag])
     if element.tag == "pre":
         for line in element.select("br, div"):
             if not line.text.endswith("\n") and line.select_one("br") is None:
@@ -72,12 +72,6 @@ def _block(element: Element, depth: int) -> str:
     if element.tag == "table":
         return _table(element, depth)
     return to_markdown(element, depth)
-
-
-def _flat(element: Element, depth: int) -> str:
-    """Its words without the marks of blocks, for a place that holds one line."""
-    marks = r"^(?:#+ |\\(?=[#|`~=-])|```.*|\|(?: --- \|)+$)|\\(?=\|)"
-    return re.sub(marks, "", to_markdown(element, depth), flags=re.MULTILINE)
 
 
 def _list(element: Element, depth: int) -> str:
@@ -112,7 +106,9 @@ def _table(table: Element, depth: int) -> str:
             while hanging.get(len(line), (0, ""))[0] > number:
                 line.append(hanging[len(line)][1])  # Repeated, so that each row reads by itself.
             if cell is not None:
-                for text in [_flat(cell, depth + 1)] + [""] * (min(_number(cell, "colspan", 1), _SPAN) - 1):
+                for text in [writing.without_marks(to_markdown(cell, depth + 1))] + [""] * (
+                    min(_number(cell, "colspan", 1), _SPAN) - 1
+                ):
                     hanging[len(line)] = (number + _number(cell, "rowspan", 1), text)
                     line.append(text)
         grid.append(line)

@@ -11,6 +11,7 @@ from openbook._ingest.parsed import Parsed
 from openbook._ingest.parsers.facts import iso_date, top_heading
 from openbook._ingest.parsers.file import File, Found
 from openbook._ingest.parsers.writing import one_line
+from openbook._text.dates import stated_date
 from openbook._types import Problem
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$\n*", re.DOTALL | re.MULTILINE)
@@ -47,8 +48,6 @@ def read(file: File) -> Iterator[Found]:
 
 
 def _written_date(stated: object) -> str | None:
-    from openbook._text.dates import stated_date
-
     return stated_date(f"Date: {stated}")
 
 

@@ -10,6 +10,7 @@ from openbook._types import Page
 
 # Soft hyphens, zero-width spaces and control characters split words for search, and show nothing.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\ufffe]")
+_UNFINISHED = re.compile(r"[^#|].*[\w,;)-]")
 _LOOKS_LIKE_MARKUP = re.compile(r"^(?=#{1,6}(?: |$)|```|~~~|\||[=-]{3,}$)", re.MULTILINE)
 
 
@@ -52,15 +53,26 @@ def table(rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(lines)
 
 
+def without_marks(markdown: str) -> str:
+    """Its words without the marks of blocks, for a place that holds one line."""
+    return re.sub(r"(?m)^(?:#+ |\\(?=[#|`~=-])|```.*|\|(?: --- \|)+$)|\\(?=\|)", "", markdown)
+
+
 def blocks(parts: Iterable[str]) -> str:
     return "\n\n".join(filter(None, parts))
 
 
 def paged(texts: Sequence[str]) -> tuple[str, tuple[Page, ...]]:
     """Join pages, and say where each lies. An empty page keeps its number."""
+    parts: list[str] = []
     pages, end = [], 0
     for number, text in enumerate(texts, start=1):
-        start = end + 2 if text and end else end
-        end = start + len(text)
-        pages.append(Page(page=number, start=start, end=end))
-    return blocks(texts), tuple(pages)
+        if text and parts:
+            # A blank line would end a sentence that goes on.
+            runs_on = text[0].islower() and _UNFINISHED.fullmatch(parts[-1].rpartition("\n")[2])
+            parts.append("\n" if runs_on else "\n\n")
+            end += len(parts[-1])
+        pages.append(Page(page=number, start=end, end=end + len(text)))
+        parts += [text] if text else []
+        end += len(text)
+    return "".join(parts), tuple(pages)

@@ -1,0 +1,115 @@
+"""JSON, JSON Lines and notebooks. Records of one shape become a table, and anything else an outline."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from openbook._ingest.parsed import Parsed
+from openbook._ingest.parsers import writing
+from openbook._ingest.parsers.facts import described
+from openbook._ingest.parsers.file import File, Found
+from openbook._types import Problem
+
+# Numbers keep their spelling: 1.10 is not 1.1.
+_load = partial(json.loads, parse_float=str, parse_int=str, parse_constant=str, strict=False)
+_COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+_TABLE_COLUMNS = 30
+_CELL_CHARACTERS = 500  # A row is never split, so long prose is better off outside a table.
+
+
+def read_json(file: File) -> Iterator[Found]:
+    text = file.text()
+    try:
+        value = _load(text)
+    except ValueError:
+        try:
+            value = [_load(line) for line in text.split("\n") if line.strip()]
+        except ValueError:  # Comments and trailing commas are common in settings, and it all reads well as written.
+            yield Parsed(text=text, syntax="json")
+            return
+    yield Parsed(text=_outline(value))
+
+
+def read_json_lines(file: File) -> Iterator[Found]:
+    text = file.text()
+    records, invalid = [], []
+    for number, line in enumerate(text.split("\n"), start=1):
+        try:
+            records += [_load(line)] if line.strip() else []
+        except ValueError:
+            records.append(line)
+            invalid.append(number)
+    if 2 * len(invalid) > len(records):  # One JSON value over many lines.
+        yield from read_json(file)
+        return
+    if invalid:
+        message = f"Line {invalid[0]} is not valid JSON. Such lines, {len(invalid):,} in all, were read as plain text."
+        yield Problem(code="invalid_json", message=message)
+    yield Parsed(text=_outline(records))
+
+
+def read_notebook(file: File) -> Iterator[Found]:
+    notebook = json.loads(file.text())
+    stated = notebook.get("metadata", {})
+    language = stated.get("language_info", {}).get("name") or stated.get("kernelspec", {}).get("language", "")
+    parts = []
+    for cell in notebook.get("cells") or [cell for sheet in notebook.get("worksheets", []) for cell in sheet["cells"]]:
+        source = "".join(cell.get("source") or cell.get("input") or "")
+        if cell.get("cell_type") != "code":
+            parts.append(re.sub(r"data:image/[\w+]+;base64,[\w+/=]+", "", source).strip())
+            continue
+        parts.append(writing.fenced(source, language))
+        for output in cell.get("outputs", []):
+            text = "".join(output.get("text") or output.get("data", {}).get("text/plain") or output.get("evalue") or "")
+            if not re.fullmatch(r"\[?<[^\n]*>\]?", text):  # Such as <Figure size 640x480>.
+                parts.append(writing.fenced(_COLOURS.sub("", text)))
+    authors = ", ".join(author.get("name", "") for author in stated.get("authors", []) if isinstance(author, dict))
+    yield described(writing.blocks(parts), title=stated.get("title"), author=authors)
+
+
+def _outline(value: Any) -> str:
+    if table := _table(value):
+        return table
+    if isinstance(value, list):
+        return writing.blocks(map(_outline, value))
+    if not isinstance(value, dict):
+        return _scalar(value)
+    lines = []
+    for key, item in value.items():
+        if table := _table(item):
+            lines.append(f"\n{writing.one_line(key)}:\n\n{table}\n")
+        else:
+            lines.append(_item(f"{writing.one_line(key)}: ", item))
+    return "\n".join(lines).strip("\n")
+
+
+def _item(label: str, value: Any) -> str:
+    if isinstance(value, dict) and value:
+        inner = "\n".join(_item(f"{writing.one_line(key)}: ", item) for key, item in value.items())
+    elif isinstance(value, list) and not _is_flat(value):
+        inner = "\n".join(_item("", item) for item in value)
+    else:
+        return writing.list_item("-", (label + _scalar(value)).strip())
+    return writing.list_item("-", f"{label.strip()}\n{inner}" if label else inner.removeprefix("- "))
+
+
+def _table(value: Any) -> str:
+    if not isinstance(value, list) or len(value) < 2 or not all(isinstance(record, dict) for record in value):
+        return ""
+    keys = list(dict.fromkeys(key for record in value for key in record))
+    if not 1 < len(keys) <= _TABLE_COLUMNS or not all(_is_flat(item) for record in value for item in record.values()):
+        return ""
+    return writing.table([keys, *([_scalar(record.get(key, "")) for key in keys] for record in value)])
+
+
+def _is_flat(value: Any) -> bool:
+    items = value if isinstance(value, list) else [value]
+    return not any(isinstance(item, dict | list) for item in items) and len(_scalar(value)) <= _CELL_CHARACTERS
+
+
+def _scalar(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_scalar, value))
+    return writing.paragraph(value) if isinstance(value, str) else json.dumps(value)

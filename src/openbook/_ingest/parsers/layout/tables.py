@@ -1,0 +1,257 @@
+"""Find tables by their alignment, since most tables in reports have no ruling.
+
+A table is a run of rows with several spans each. Its columns are where those spans overlap from
+row to row. Whatever is judged wrongly, the cells of one printed line stay on one line of text.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from openbook._ingest.parsers import writing
+from openbook._ingest.parsers.layout.prose import MARKER, wrapped
+from openbook._ingest.parsers.layout.spans import Row, Span, is_right_to_left, joined, line_of
+
+_FIGURE = re.compile(r"[-−–+(<>$€£¥ ]*(?:\d[\d,. /:-]*(?<!,)|\.\d+|[—–-])[%)x* ]*(?:\(\w\))?")
+_YEAR = re.compile(r"(?:19|20)\d\d ?(?:\(\w\)|\*)?")
+_LEADER = re.compile(r"(?: ?\.){5,} ?")
+_ROW_GAP_EMS = 3.6  # Padded rows are up to about three lines apart.
+_WRAP_GAP_EMS = 1.45  # Lines inside one cell are about 1.2 apart.
+_LONE_ROWS = 6  # Subheadings and wrapped lines in a row, before the table counts as ended.
+_PROSE_WIDTH = 0.75  # Of the table's. A lone line that is wider belongs to a paragraph.
+_HEADER_ROWS = 6
+
+Cells = list[str]
+
+
+@dataclass
+class Table:
+    rows: list[Cells]
+    columns: list[list[float]]  # The left and right edge of each.
+
+    def markdown(self) -> str:
+        backwards = is_right_to_left("".join(self.rows[0]))
+        return writing.table([row[::-1] for row in self.rows] if backwards else self.rows)
+
+    def inherit_header(self, before: "Table") -> None:
+        """A table that runs on from the last page is given that page's header."""
+        aligned = len(self.columns) == len(before.columns) and all(
+            mine[0] < theirs[1] and theirs[0] < mine[1]
+            for mine, theirs in zip(self.columns, before.columns, strict=True)
+        )
+        if aligned and any(map(_is_figure, self.rows[0])) and not any(map(_is_figure, before.rows[0])):
+            self.rows.insert(0, before.rows[0])
+
+
+def separate(rows: list[Row]) -> Iterator[Table | list[Span]]:
+    """The tables, and between them the lines of prose."""
+    rows = [_cells(row) for row in rows]
+    lines: list[Span] = []
+    at = 0
+    while at < len(rows):
+        end = _end_of_table(rows, at) if len(rows[at]) > 1 else at
+        if end == at:
+            lines.append(line_of(rows[at]))
+            at += 1
+            continue
+        body = rows[at:end]
+        # A heading over several columns is alone on its line.
+        second_column = min(row[0].right for row in body)
+        while (
+            lines and lines[-1].left > second_column and _gap(lines[-1], body[0][0]) < 2 and _is_over(lines[-1], body)
+        ):
+            body.insert(0, [lines.pop()])
+        if lines:
+            yield lines
+        yield _table(body)
+        lines, at = [], end
+    if lines:
+        yield lines
+
+
+def _cells(row: Row) -> Row:
+    """Give a currency sign, a closing bracket or a list's marker back to what it belongs to."""
+    cells: Row = []
+    for span in (piece for whole in row for piece in _split_at_leader(whole)):
+        if cells and cells[-1].text in ("$", "€", "£", "¥", "(", "$(", "US$"):
+            cells[-1] = replace(span, text=cells[-1].text + span.text, left=cells[-1].left)
+        elif cells and span.text in (")", "%", ")%", "%)") and cells[-1].text[-1] in "0123456789)—":
+            cells[-1] = replace(cells[-1], text=cells[-1].text + span.text)
+        else:
+            cells.append(span)
+    if len(cells) > 1 and MARKER.fullmatch(cells[0].text) and not _is_figure(cells[1].text):
+        near = cells[1].left - cells[0].right < 4 * cells[1].size
+        if near and (len(cells) == 2 or not cells[0].text[0].isdigit()):
+            cells[:2] = [joined(cells[0], cells[1])]
+    return cells or row
+
+
+def _split_at_leader(span: Span) -> Row:
+    """A row of dots is a gap between two cells."""
+    if (".." not in span.text and ". . " not in span.text) or not (leader := _LEADER.search(span.text)):
+        return [span]
+    before, after = span.text[: leader.start()], _LEADER.sub(" ", span.text[leader.end() :]).strip()
+    letter = min(span.size / 2, (span.right - span.left) / len(span.text))
+    pieces = [
+        replace(span, text=before, right=span.left + letter * len(before)),
+        replace(span, text=after, left=span.right - letter * len(after)),
+    ]
+    return [piece for piece in pieces if piece.text]
+
+
+def _end_of_table(rows: list[Row], start: int) -> int:
+    """Where the table that begins at `start` ends, which is `start` if none begins there."""
+    last, count = start, 1
+    left, right = rows[start][0].left, rows[start][-1].right
+    has_figures = False
+    for at in range(start + 1, len(rows)):
+        row = rows[at]
+        gap = _gap(rows[at - 1][0], row[0])
+        has_figures = has_figures or any(_is_figure(span.text) for span in rows[last][1:])
+        is_wordy = len(row) > 2 and not any(_is_figure(span.text) for span in row)
+        is_inset = len(row) == 1 and row[0].left > left + 0.3 * (right - left) and not _is_figure(row[0].text)
+        if gap > _ROW_GAP_EMS or (has_figures and gap > 2 and (is_wordy or is_inset or _is_years(row))):
+            break  # The header of the next table.
+        left = min(left, row[0].left)
+        if len(row) > 1:
+            if has_figures and at - last > 1 and _is_years(row):
+                break
+            last, count, right = at, count + 1, max(right, row[-1].right)
+        elif last == at - 1 and gap < _WRAP_GAP_EMS and _continues(row[0], rows[last], rows[start]):
+            last = at
+        elif at - last > _LONE_ROWS or row[0].right - row[0].left > _PROSE_WIDTH * (right - left):
+            break
+    return last + 1 if count > 1 else start
+
+
+def _continues(line: Span, above: Row, first: Row) -> bool:
+    """Whether a lone line is the rest of a cell above it."""
+    if line.left > first[0].right and (len(above) > 1 or abs(line.left - above[0].left) < line.size):
+        return any(abs(span.left - line.left) < line.size and not _is_figure(span.text) for span in above)
+    return line.order < max(span.order for span in above) and line.right < first[-1].left
+
+
+def _table(rows: list[Row]) -> Table:
+    columns = _columns(rows)
+    header = _header_length(rows, columns)
+    grid = [_placed(row, columns, spread=at < header - 1) for at, row in enumerate(rows)]
+    # Where a file holds a table column by column, its order says nothing of the rows.
+    by_row = len(rows) < 5 or rows[-1][0].order > rows[0][-1].order
+    merged = [grid[0]]
+    latest = max(span.order for span in rows[0])
+    for at in range(1, len(rows)):
+        row, cells = rows[at], grid[at]
+        interleaved = by_row and min(span.order for span in row) < latest
+        if at < header or _is_same_row(merged[-1], cells, rows[at - 1], row, columns, interleaved):
+            merged[-1] = [wrapped(above, cell) for above, cell in zip(merged[-1], cells, strict=True)]
+            latest = max(latest, *(span.order for span in row))
+        else:
+            merged.append(cells)
+            latest = max(span.order for span in row)
+    return Table(merged, columns)
+
+
+def _columns(rows: list[Row]) -> list[list[float]]:
+    """The fullest rows set the columns, and the others may widen them or add to them."""
+    columns: list[list[float]] = []
+    for row in sorted(rows, key=lambda row: (-len(row), -sum(_is_figure(span.text) for span in row))):
+        if len(row) == 1 and columns and row[0].left > columns[0][0]:
+            continue
+        for span in row:
+            hit = [column for column in columns if span.left < column[1] and column[0] < span.right]
+            if not hit:
+                columns.append([span.left, span.right])
+            elif len(hit) == 1 and len(row) > 1:
+                hit[0][:] = min(hit[0][0], span.left), max(hit[0][1], span.right)
+    columns.sort()
+    # A centred header may miss its right-aligned figures, and seem to be a column of its own.
+    users: list[set[int]] = [set() for _ in columns]
+    for number, row in enumerate(rows):
+        for span in row:
+            under = [at for at, (left, right) in enumerate(columns) if span.left < right and left < span.right]
+            if len(under) == 1 and len(row) > 1:
+                users[under[0]].add(number)
+    for at in range(len(columns) - 1, 1, -1):
+        if users[at - 1].isdisjoint(users[at]) and min(len(users[at - 1]), len(users[at])) <= _HEADER_ROWS:
+            columns[at - 1][1] = columns.pop(at)[1]
+            users[at - 1] |= users.pop(at)
+    return columns
+
+
+def _placed(row: Row, columns: list[list[float]], *, spread: bool) -> Cells:
+    """With `spread`, a heading over several columns is repeated in each."""
+    cells = [""] * len(columns)
+    for span in row:
+        overlaps = [min(span.right, right) - max(span.left, left) for left, right in columns]
+        hit = [at for at, overlap in enumerate(overlaps) if overlap > 0]
+        if spread and len(row) == 1 and span.left > columns[0][1] and _is_centred(span, columns[1:]):
+            hit = list(range(1, len(columns)))
+        elif spread and not hit:
+            hit = [at for at in range(1, len(columns)) if overlaps[at] > -4 * span.size]
+        for at in (hit if spread and hit[:1] != [0] else hit[:1]) or [overlaps.index(max(overlaps))]:
+            cells[at] = f"{cells[at]} {span.text}".lstrip()
+    return cells
+
+
+def _header_length(rows: list[Row], columns: list[list[float]]) -> int:
+    """How many printed lines the header takes: those that leave the first column empty, and one that labels it."""
+    over_figures = (
+        sum(_is_figure(span.text) for row in rows for span in row[1:]) > sum(len(row) - 1 for row in rows) / 2
+    )
+    for at, row in enumerate(rows[: _HEADER_ROWS + 1]):
+        if any(_is_figure(span.text) for span in row):
+            return max(at, 1)
+        if row[0].left < columns[0][1] and not (over_figures and len(row) > 1):
+            is_header = len(row) > 1 and (_is_years(row) or (at and _gap(rows[at - 1][0], row[0]) < _WRAP_GAP_EMS))
+            return max(at + bool(is_header), 1)
+    return 1
+
+
+def _is_same_row(
+    above: Cells, cells: Cells, last: Row, row: Row, columns: list[list[float]], interleaved: bool
+) -> bool:
+    if any(_is_figure(one) and _is_figure(other) for one, other in zip(above, cells, strict=True)):
+        return False
+    if interleaved:
+        return True
+    if _gap(last[0], row[0]) > _WRAP_GAP_EMS:
+        return False
+    if above[0] and not any(above[1:]):  # A long label wraps, and its figures stand beside its last line.
+        starts_low = cells[0][:1].islower() or not cells[0]
+        no_room = len(columns) > 1 and last[0].right + 6 * last[0].size > columns[1][0]
+        return not above[0].endswith(":") and last[0].bold == row[0].bold and (starts_low or no_room)
+    if any(_is_figure(span.text) for span in row):
+        return False
+    if cells[0]:
+        return cells[0][0].islower() and not above[0][:1].islower() and not all(cells)
+    return all(one or not other for one, other in zip(above, cells, strict=True))
+
+
+def _is_figure(text: str) -> bool:
+    return bool(_FIGURE.fullmatch(text)) and not _YEAR.fullmatch(text)
+
+
+def _is_years(row: Row) -> bool:
+    return sum(bool(_YEAR.search(span.text[-8:])) for span in row) > 1 and not any(_is_figure(s.text) for s in row)
+
+
+def _is_centred(span: Span, columns: list[list[float]]) -> bool:
+    return abs(span.left + span.right - columns[0][0] - columns[-1][1]) < 8 * span.size
+
+
+def _is_over(line: Span, rows: list[Row]) -> bool:
+    """Over the figures, and not a title centred on the whole table."""
+    right = max(row[-1].right for row in rows)
+    if line.size > 1.2 * rows[0][-1].size:
+        return False
+    return (
+        abs(line.left + line.right - _left(rows) - right) > 8 * line.size and line.left > (_left(rows) * 3 + right) / 4
+    )
+
+
+def _left(rows: list[Row]) -> float:
+    return min(row[0].left for row in rows)
+
+
+def _gap(above: Span, below: Span) -> float:
+    return (below.baseline - above.baseline) / max(above.size, below.size)

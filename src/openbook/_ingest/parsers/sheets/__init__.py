@@ -1,0 +1,149 @@
+"""Spreadsheets. Each format's reader gives the cells as the sheet shows them, and this module makes tables of them.
+
+A sheet is seldom one clean table. It has a title above the header, empty rows, notes below, and
+more tables further down or to the side. Rows hold only their filled cells, so one far cell costs nothing.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+from openbook import _limits
+from openbook._ingest.parsers import writing
+from openbook._ingest.parsers.file import left_out_as_hidden, past_limit
+from openbook._types import Problem
+
+Cells: TypeAlias = dict[int, str]  # By column, from 0.
+_NUMBER = re.compile(r"[-+(]?[$€£¥]? ?\d[\d.,:/ -]*[%)€]?")
+_DEFAULT_NAME = re.compile(r"(?:sheet|tabelle|feuil|hoja|foglio|blad|ark|лист|planilha) ?\d*", re.IGNORECASE)
+_TITLE_ROWS = 10  # How far down a header is looked for.
+
+
+class Merge(NamedTuple):
+    top: int
+    bottom: int  # Its last row.
+    column: int
+
+
+@dataclass(kw_only=True)
+class Sheet:
+    name: str = ""
+    rows: dict[int, Cells] = field(default_factory=dict)  # By number, from 0.
+    is_hidden: bool = False
+    hidden_rows: set[int] = field(default_factory=set)
+    hidden_columns: set[int] = field(default_factory=set)
+    merges: list[Merge] = field(default_factory=list)
+    is_filtered: bool = False  # A filter hides rows for a moment's view, and they are still the sheet's data.
+
+
+def workbook_text(sheets: Iterable[Sheet]) -> tuple[str, list[Problem]]:
+    parts: list[str] = []
+    hidden: list[str] = []
+    for sheet in sheets:
+        if sheet.is_hidden:
+            hidden.append(f'sheet "{sheet.name}"')
+            continue
+        hidden += _drop_hidden(sheet)
+        for top, bottom, column in sheet.merges:  # A tall cell is repeated, so that each row reads by itself.
+            if text := sheet.rows.get(top, {}).get(column):
+                for number in range(top + 1, min(bottom + 1, top + len(sheet.rows))):
+                    if number in sheet.rows:
+                        sheet.rows[number].setdefault(column, text)
+        if text := sheet_text(sheet.rows):
+            is_named = parts or not _DEFAULT_NAME.fullmatch(sheet.name)
+            parts += [writing.heading(sheet.name, 2) if is_named else "", text]
+    return writing.blocks(parts), [left_out_as_hidden(hidden)] if hidden else []
+
+
+def sheet_text(rows: dict[int, Cells]) -> str:
+    filled = [(number, cells) for number, cells in sorted(rows.items()) if cells]
+    parts: list[str] = []
+    for side in _side_by_side(filled):
+        for block in _stacked(side):
+            parts += _titles_and_table(block)
+    return writing.blocks(parts)
+
+
+def column_name(index: int) -> str:
+    return (column_name(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+def _drop_hidden(sheet: Sheet) -> list[str]:
+    rows = [] if sheet.is_filtered else [number for number in sorted(sheet.hidden_rows) if sheet.rows.pop(number, None)]
+    columns: set[int] = set()
+    for cells in sheet.rows.values() if sheet.hidden_columns else ():
+        for column in [column for column in cells if column in sheet.hidden_columns]:
+            columns.add(column)
+            del cells[column]
+    names = [f"column {column_name(column)}" for column in sorted(columns)] + [f"row {number + 1}" for number in rows]
+    return [f'{name} of "{sheet.name}"' for name in names]
+
+
+def _side_by_side(rows: list[tuple[int, Cells]]) -> Iterator[list[tuple[int, Cells]]]:
+    """An empty column parts two tables only if their rows differ. Otherwise it is a spacer inside one."""
+    used = sorted({column for _, cells in rows for column in cells})
+    for before, after in pairwise(used):
+        if after - before > 1 and used.index(before) > 0 and after != used[-1]:
+            left = [(n, part) for n, cells in rows if (part := {c: t for c, t in cells.items() if c < after})]
+            right = [(n, part) for n, cells in rows if (part := {c: t for c, t in cells.items() if c >= after})]
+            if len({n for n, part in right if len(part) > 1} - {n for n, _ in left}) > 1:
+                yield left
+                yield from _side_by_side(right)
+                return
+    yield rows
+
+
+def _stacked(rows: list[tuple[int, Cells]]) -> Iterator[list[Cells]]:
+    """An empty row parts two tables only if a header follows. Otherwise it is a spacer inside one."""
+    block: list[Cells] = []
+    for at, (number, cells) in enumerate(rows):
+        if block and number - rows[at - 1][0] > 1:
+            ahead = [cells for _, cells in rows[at : at + 3]]
+            if _opens_a_table(ahead[1:] if len(cells) == 1 and len(ahead) > 2 else ahead, block):
+                yield block
+                block = []
+        block.append(cells)
+    if block:
+        yield block
+
+
+def _opens_a_table(ahead: list[Cells], block: list[Cells]) -> bool:
+    header, last = ahead[0], block[-1]
+    if len(ahead) < 2 or len(header) < 2 or any(map(_NUMBER.fullmatch, header.values())):
+        return False
+    if len(last) > 1 and not any(header.keys() <= cells.keys() for cells in block[:_TITLE_ROWS]):
+        return True
+    over_numbers = any(_NUMBER.fullmatch(ahead[1].get(column, "")) for column in header)
+    # One "n/a" among numbers is no header, so every number above must have turned into a word.
+    numbers = [column for column, text in last.items() if _NUMBER.fullmatch(text)]
+    words = {header[column].lower() for column in numbers if column in header} - {
+        "n/a",
+        "na",
+        "-",
+        "tbd",
+        "unknown",
+        "none",
+    }
+    return (
+        over_numbers
+        and len(block) > 1
+        and (bool(words) or header.keys() != last.keys())
+        and (not numbers or bool(words))
+    )
+
+
+def _titles_and_table(rows: list[Cells]) -> list[str]:
+    widest = max(map(len, rows))
+    start = 0
+    while start < min(_TITLE_ROWS, len(rows) - 1) and widest > 1 and len(rows[start]) <= max(1, widest // 3):
+        start += 1
+    start = start if len(rows[start]) > max(1, widest // 3) else 0
+    titles = [writing.paragraph(" ".join(cells.values())) for cells in rows[:start]]
+    columns = sorted({column for cells in rows[start:] for column in cells})
+    if 3 * len(columns) * len(rows) > _limits.TEXT_CHARACTERS:
+        raise past_limit(f"Its text is longer than {_limits.TEXT_CHARACTERS:,} characters")
+    if len(rows) == 1 and widest == 1:
+        return [writing.paragraph(rows[0][columns[0]])]
+    return [*titles, writing.table([cells.get(column, "") for column in columns] for cells in rows[start:])]
