@@ -245,6 +245,10 @@ def test_sketches_keep_the_nearest_on_a_short_list(tmp_path, monkeypatch, metric
 
     assert recall(ids > 0, None) >= 0.98
     assert recall(ids % 3 == 0, ids[ids % 3 == 0]) >= 0.98
+    assert recall(ids % 11 == 0, ids[ids % 11 == 0]) >= 0.98
+    far = np.sort(true_nearest(ids, vectors, queries[0], metric, len(ids))[len(ids) // 2 :])
+    assert np.isin(index.search(queries[0], 100, far), far).sum() == 100
+    assert len(index.search(queries[0], 100, np.arange(len(ids), 2 * len(ids)))) == 21  # Mostly unknown ids.
     index.delete(ids[ids % 5 == 0])
     index.commit(3)
     assert recall(ids % 5 > 0, None) >= 0.98

@@ -71,7 +71,7 @@ class BuiltinIndex:
             rows = everything.pick(np.cumsum(added)[kept] - 1)
         with self._disk_errors():
             before = Snapshot(self._folder, pending.base or Head(metric=self._metric))
-            writing.commit(self._folder, before, gone=ids, ids=ids[kept], rows=rows, position=position)
+            writing.commit(self._folder, before, gone=ids[last], ids=ids[kept], rows=rows, position=position)
 
     def clear(self) -> None:
         self.close()

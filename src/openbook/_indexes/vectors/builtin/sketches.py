@@ -51,31 +51,36 @@ def sketch(rows: Encoded, planes: Vectors) -> NDArray[Any]:
     centre = vectors.sum(axis=0) / int(present) if present >= _ROWS_FOR_A_CENTRE else np.zeros_like(vectors[0])
     vectors -= centre
     block = np.zeros(1, block_type(len(centre)))
-    block["words"] = _sides(vectors, planes).T
+    block["words"] = _sides(vectors @ planes).T
     block["radii"] = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     block["known"] = vectors @ centre + rows.offsets
     block["centre"] = centre
     return block
 
 
-def guess(blocks: NDArray[Any], planes: Vectors, query: Vectors, out: Vectors) -> None:
-    """Write a guess at each row's score to the start of `out`."""
-    words, radii, known, centres = (blocks[field] for field in ("words", "radii", "known", "centre"))
-    # einsum keeps these small products away from BLAS, whose threads would then spin beside the scan.
-    spokes = query - centres
-    query_words = np.packbits(np.einsum("bd,dp->bp", spokes, planes) > 0, axis=1).view("<u8")
-    query_radii, shared = np.linalg.norm(spokes, axis=1), np.einsum("bd,d->b", centres, query)
-    differences, counts = np.empty(BLOCK_ROWS, np.uint64), np.empty((WORDS, BLOCK_ROWS), np.uint8)
-    for number in range(len(blocks)):
-        for word in range(WORDS):
-            np.bitwise_xor(words[number, word], query_words[number, word], out=differences)
-            np.bitwise_count(differences, out=counts[word])
-        scores = out[number * BLOCK_ROWS : (number + 1) * BLOCK_ROWS]
-        (_COSINES * query_radii[number]).take(counts.sum(axis=0, dtype=np.uint16), out=scores, mode="clip")
-        scores *= radii[number]
-        scores += known[number]
-        scores += shared[number]
+class Guesser:
+    def __init__(self, blocks: NDArray[Any], planes: Vectors) -> None:
+        self._planes, self._centres = planes, blocks["centre"]
+        self._words, self._radii, self._known = blocks["words"], blocks["radii"], blocks["known"]
+        # einsum keeps these small products away from BLAS, whose threads would then spin beside the scan.
+        self._centre_heights = np.einsum("bd,dp->bp", self._centres, planes)
+
+    def guess(self, query: Vectors, out: Vectors) -> None:
+        """Write a guess at each row's score to the start of `out`."""
+        query_words = _sides(np.einsum("d,dp->p", query, self._planes) - self._centre_heights)
+        # For each block and each number of differing bits: |q - c| cos(angle).
+        projections = np.linalg.norm(query - self._centres, axis=1, keepdims=True) * _COSINES
+        shared = np.einsum("bd,d->b", self._centres, query)
+        differences, counts = np.empty((WORDS, BLOCK_ROWS), np.uint64), np.empty((WORDS, BLOCK_ROWS), np.uint8)
+        for number, words in enumerate(self._words):
+            np.bitwise_xor(words, query_words[number, :, None], out=differences)
+            np.bitwise_count(differences, out=counts)
+            scores = out[number * BLOCK_ROWS : (number + 1) * BLOCK_ROWS]
+            projections[number].take(counts.sum(axis=0, dtype=np.uint16), out=scores, mode="clip")
+            scores *= self._radii[number]
+            scores += self._known[number]
+            scores += shared[number]
 
 
-def _sides(vectors: Vectors, planes: Vectors) -> NDArray[np.uint64]:
-    return np.packbits(vectors @ planes > 0, axis=1).view("<u8")
+def _sides(heights: Vectors) -> NDArray[np.uint64]:
+    return np.packbits(heights > 0, axis=1).view("<u8")

@@ -20,7 +20,7 @@ _DEAD_SHARE = 0.3  # Past this the live rows are copied to new files: about two 
 
 
 def commit(folder: Path, before: Snapshot, *, gone: Ids, ids: Ids, rows: Encoded | None, position: int) -> None:
-    """Drop the rows of the ids that are `gone`, then add `rows` under `ids`."""
+    """Drop the rows of the sorted ids that are `gone`, then add `rows` under `ids`."""
     folder.mkdir(parents=True, exist_ok=True)
     head = before.head
     sweep(folder, head)
