@@ -2,6 +2,7 @@ import uuid
 
 import pytest
 from hypothesis import settings
+from ollama_server import ollama_url  # noqa: F401
 from postgres_server import running_postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)

@@ -73,6 +73,14 @@ class Settings:
 _FIELDS = {field.name.replace("_", ".", 1): field.name for field in fields(Settings)}
 
 
+def first_choices(language: str) -> dict[str, Any]:
+    """What a new book records with its first documents, so that a later release's defaults can't re-index it."""
+    kept = ("embedder", "reranker", "chunking.method", "chunking.size", "chunking.overlap", "vectors.metric")
+    defaults = Settings().as_mapping()
+    choices = {key: defaults[key] for key in kept} | {"language": language}
+    return choices if language == "en" else choices | {"reranker": "none"}
+
+
 def known_key(key: str) -> str:
     if key not in _FIELDS:
         close = get_close_matches(key, _FIELDS, n=1)

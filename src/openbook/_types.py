@@ -71,8 +71,23 @@ class Progress:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class Estimate:
+    """What an `add` would embed and take. `cost` is in US dollars; it and `seconds` are None when unknown."""
+
+    documents: int
+    chunks: int
+    tokens: int
+    vector_bytes: int
+    seconds: float | None
+    cost: float | None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class SyncReport:
-    """What `add` or `sync` did. `embedded` counts chunks; the other numbers count documents."""
+    """What `add`, `sync` or `remove` did. `embedded` counts chunks; the other numbers count documents.
+
+    After a dry run the numbers say what would happen, and `estimate` is set.
+    """
 
     added: int = 0
     updated: int = 0
@@ -82,6 +97,7 @@ class SyncReport:
     failed: tuple[Problem, ...] = ()
     skipped: tuple[Problem, ...] = ()
     warnings: tuple[Problem, ...] = ()
+    estimate: Estimate | None = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -223,3 +239,63 @@ class ListedDocument:
 class Listing:
     documents: tuple[ListedDocument, ...]
     total: int
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class SourceStatus:
+    """`last_sync` is when the source was last listed to its end, in ISO 8601."""
+
+    name: str
+    kind: str
+    location: str
+    allow: tuple[tuple[str, ...], ...]
+    documents: int
+    last_sync: str | None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Copies:
+    """Documents that are editions of one another. Answers come from `current`."""
+
+    current: str
+    older: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Status:
+    """`documents` and `chunks` count current ones. `unembedded` counts chunks that still wait for a vector."""
+
+    location: str
+    format: int
+    documents: int
+    versions: int
+    chunks: int
+    unembedded: int
+    bytes: int
+    sources: tuple[SourceStatus, ...]
+    copies: tuple[Copies, ...]
+    failed: tuple[Problem, ...]
+    skipped: tuple[Problem, ...]
+    warnings: tuple[Problem, ...]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Model:
+    """A model in use. `folder` is None for one that a service or the user's own code runs."""
+
+    role: str
+    name: str
+    folder: str | None
+    fetched: bool
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Key:
+    """An API key. Only its hash is stored, so `key` is set once, when it is made."""
+
+    name: str
+    names: tuple[str, ...]
+    admin: bool
+    created: str
+    expires: str | None
+    key: str | None = field(default=None, repr=False)

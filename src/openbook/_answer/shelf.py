@@ -10,7 +10,16 @@ from openbook._types import Message, SearchResult, StoredDocument
 class Shelf(Protocol):
     """The book as one asker sees it. Permissions, filters and time are already applied."""
 
-    def search(self, query: str, *, k: int, history: Sequence[Message] = (), trace: Trace) -> SearchResult: ...
+    def search(
+        self,
+        query: str,
+        *,
+        k: int,
+        history: Sequence[Message] = (),
+        documents: Sequence[str] | None = None,
+        trace: Trace,
+    ) -> SearchResult:
+        """The best chunks; with `documents`, only theirs."""
 
     def show(self, document: str, version: int | None = None) -> StoredDocument: ...
 

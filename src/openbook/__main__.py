@@ -1,0 +1,3 @@
+from openbook._cli import main
+
+main()

@@ -1,0 +1,177 @@
+"""`Book`: the owner's way in. Each method checks its arguments and hands over to the part that does the work.
+
+Those parts are imported when first used, so that importing openbook stays quick.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from openbook._catalog.store import store_at
+from openbook._protocols import LLM, Embedder, Reranker, VectorIndex
+from openbook._scope import Time, moment_of, storable, view_names
+from openbook._settings import known_key
+from openbook._types import Allow, Metadata, Model, Progress, Status, SyncReport, Verdict
+from openbook._view import View
+from openbook._wiring import OwnParts, Wiring
+
+if TYPE_CHECKING:
+    from openbook._owner.adding import Addable
+    from openbook._owner.keys import Keys
+
+OnProgress = Callable[[Progress], None]
+FilePath = str | os.PathLike[str]
+
+_NOT_GIVEN: Any = object()
+
+
+class Book(View):
+    """One searchable collection, in a folder or at a postgresql:// URL. It is the owner, and sees everything.
+
+    A missing book is created when first used, unless `create` is false. `embedder`, `reranker`, `llm` and
+    `vector_index` take the place of those settings; `llm` may also be a name such as "ollama/llama3.2".
+    A book is safe to share between threads.
+    """
+
+    def __init__(
+        self,
+        location: FilePath = ".openbook",
+        *,
+        create: bool = True,
+        embedder: Embedder | None = None,
+        reranker: Reranker | None = None,
+        llm: LLM | str | None = None,
+        vector_index: VectorIndex | None = None,
+    ) -> None:
+        own = OwnParts(embedder=embedder, reranker=reranker, llm=llm, vector_index=vector_index)
+        super().__init__(Wiring(store_at(location), own, create=create), None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Book({self._wiring.unopened.location!r})"
+
+    def close(self) -> None:
+        self._wiring.close()
+
+    def view(self, names: Iterable[str]) -> View:
+        """The book as these names, and `everyone`, may see it."""
+        return View(self._wiring, view_names(names))
+
+    def add(
+        self,
+        source: Addable | Iterable[Addable],
+        *,
+        name: str | None = None,
+        allow: Allow | None = None,
+        metadata: Metadata | None = None,
+        exclude: Sequence[str] | None = None,
+        vectors: bool = True,
+        dry_run: bool = False,
+        dask: str | None = None,
+        progress: OnProgress | None = None,
+    ) -> SyncReport:
+        """Remember a path, a URL or a `Source`, and index it; or upsert some `Document`s.
+
+        Adding a source again syncs it, and keeps each option that is not given. With `vectors=False` it
+        stops once keyword search works. `dask` is the address of a cluster's scheduler.
+        """
+        from openbook._owner import adding, site
+
+        asked = adding.addition(self._wiring, source, name=name, allow=allow, metadata=metadata, exclude=exclude)
+        if dry_run:
+            from openbook._owner.estimating import estimate
+
+            return estimate(self._wiring, asked, progress)
+        with site.job(self._wiring, vectors=vectors, dask=dask, progress=progress) as job:
+            adding.add(self._wiring, job, asked)
+            return job.finish()
+
+    def sync(
+        self,
+        name: str | None = None,
+        *,
+        force: bool = False,
+        vectors: bool = True,
+        dask: str | None = None,
+        progress: OnProgress | None = None,
+    ) -> SyncReport:
+        """Take in edits, deletions and permission changes, and re-index after a change of settings.
+
+        A source that is suddenly empty counts as failed, unless `force` accepts it.
+        """
+        from openbook._owner import adding, site
+
+        rows = adding.to_sync(self._wiring, name)
+        with site.job(self._wiring, vectors=vectors, dask=dask, progress=progress) as job:
+            for row in rows:
+                adding.sync_one(self._wiring, job, row, force=force)
+            return job.finish()
+
+    def remove(self, name: str, *, erase: bool = False) -> SyncReport:
+        """Remove a source or a document. `erase` also destroys its history and every stored copy of its text."""
+        from openbook._owner import erasing
+
+        return erasing.remove(self._wiring, name, erase=erase)
+
+    def prune(self, before: Time) -> int:
+        """Delete the versions that had been replaced or removed by then, and count them."""
+        from openbook._catalog import removal
+
+        moment = moment_of(before)
+        with self._wiring.store.writing() as db:
+            return removal.prune(db, moment)
+
+    def status(self, *, verify: bool = False) -> Status:
+        """Sources, failures, size and health. `verify` reads the whole book in search of damage."""
+        from openbook._owner import status
+
+        return status.status(self._wiring, verify=verify)
+
+    def config(self, key: str | None = None, value: Any = _NOT_GIVEN) -> dict[str, Any]:
+        """All settings, or just `key`, after setting it to `value` if one is given. None restores its default."""
+        from openbook._owner import configuring
+
+        if key is not None and value is not _NOT_GIVEN:
+            configuring.change(self._wiring, {key: value})
+        settings = self._wiring.settings().as_mapping()
+        return settings if key is None else {key: settings[known_key(key)]}
+
+    def models(self, *, fetch: bool = False, export: FilePath | None = None) -> tuple[Model, ...]:
+        """The models in use. `fetch` downloads them now; `export` also copies them to a folder."""
+        from openbook._owner import configuring
+
+        return configuring.models(self._wiring, fetch=fetch, export=export)
+
+    def check(self, answer: str, context: str, *, question: str | None = None) -> Verdict:
+        """Which sentences of any answer the context supports. It reads nothing from the book."""
+        from openbook._answer.checking import check
+
+        asked = question and storable(question)
+        return check(storable(answer), storable(context), question=asked, entailment=self._wiring.entailment())
+
+    @property
+    def key(self) -> Keys:
+        """API keys: `book.key.add(...)`, `book.key.list()` and `book.key.remove(...)`."""
+        from openbook._owner.keys import Keys
+
+        return Keys(self._wiring.store)
+
+    def backup(self, file: FilePath, *, force: bool = False) -> None:
+        """Write a consistent copy to one file, while the book stays in use."""
+        from openbook._owner import backups
+
+        backups.backup(self._wiring, Path(file), overwrite=force)
+
+    def restore(self, file: FilePath, *, force: bool = False) -> None:
+        """Fill this book from a backup, without embedding again. Only `force` replaces a book that holds anything."""
+        from openbook._owner import backups
+
+        backups.restore(self._wiring, Path(file), overwrite=force)

@@ -1,0 +1,223 @@
+"""The catalog in PostgreSQL, in the schema `openbook`.
+
+Writers take turns under one lock, as in SQLite. Log entries therefore commit in the order of their
+numbers, and an index that has seen one can never miss an earlier one.
+"""
+
+import hashlib
+import os
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from openbook._catalog.store import Row
+from openbook._errors import OpenbookError, UsageError, require
+
+_KEPT_CONNECTIONS = 8  # PostgreSQL allows 100 by default, for all servers together.
+_SCRUB_PATIENCE = 60  # Seconds for which an erasure waits for searches that began before it.
+_TABLES = "SELECT oid::regclass::text FROM pg_class WHERE relnamespace = to_regnamespace('openbook') AND relkind = 'r'"
+
+
+@lru_cache(maxsize=512)
+def _translate(sql: str) -> str:
+    return sql.replace("NOT IN ?", "<> ALL(?)").replace("IN ?", "= ANY(?)").replace("%", "%%").replace("?", "%s")
+
+
+def _lock_number(name: str) -> int:
+    return int.from_bytes(hashlib.sha256(f"openbook {name}".encode()).digest()[:8], "big", signed=True)
+
+
+class PostgresTransaction:
+    # "C" orders text by code point, as SQLite and Python do.
+    types: Mapping[str, str] = MappingProxyType({"integer": "BIGINT", "text": 'TEXT COLLATE "C"', "blob": "BYTEA"})
+
+    def __init__(self, connection: Any) -> None:
+        self._connection = connection
+
+    def run(self, sql: str, *parameters: Any) -> None:
+        self._connection.execute(_translate(sql), parameters)
+
+    def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        if listed := list(rows):
+            self._connection.cursor().executemany(_translate(sql), listed)
+
+    def rows(self, sql: str, *parameters: Any) -> list[Row]:
+        return list(self._connection.execute(_translate(sql), parameters, binary=True, prepare=False).fetchall())
+
+    def stream(self, sql: str, *parameters: Any) -> Iterator[Row]:
+        cursor = self._connection.cursor(name=f"rows_{os.urandom(6).hex()}", binary=True)
+        with cursor:
+            cursor.itersize = 2000
+            yield from cursor.execute(_translate(sql), parameters)
+
+    def has_table(self, name: str) -> bool:
+        return bool(self.rows("SELECT 1 FROM pg_tables WHERE schemaname = 'openbook' AND tablename = ?", name))
+
+
+class PostgresStore:
+    def __init__(self, url: str) -> None:
+        self._psycopg = require("psycopg", extra="postgres")
+        try:
+            self._options = self._psycopg.conninfo.conninfo_to_dict(url)
+        except self._psycopg.Error:
+            # Its message would repeat the URL, and so the password.
+            raise UsageError(
+                "Can't read this URL. Write postgresql://USER:PASSWORD@HOST:PORT/DATABASE.", code="bad_location"
+            ) from None
+        host = str(self._options.get("host", "")).rpartition("@")[2]
+        port = str(self._options.get("port", "5432"))
+        self.location = f"postgresql://{host}:{port if port.isdigit() else ''}/{self._options.get('dbname', '')}"
+        self.url = url
+        self._idle: list[Any] = []
+
+    @property
+    def writable(self) -> bool:
+        with self._connection("SELECT 1") as connection:
+            return bool(connection.execute("SHOW transaction_read_only").fetchone()[0] == "off")
+
+    def exists(self) -> bool:
+        with self.reading() as db:
+            return db.has_table("facts")
+
+    @contextmanager
+    def reading(self) -> Iterator[PostgresTransaction]:
+        with self._connection("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY") as connection:
+            yield PostgresTransaction(connection)
+
+    @contextmanager
+    def writing(self, *, patience: float | None = None) -> Iterator[PostgresTransaction]:
+        with self._connection("BEGIN ISOLATION LEVEL READ COMMITTED") as connection:
+            if patience is not None:
+                connection.execute(f"SET LOCAL lock_timeout = {max(1, int(patience * 1000))}")
+            _, schema = connection.execute(
+                "SELECT pg_advisory_xact_lock(%s), to_regnamespace('openbook')", [_lock_number("writer")]
+            ).fetchone()
+            if schema is None:
+                connection.execute("CREATE SCHEMA IF NOT EXISTS openbook")
+            yield PostgresTransaction(connection)
+            connection.execute("COMMIT")
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        # Asking again and again holds no snapshot meanwhile, which would keep erased rows alive.
+        with self._connection("SELECT 1") as connection:
+            while not connection.execute("SELECT pg_try_advisory_lock(%s)", [_lock_number(name)]).fetchone()[0]:
+                time.sleep(0.05)
+            try:
+                yield
+            finally:
+                connection.execute("SELECT pg_advisory_unlock(%s)", [_lock_number(name)])
+
+    def index_folder(self, book_id: str) -> Path:
+        return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "openbook" / "indexes" / book_id
+
+    def scrub(self) -> None:
+        deadline = time.monotonic() + _SCRUB_PATIENCE
+        with self._connection("SELECT 1") as connection:
+            # A rewrite keeps every row that an open snapshot could still see.
+            now = connection.execute("SELECT clock_timestamp()").fetchone()[0]
+            older = (
+                "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() "
+                "AND backend_type = 'client backend' AND backend_xmin IS NOT NULL AND xact_start < %s"
+            )
+            while connection.execute(older, [now]).fetchone():
+                self._wait(deadline)
+            # Searches queue behind a waiting rewrite, so it steps back soon and tries again.
+            connection.execute("SET lock_timeout = 500")
+            try:
+                for (table,) in connection.execute(_TABLES).fetchall():
+                    self._rewrite(connection, table, time.monotonic() + _SCRUB_PATIENCE)
+            finally:
+                connection.execute("RESET lock_timeout")
+
+    def _rewrite(self, connection: Any, table: str, deadline: float) -> None:
+        while True:
+            try:
+                connection.execute(f"VACUUM (FULL, ANALYZE) {table}")
+                return
+            except (self._psycopg.errors.LockNotAvailable, self._psycopg.errors.DeadlockDetected):
+                self._wait(deadline)
+
+    def _wait(self, deadline: float) -> None:
+        if time.monotonic() > deadline:
+            raise OpenbookError(
+                "The text is removed, but another session still holds the old rows. "
+                "When it has finished, run `openbook sync` to destroy them.",
+                code="busy",
+            )
+        time.sleep(0.05)
+
+    def damage(self) -> list[str]:
+        return []  # PostgreSQL checks each page as it reads it, and the rest of a verification reads them.
+
+    def size(self) -> int:
+        with self.reading() as db:
+            return sum(
+                db.rows("SELECT pg_total_relation_size(?::regclass)", table)[0][0] for (table,) in db.rows(_TABLES)
+            )
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    @contextmanager
+    def _connection(self, first: str) -> Iterator[Any]:
+        try:
+            connection = self._started(first)
+            try:
+                yield connection
+            finally:
+                self._put_back(connection)
+        except self._psycopg.Error as error:
+            raise self._translated(error) from None
+
+    def _started(self, first: str) -> Any:
+        """A connection that has run `first`. Kept ones that a restart has cut are passed over."""
+        while True:
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                break
+            try:
+                connection.execute(first)
+                return connection
+            except self._psycopg.OperationalError:
+                connection.close()
+        connection = self._psycopg.connect(autocommit=True, **{"connect_timeout": 10, **self._options})
+        connection.execute("SET search_path = openbook; SET jit = off; SET client_encoding = 'UTF8'")
+        connection.execute(first)
+        return connection
+
+    def _put_back(self, connection: Any) -> None:
+        try:
+            connection.rollback()
+        except self._psycopg.Error:
+            connection.close()
+        if connection.closed or len(self._idle) >= _KEPT_CONNECTIONS:
+            connection.close()
+        else:
+            self._idle.append(connection)
+
+    def _translated(self, error: Exception) -> OpenbookError:
+        errors = self._psycopg.errors
+        if isinstance(error, errors.DiskFull):
+            code, advice = "disk_full", "Free some space on the server; nothing stored is lost."
+        elif isinstance(error, errors.ReadOnlySqlTransaction | errors.InsufficientPrivilege):
+            code, advice = "read_only", "Connect as a role that may write."
+        elif isinstance(error, errors.LockNotAvailable):
+            code, advice = "busy", "Another program is writing to it. Try again."
+        elif isinstance(error, self._psycopg.OperationalError):
+            code, advice = (
+                "database_unavailable",
+                "Check the server and the URL, and try again; nothing stored is lost.",
+            )
+        else:
+            code, advice = "storage", "Check the server's log."
+        cause = str(error).strip().partition("\n")[0]
+        if password := self._options.get("password"):
+            cause = cause.replace(password, "***")
+        return OpenbookError(f"Can't use the book at {self.location}: {cause}. {advice}", code=code)

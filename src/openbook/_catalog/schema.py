@@ -1,0 +1,110 @@
+"""The stored format: numbered migrations, applied in order and in one transaction.
+
+A released migration never changes. To change the format, append one.
+"""
+
+import os
+
+from openbook._catalog import facts
+from openbook._catalog.store import Store, Transaction
+from openbook._errors import OpenbookError
+
+# Times are microseconds since 1970. Ids come from counters in `facts`, and are never used twice.
+_FIRST = """
+CREATE TABLE facts (key {text} PRIMARY KEY, value {text} NOT NULL);
+CREATE TABLE settings (key {text} PRIMARY KEY, value {text} NOT NULL);
+
+CREATE TABLE audiences (id {integer} PRIMARY KEY, digest {text} NOT NULL UNIQUE, rules {text} NOT NULL);
+CREATE TABLE grants (audience {integer} NOT NULL, clause {integer} NOT NULL, clauses {integer} NOT NULL,
+    name {text} NOT NULL);
+CREATE INDEX grants_by_name ON grants (name, audience, clause, clauses);
+
+CREATE TABLE sources (id {integer} PRIMARY KEY, name {text} NOT NULL, kind {text} NOT NULL, address {text} NOT NULL,
+    audience {integer} NOT NULL, metadata {text} NOT NULL, exclusions {text} NOT NULL, state {text} NOT NULL,
+    synced {integer}, removed {integer});
+CREATE TABLE items (id {integer} PRIMARY KEY, source {integer} NOT NULL, key {text} NOT NULL,
+    key_mark {integer} NOT NULL, stamp_mark {integer} NOT NULL, content_mark {integer} NOT NULL,
+    allow_mark {integer} NOT NULL, documents {integer} NOT NULL, UNIQUE (source, key));
+CREATE TABLE problems (source {integer} NOT NULL, item {integer}, kind {text} NOT NULL, document {text},
+    code {text} NOT NULL, message {text} NOT NULL);
+CREATE INDEX problems_by_item ON problems (item);
+CREATE TABLE removals (source {integer} NOT NULL, document {text} NOT NULL, PRIMARY KEY (source, document));
+
+CREATE TABLE documents (id {integer} PRIMARY KEY, name {text} NOT NULL UNIQUE, source {integer} NOT NULL,
+    item {integer}, audience {integer} NOT NULL, last_version {integer} NOT NULL, edition {text});
+CREATE INDEX documents_by_source ON documents (source);
+CREATE INDEX documents_by_item ON documents (item);
+CREATE INDEX documents_by_audience ON documents (audience);
+CREATE TABLE versions (id {integer} PRIMARY KEY, document {integer} NOT NULL, number {integer} NOT NULL,
+    since {integer} NOT NULL, until {integer}, first_chunk {integer} NOT NULL, chunks {integer} NOT NULL,
+    cutting {text} NOT NULL, space {text} NOT NULL, date {text}, stated {text}, modified {text},
+    digest {text} NOT NULL, syntax {text} NOT NULL, title {text}, uri {text}, UNIQUE (document, number));
+CREATE INDEX versions_by_cutting ON versions (cutting);
+CREATE INDEX versions_by_space ON versions (space);
+CREATE TABLE details (version {integer} PRIMARY KEY, metadata {text} NOT NULL, pages {text} NOT NULL);
+CREATE TABLE texts (version {integer} NOT NULL, block {integer} NOT NULL, text {text} NOT NULL,
+    PRIMARY KEY (version, block));
+CREATE TABLE originals (version {integer} PRIMARY KEY, content {blob} NOT NULL);
+CREATE TABLE fields (version {integer} NOT NULL, key {text} NOT NULL, value {text} NOT NULL, number DOUBLE PRECISION);
+CREATE INDEX fields_by_value ON fields (key, value, number, version);
+CREATE INDEX fields_by_version ON fields (version);
+CREATE TABLE signatures (version {integer} NOT NULL, band {integer} NOT NULL);
+CREATE INDEX signatures_by_band ON signatures (band, version);
+CREATE INDEX signatures_by_version ON signatures (version);
+
+CREATE TABLE chunks (id {integer} PRIMARY KEY, version {integer} NOT NULL, start {integer} NOT NULL,
+    stop {integer} NOT NULL, page {integer}, tokens {integer} NOT NULL, hash {text} NOT NULL,
+    section {text} NOT NULL, lead {text} NOT NULL);
+CREATE TABLE vectors (hash {text} NOT NULL, space {text} NOT NULL, vector {blob} NOT NULL, PRIMARY KEY (hash, space));
+CREATE TABLE log (position {integer} PRIMARY KEY, kind {text} NOT NULL, version {integer} NOT NULL,
+    first_chunk {integer} NOT NULL, chunks {integer} NOT NULL);
+
+CREATE TABLE traces (id {text} PRIMARY KEY, started {integer} NOT NULL, verdict {text}, comment {text},
+    body {text} NOT NULL);
+CREATE INDEX traces_by_time ON traces (started);
+CREATE TABLE api_keys (name {text} PRIMARY KEY, digest {text} NOT NULL UNIQUE, names {text} NOT NULL,
+    admin {integer} NOT NULL, created {integer} NOT NULL, expires {integer})
+"""
+
+MIGRATIONS = [_FIRST]
+
+TABLES = (
+    *("facts", "settings", "audiences", "grants", "sources", "items", "problems", "removals", "documents"),
+    *("versions", "details", "texts", "originals", "fields", "signatures", "chunks", "vectors", "log"),
+    *("traces", "api_keys"),
+)
+
+
+def format_of(db: Transaction) -> int:
+    return int(facts.get(db, "format", 0)) if db.has_table("facts") else 0
+
+
+def migrate(store: Store) -> None:
+    """Create the catalog, or bring it to this release's format."""
+    if store.exists():
+        with store.reading() as db:
+            if checked_format(db, store.location) == len(MIGRATIONS):
+                return
+    with store.writing() as db:
+        found = checked_format(db, store.location)  # Another process may have been first.
+        for migration in MIGRATIONS[found:]:
+            for statement in migration.format_map(db.types).split(";"):
+                db.run(statement)
+        if not found:
+            facts.put(db, "book", new_book_id())
+        facts.put(db, "format", len(MIGRATIONS))
+
+
+def new_book_id() -> str:
+    return os.urandom(8).hex()
+
+
+def checked_format(db: Transaction, location: str) -> int:
+    found = format_of(db)
+    if found > len(MIGRATIONS):
+        raise OpenbookError(
+            f"The book at {location} has format {found}, from a newer openbook; this one reads up to "
+            f"{len(MIGRATIONS)}. Upgrade openbook. The book is unchanged.",
+            code="newer_format",
+        )
+    return found

@@ -1,0 +1,88 @@
+"""What the catalog needs from a database, and how a location becomes one."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, Protocol
+
+from openbook._errors import UsageError
+
+Row = tuple[Any, ...]
+
+
+class Transaction(Protocol):
+    """Parameters are written `?`. `IN ?` takes a list, of any length."""
+
+    types: Mapping[str, str]  # This database's words for integer, text and blob.
+
+    def run(self, sql: str, *parameters: Any) -> None: ...
+
+    def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...
+
+    def rows(self, sql: str, *parameters: Any) -> list[Row]: ...
+
+    def stream(self, sql: str, *parameters: Any) -> Iterator[Row]:
+        """Like `rows`, for more than fit in memory."""
+
+    def has_table(self, name: str) -> bool: ...
+
+
+class Store(Protocol):
+    @property
+    def location(self) -> str:
+        """For people: it holds no password."""
+
+    @property
+    def url(self) -> str | None:
+        """For pgvector, when the store is PostgreSQL."""
+
+    @property
+    def writable(self) -> bool: ...
+
+    def exists(self) -> bool: ...
+
+    def reading(self) -> AbstractContextManager[Transaction]:
+        """One unchanging snapshot. It never waits for a writer."""
+
+    def writing(self, *, patience: float | None = None) -> AbstractContextManager[Transaction]:
+        """The only writer, after waiting its turn; at most `patience` seconds, if that is given."""
+
+    def lock(self, name: str) -> AbstractContextManager[object]:
+        """Queue for a job that spans many transactions. The lock dies with its process."""
+
+    def index_folder(self, book_id: str) -> Path: ...
+
+    def scrub(self) -> None:
+        """Make deleted rows leave the database's files."""
+
+    def damage(self) -> list[str]:
+        """What the database's own check finds wrong."""
+
+    def size(self) -> int: ...
+
+    def close(self) -> None: ...
+
+
+def value(db: Transaction, sql: str, *parameters: Any) -> Any:
+    """The first column of the first row, or None."""
+    rows = db.rows(sql, *parameters)
+    return rows[0][0] if rows else None
+
+
+def column(db: Transaction, sql: str, *parameters: Any) -> list[Any]:
+    return [row[0] for row in db.rows(sql, *parameters)]
+
+
+def store_at(location: str | os.PathLike[str]) -> Store:
+    """The store for a folder or a postgresql:// URL. Nothing is opened yet."""
+    text = os.fspath(location)
+    if text.startswith(("postgresql://", "postgres://")):
+        from openbook._catalog.postgres import PostgresStore
+
+        return PostgresStore(text)
+    if "://" in text or not text or "\x00" in text:
+        raise UsageError("A book's location is a folder or a postgresql:// URL.", code="bad_location")
+    from openbook._catalog.sqlite import SqliteStore
+
+    return SqliteStore(Path(text).expanduser().absolute())

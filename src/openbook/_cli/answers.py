@@ -1,0 +1,51 @@
+"""How hits and answers read in a terminal."""
+
+from collections.abc import Iterable
+
+from openbook._cli.output import one_line, say, show_problems, wrapped
+from openbook._types import Answer, Citation, Hit, SearchResult, Sentence
+
+
+def show_hits(result: SearchResult) -> None:
+    for number, hit in enumerate(result.hits, start=1):
+        _show_source(f"{number}.", hit, f"  {hit.score:.2f}")
+        say(wrapped(hit.text, indent=4, most_lines=4))
+        say()
+    if not result.hits:
+        say("Nothing found.")
+    show_problems("warning", result.warnings)
+
+
+def show_answer(events: Iterable[SearchResult | Sentence | Answer]) -> Answer:
+    """Print each sentence as it comes, then the sources."""
+    from openbook._answer.markers import marked, separator
+
+    previous = None
+    try:
+        for event in events:
+            if isinstance(event, Sentence):
+                say(separator(previous, event) + marked(event), end="", fg=None if event.supported else "yellow")
+                previous = event
+    finally:
+        if previous:
+            say()
+    assert isinstance(event, Answer)
+    if event.refusal:
+        say(f"No answer: {event.text}", fg="yellow")
+    for number, citation in enumerate(event.citations, start=1):
+        say()
+        _show_source(f"[{number}]", citation, "")
+        if one_line(citation.quote) not in one_line(event.text):
+            say(wrapped(f'"{citation.quote}"', indent=4, most_lines=3), dim=True)
+    show_problems("warning", event.warnings)
+    return event
+
+
+def _show_source(label: str, found: Hit | Citation, note: str) -> None:
+    say(f"{label:<3} {one_line(found.document)}", end="", bold=True)
+    where = [f"page {found.page}" if found.page else "", one_line(found.section)]
+    say("".join(f", {part}" for part in where if part), end="")
+    say(note, dim=True)
+    if found.uri:
+        is_pdf = found.uri.lower().endswith(".pdf")
+        say(f"    {one_line(found.uri)}{f'#page={found.page}' if is_pdf and found.page else ''}", fg="blue")

@@ -1,0 +1,162 @@
+"""add, sync, remove and prune."""
+
+from typing import Any
+
+import click
+
+from openbook._cli.options import Place, on_book
+from openbook._cli.output import DONE, FAILED, counted, emit, say, show_problems, size_of
+from openbook._cli.progress import progress_shown
+from openbook._scope import Untyped
+from openbook._types import Estimate, SyncReport
+
+no_vectors_option = click.option(
+    "--no-vectors", is_flag=True, help="Stop once keyword search works; `sync` embeds the rest."
+)
+dask_option = click.option("--dask", metavar="ADDRESS", help="Parse and embed on the Dask cluster with this scheduler.")
+
+
+def show_report(report: SyncReport, *, err: bool = False) -> None:
+    show_problems("skipped", report.skipped)
+    show_problems("warning", report.warnings)
+    show_problems("failed", report.failed)
+    counts = {
+        "added": report.added,
+        "updated": report.updated,
+        "unchanged": report.unchanged,
+        "removed": report.removed,
+    }
+    counts |= {"skipped": len(report.skipped), "failed": len(report.failed)}
+    summary = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "no documents"
+    if report.estimate:
+        say(f"Dry run: {summary}. Nothing was stored.\n{_estimated(report.estimate)}")
+    else:
+        say(f"{summary.capitalize()}; {counted(report.embedded, 'chunk')} embedded.", err=err)
+
+
+def _estimated(estimate: Estimate) -> str:
+    time = "an unknown time" if estimate.seconds is None else f"about {_duration(estimate.seconds)}"
+    cost = "an unknown price" if estimate.cost is None else f"${estimate.cost:.4f}"
+    return (
+        f"It would embed {counted(estimate.chunks, 'chunk')} ({counted(estimate.tokens, 'token')}) into "
+        f"{size_of(estimate.vector_bytes)} of vectors, in {time}, for {cost}."
+    )
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return counted(max(1, round(seconds)), "second")
+    return counted(round(seconds / 60), "minute") if seconds < 7200 else f"{seconds / 3600:.1f} hours"
+
+
+def _finish(report: SyncReport, place: Place) -> int:
+    (emit if place.as_json else show_report)(report)
+    return FAILED if report.failed else DONE
+
+
+def _metadata(pairs: tuple[str, ...]) -> dict[str, Any] | None:
+    """A value is a number or a truth value when it spells one exactly, so 0042 stays text."""
+    metadata = {}
+    for pair in pairs:
+        key, sign, value = pair.partition("=")
+        if not (sign and key):
+            raise click.UsageError(f"--meta takes KEY=VALUE, not {pair!r}.")
+        typed = Untyped(value).typed()
+        metadata[key] = value if isinstance(typed, float) and str(typed) != value else typed
+    return metadata or None
+
+
+@click.command()
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.option("--name", help="The first part of its documents' ids. [default: its folder or file name]")
+@click.option(
+    "--allow", metavar="WHO", multiple=True, help="Who may see it; replaces the list. Repeatable. [default: everyone]"
+)
+@click.option("--meta", metavar="KEY=VALUE", multiple=True, help="Metadata for all its documents. Repeatable.")
+@click.option("--exclude", metavar="GLOB", multiple=True, help="Leave these out, as in .gitignore. Repeatable.")
+@no_vectors_option
+@click.option("--dry-run", is_flag=True, help="Size the job, and store nothing.")
+@dask_option
+@on_book
+def add(
+    place: Place,
+    sources: tuple[str, ...],
+    name: str | None,
+    allow: tuple[str, ...],
+    meta: tuple[str, ...],
+    exclude: tuple[str, ...],
+    no_vectors: bool,
+    dry_run: bool,
+    dask: str | None,
+) -> int:
+    """Remember a folder, file, URL or NAME.source.toml, and index it. Adding it again syncs it.
+
+    \b
+    openbook add docs/ --allow staff --meta team=hr --exclude "drafts/"
+    """
+    with progress_shown() as progress:
+        report = place.open(create=True).add(
+            sources,
+            name=name,
+            allow=allow or None,
+            metadata=_metadata(meta),
+            exclude=exclude or None,
+            vectors=not no_vectors,
+            dry_run=dry_run,
+            dask=dask,
+            progress=progress,
+        )
+    return _finish(report, place)
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--force", is_flag=True, help="Accept a source that is suddenly empty, and remove its documents.")
+@no_vectors_option
+@dask_option
+@on_book
+def sync(place: Place, name: str | None, force: bool, no_vectors: bool, dask: str | None) -> int:
+    """Take in edits, deletions and permission changes, and re-index after a change of settings.
+
+    \b
+    openbook sync
+    """
+    with progress_shown() as progress:
+        report = place.open().sync(name, force=force, vectors=not no_vectors, dask=dask, progress=progress)
+    return _finish(report, place)
+
+
+@click.command()
+@click.argument("name")
+@click.option("--erase", is_flag=True, help="Also destroy its history and every stored copy of its text.")
+@on_book
+def remove(place: Place, name: str, erase: bool) -> None:
+    """Remove a source or a document. A sync does not bring it back; an `add` that names it does.
+
+    \b
+    openbook remove docs/hr/salaries.md --erase
+    """
+    report = place.open().remove(name, erase=erase)
+    if place.as_json:
+        emit(report)
+    else:
+        say(
+            f"{counted(report.removed, 'document')} removed; "
+            + ("every version is erased." if erase else "history is kept.")
+        )
+
+
+@click.command()
+@click.option("--before", metavar="TIME", required=True, help="Versions that had ended by then go.")
+@on_book
+def prune(place: Place, before: str) -> None:
+    """Delete old versions. Current ones always stay.
+
+    \b
+    openbook prune --before 2024-01-01
+    """
+    pruned = place.open().prune(before)
+    emit({"pruned": pruned}) if place.as_json else say(f"{counted(pruned, 'version')} deleted.")
+
+
+COMMANDS = (add, sync, remove, prune)

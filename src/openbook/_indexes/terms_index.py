@@ -1,0 +1,153 @@
+"""One tantivy index of ready-made search terms.
+
+Terms are made in Python and only split at spaces here, and queries are built as objects. So nothing
+that a user types is ever read as query syntax.
+"""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import tantivy
+from tantivy import Occur, Query
+
+from openbook._errors import OpenbookError
+from openbook._protocols import Ids
+
+_WRITER_BYTES = 48_000_000
+
+
+class Wanted(NamedTuple):
+    """One term, or a phrase of several, in one field."""
+
+    field: str
+    terms: tuple[str, ...]
+    weight: float = 1.0
+    slop: int = 0
+
+
+class IndexDamaged(OpenbookError):
+    """The caller rebuilds the index, and tries again."""
+
+
+@contextmanager
+def _translated(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # A panic in Rust arrives as a BaseException of a class that can't be imported.
+        if not isinstance(error, ValueError | OSError) and type(error).__name__ != "PanicException":
+            raise
+        if "No space left" in str(error) or "StorageFull" in str(error):
+            advice = "Free some space and run the command again; nothing stored is lost."
+            raise OpenbookError(f"The disk of {folder} is full. {advice}", code="disk_full") from error
+        raise IndexDamaged(
+            f"Can't use the keyword index in {folder}: {error}. Delete that folder; it is rebuilt.", code="storage"
+        ) from error
+
+
+class TermsView:
+    """The index as one commit left it."""
+
+    def __init__(self, searcher: tantivy.Searcher, schema: tantivy.Schema, folder: Path) -> None:
+        self._searcher, self._schema, self._folder = searcher, schema, folder
+        # The position is kept in an entry of its own, so that it commits together with what it describes.
+        marker = searcher.search(Query.term_query(schema, "id", 0), 1, count=False).hits
+        self.position = self._values("position", marker)[0] if marker else 0
+        self.size = searcher.num_docs - len(marker)
+
+    def search(self, wanted: Sequence[Wanted], k: int, among: Ids | None = None) -> list[tuple[int, float]]:
+        """Ids and BM25 scores, best first."""
+        if not wanted or k < 1 or (among is not None and not len(among)):
+            return []
+        with _translated(self._folder):
+            query = Query.boolean_query([(Occur.Should, self._query(one)) for one in wanted])
+            if among is not None:
+                allowed = Query.const_score_query(Query.term_set_query(self._schema, "id", among.tolist()), 0.0)
+                query = Query.boolean_query([(Occur.Must, query), (Occur.Must, allowed)])
+            hits = self._searcher.search(query, k, count=False).hits
+            found = zip(self._values("id", hits), (score for score, _ in hits), strict=True)
+        return sorted(found, key=lambda pair: (-pair[1], pair[0]))
+
+    def frequency(self, field: str, term: str) -> int:
+        """How many entries hold the term, in or out of any scope."""
+        with _translated(self._folder):
+            return self._searcher.doc_freq(field, term)
+
+    def _query(self, wanted: Wanted) -> Query:
+        if len(wanted.terms) == 1:
+            query = Query.term_query(self._schema, wanted.field, wanted.terms[0], index_option="freq")
+        else:
+            query = Query.phrase_query(self._schema, wanted.field, list(wanted.terms), wanted.slop)
+        return query if wanted.weight == 1 else Query.boost_query(query, wanted.weight)
+
+    def _values(self, field: str, hits: list[tuple[float, tantivy.DocAddress]]) -> list[int]:
+        return [int(found or 0) for found in self._searcher.fast_field_values(field, [address for _, address in hits])]
+
+
+class TermsWriter:
+    def __init__(self, writer: tantivy.IndexWriter, schema: tantivy.Schema) -> None:
+        self._writer, self._schema = writer, schema
+
+    def add(self, entry: int, fields: Mapping[str, Iterable[str]]) -> None:
+        document = tantivy.Document()
+        document.add_integer("id", entry)
+        for field, terms in fields.items():
+            document.add_text(field, " ".join(terms))
+        self._writer.add_document(document)
+
+    def delete(self, entries: Sequence[int]) -> None:
+        if entries:
+            self._writer.delete_documents_by_query(Query.term_set_query(self._schema, "id", entries))
+
+    def commit(self, position: int) -> None:
+        self.delete([0])
+        marker = tantivy.Document()
+        marker.add_integer("id", 0)
+        marker.add_integer("position", position)
+        self._writer.add_document(marker)
+        self._writer.commit()
+
+
+class TermsIndex:
+    """`fields` maps each name to whether it keeps positions, which phrases need."""
+
+    def __init__(self, folder: Path, fields: Mapping[str, bool]) -> None:
+        self._folder = folder
+        builder = tantivy.SchemaBuilder()
+        builder.add_integer_field("id", indexed=True, fast=True)
+        builder.add_integer_field("position", fast=True)
+        for name, positions in fields.items():
+            builder.add_text_field(name, tokenizer_name="whitespace", index_option="position" if positions else "freq")
+        self._schema = builder.build()
+
+    def view(self) -> TermsView | None:
+        """The latest commit; None when the index is missing or can't be read."""
+        try:
+            with _translated(self._folder):
+                index = tantivy.Index.open(str(self._folder))
+                index.config_reader("manual")
+                return TermsView(index.searcher(), index.schema, self._folder)
+        except IndexDamaged:
+            return None
+
+    @contextmanager
+    def writer(self) -> Iterator[TermsWriter]:
+        """The caller holds the lock among writers."""
+        with _translated(self._folder):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            index = tantivy.Index(self._schema, path=str(self._folder))
+            index.config_reader("manual")
+            writer = index.writer(heap_size=_WRITER_BYTES, num_threads=1)
+            try:
+                yield TermsWriter(writer, self._schema)
+            finally:
+                writer.wait_merging_threads()  # This also frees tantivy's own lock.
+
+    def destroy(self) -> None:
+        """Deleted terms stay in the dictionary, so this is also how text is erased."""
+        shutil.rmtree(self._folder, ignore_errors=True)

@@ -1,0 +1,194 @@
+"""One run of `add` or `sync`: keywords first, with vectors following behind in another thread."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Protocol
+
+from openbook._catalog import facts, items, sources, vectors, versions
+from openbook._catalog.items import ItemChange, Marks
+from openbook._catalog.sources import SourceRow
+from openbook._catalog.store import Store
+from openbook._errors import OpenbookError, UsageError
+from openbook._indexes.following import Indexes
+from openbook._ingest.comparing import Comparison
+from openbook._ingest.cutter import Cutter
+from openbook._ingest.embedding import Embedding
+from openbook._ingest.intake import CutterChoice, Intake
+from openbook._ingest.parsed import Parsed
+from openbook._ingest.preparing import check_id, checked, mark
+from openbook._ingest.tally import OnProgress, Tally, failure
+from openbook._ingest.workers import Workers
+from openbook._protocols import Source
+from openbook._scope import Rules, rules_of
+from openbook._types import Document, Metadata, Problem, Progress, SyncReport
+
+_INDEXING_SECONDS = 3.0  # Between commits of an index during a long run. A search catches up the rest by itself.
+_RECUT_CHUNKS = 2000
+
+
+class Site(CutterChoice, Protocol):
+    """The book that a job works on. Its parts can change once, when the first documents settle its language."""
+
+    @property
+    def store(self) -> Store: ...
+
+    @property
+    def indexes(self) -> Indexes: ...
+
+    @property
+    def notices(self) -> Sequence[Problem]: ...
+
+
+class Job:
+    def __init__(self, site: Site, workers: Workers, *, embed: bool, progress: OnProgress | None) -> None:
+        self._site, self._store, self._workers, self._embed = site, site.store, workers, embed
+        self._tally = Tally(progress or (lambda _: None))
+        self._embedding: Embedding | None = None
+        self._behind = ThreadPoolExecutor(1, thread_name_prefix="openbook-vectors")
+        self._background: Future[None] | None = None
+        self._indexed = {"keywords": time.monotonic(), "vectors": time.monotonic()}
+        self._vectors_down = threading.Event()
+
+    def sync(
+        self, row: SourceRow, open_source: Callable[[], Source], *, force: bool = False, retry: bool = True
+    ) -> None:
+        with self._store.lock(f"source-{row.id}"):
+            comparison = Comparison(
+                self._store,
+                row,
+                workers=self._workers,
+                choice=self._site,
+                tally=self._tally,
+                stored=self._stored,
+                retry=retry,
+            )
+            comparison.run(open_source, force=force)
+
+    def upsert(self, row: SourceRow, documents: Iterable[Document], rules: Rules | None, metadata: Metadata) -> None:
+        """Add documents one by one. Nothing is listed, so nothing is removed."""
+
+        def write(changes: list[ItemChange]) -> None:
+            with self._store.writing() as db:
+                named = [version.document for change in changes for version in change.versions or ()]
+                sources.lift_removals(db, row.id, named)
+                self._tally.counts.update(items.store(db, row, changes))
+            self._tally.problems += [problem for change in changes for problem in change.problems or ()]
+            self._tally.progress(Progress(stage="reading", done=self._tally.counts.total()))
+            self._stored()
+
+        intake = Intake(row, self._workers, self._site, write)
+        try:
+            for document in documents:
+                if not isinstance(document, Document) or not isinstance(document.id, str):
+                    raise UsageError(
+                        f"Expected a Document whose id is a text, not {document!r:.80}.", code="bad_document"
+                    )
+                try:
+                    check_id(document.id)
+                    # With no word on permissions, a document keeps those that it has.
+                    both = (
+                        None if rules is None and document.allow is None else (rules or ()) + rules_of(document.allow)
+                    )
+                    ready = checked(document, metadata)
+                except OpenbookError as error:
+                    self._tally.problems.append(failure(document.id[:200], error))
+                    continue
+                intake.take(ItemChange(key=document.id, marks=Marks(mark(document.id), 0, 0, 0), rules=both), ready)
+        except Exception:
+            intake.finish()  # What came before the fault is kept.
+            raise
+        intake.finish()
+
+    def note(self, kind: str, problem: Problem) -> None:
+        self._tally.problems.append((kind, problem))
+
+    def finish(self) -> SyncReport:
+        """Cut again what older settings cut, embed what is missing, and bring the indexes up to date."""
+        if self._site.settled:
+            self._recut(self._site.cutter())
+            self._site.indexes.catch_up(with_vectors=False)
+            if self._embed:
+                self._finish_vectors()
+        self._tally.problems += [("warnings", notice) for notice in self._site.notices]
+        return self._tally.report()
+
+    def close(self) -> None:
+        if self._embedding:
+            self._embedding.stop.set()
+        self._workers.close()
+        self._behind.shutdown()
+
+    def _stored(self) -> None:
+        if not self._site.settled:
+            return
+        if self._embed and (self._background is None or (self._background.done() and not self._background.exception())):
+            self._background = self._behind.submit(self._embedder().run)
+        if self._is_due("keywords"):
+            self._site.indexes.catch_up(with_vectors=False)
+            self._indexed["keywords"] = time.monotonic()
+
+    def _is_due(self, index: str) -> bool:
+        return time.monotonic() - self._indexed[index] > _INDEXING_SECONDS
+
+    def _embedder(self) -> Embedding:
+        if self._embedding is None:
+            self._embedding = Embedding(self._store, self._site.cutter(), self._workers, self._tally, self._embedded)
+        return self._embedding
+
+    def _embedded(self) -> None:
+        if self._is_due("vectors") and not self._vectors_down.is_set():
+            self._copy_vectors()
+
+    def _copy_vectors(self) -> None:
+        with self._outage_is_a_warning(), self._store.reading() as db:
+            self._site.indexes.vectors(db)
+        self._indexed["vectors"] = time.monotonic()
+
+    @contextmanager
+    def _outage_is_a_warning(self) -> Iterator[None]:
+        try:
+            yield
+        except OpenbookError as error:
+            if error.code != "vectors_unavailable":
+                raise
+            self._vectors_down.set()
+            message = f"{error.message} The vectors are safe in the book, and are copied when it is back."
+            self.note("warnings", Problem(code=error.code, message=message))
+
+    def _finish_vectors(self) -> None:
+        if self._background:
+            self._background.result()
+        self._embedder().run()
+        self._copy_vectors()
+        space = self._site.indexes.space
+        with self._store.reading() as db:
+            untidy = facts.get(db, "unused vectors") and not vectors.count_waiting(db, space)
+        if untidy:
+            with self._store.writing() as db:
+                if not vectors.count_waiting(db, space):
+                    vectors.delete_unused(db, keep_space=space)
+            self._site.indexes.delete_others()
+
+    def _recut(self, cutter: Cutter) -> None:
+        with self._store.reading() as db:
+            total = versions.count_cut_otherwise(db, cutter.cutting)
+        done = after = 0
+        while done < total:
+            with self._store.reading() as db:
+                batch = versions.cut_otherwise(db, cutter.cutting, after=after, chunks=_RECUT_CHUNKS)
+            if not batch:
+                return
+            chunks = {
+                old.version: cutter.chunks(Parsed(text=old.text, title=old.title, pages=old.pages, syntax=old.syntax))
+                for old in batch
+            }
+            with self._store.writing() as db:
+                versions.replace_chunks(db, chunks, cutter.cutting)
+            done, after = done + len(batch), batch[-1].version
+            self._tally.progress(Progress(stage="cutting", done=done, total=total))
+            self._stored()

@@ -1,0 +1,175 @@
+"""`add` and `sync`: remember sources, and run a job over them."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from openbook._catalog import sources
+from openbook._catalog.sources import DIRECT, OWN, SourceRow
+from openbook._catalog.store import Transaction
+from openbook._errors import OpenbookError, UsageError
+from openbook._ingest.job import Job
+from openbook._ingest.preparing import plain_metadata
+from openbook._ingest.sources import Location, locate, open_source
+from openbook._protocols import Source
+from openbook._scope import Rules, rules_of, storable
+from openbook._types import Allow, Document, Metadata, Problem
+from openbook._wiring import Wiring
+
+Addable: TypeAlias = str | os.PathLike[str] | Source | Document
+
+_DIRECT_NAME = f"@{DIRECT}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Addition:
+    """What one `add` was asked for, checked. Making one changes nothing."""
+
+    sources: Sequence[tuple[Location, Source | None]]
+    documents: Iterable[Document] | None
+    returning: Sequence[tuple[SourceRow, str]]  # Removed documents that this add names.
+    rules: Rules | None
+    metadata: Metadata | None
+    exclude: Sequence[str] | None
+
+
+def addition(
+    wiring: Wiring,
+    given: Addable | Iterable[Addable],
+    *,
+    name: str | None,
+    allow: Allow | None,
+    metadata: Metadata | None,
+    exclude: Sequence[str] | None,
+) -> Addition:
+    if isinstance(exclude, str) or not isinstance(metadata, Mapping | None):
+        raise UsageError("`exclude` is a list of patterns, and `metadata` is a mapping.", code="bad_argument")
+    things, documents = _split(given)
+    if name is not None and len(things) != 1:
+        raise UsageError("A name is for one source. Documents carry their whole id themselves.", code="bad_argument")
+    found: list[tuple[Location, Source | None]] = []
+    returning = []
+    for thing in things:
+        if isinstance(thing, Source):
+            found.append(
+                (Location(kind=OWN, address="your own program", name=_checked_name(name or thing.name)), thing)
+            )
+        elif name is None and (removed := _removed_document(wiring, os.fspath(thing))):
+            returning.append(removed)
+        else:
+            place = locate(thing)
+            chosen = _checked_name(name or _name_in_book(wiring, place) or place.name)
+            found.append((Location(kind=place.kind, address=place.address, name=chosen), None))
+    return Addition(
+        sources=found,
+        documents=documents,
+        returning=returning,
+        rules=None if allow is None else rules_of(allow),
+        metadata=None if metadata is None else plain_metadata(metadata),
+        exclude=exclude,
+    )
+
+
+def add(wiring: Wiring, job: Job, asked: Addition) -> None:
+    with wiring.store.writing() as db:  # All of them or none: a name in use leaves the book untouched.
+        rows = [_remember(db, place, asked) for place, _ in asked.sources]
+        for row, document in asked.returning:
+            sources.forgive(db, row, [document])
+        direct = None if asked.documents is None else sources.remember(db, name=_DIRECT_NAME, kind=DIRECT, address="")
+    wiring.own_sources |= {place.name: own for place, own in asked.sources if own is not None}
+    for row in {row.id: row for row in rows + [row for row, _ in asked.returning]}.values():
+        sync_one(wiring, job, row)
+    if direct and asked.documents is not None:
+        job.upsert(direct, asked.documents, asked.rules, asked.metadata or {})
+
+
+def to_sync(wiring: Wiring, name: str | None) -> list[SourceRow]:
+    with wiring.store.reading() as db:
+        rows = [row for row in sources.every(db) if name in (None, row.name)]
+    if name is not None and not rows:
+        raise OpenbookError(f"There is no source named {name!r}. `openbook status` lists them.", code="not_found")
+    return [row for row in rows if row.kind != DIRECT]
+
+
+def sync_one(wiring: Wiring, job: Job, row: SourceRow, *, force: bool = False, retry: bool = True) -> None:
+    if row.kind != OWN:
+        place = Location(kind=row.kind, address=row.address, name=row.name)
+        job.sync(row, partial(open_source, place, name=row.name, exclude=row.exclude), force=force, retry=retry)
+    elif row.name in wiring.own_sources:
+        job.sync(row, lambda: wiring.own_sources[row.name], force=force, retry=retry)
+    else:
+        message = "This source is your own code, so it was not synced. Pass it to Book.add again to sync it."
+        job.note("warnings", Problem(document=row.name, code="own_source", message=message))
+
+
+def _split(given: Any) -> tuple[list[Any], Iterable[Document] | None]:
+    """Sources, or documents. Documents may be a stream of any length, so only the first is looked at."""
+    if isinstance(given, str | os.PathLike | Source | Document):
+        given = [given]
+    if isinstance(given, Iterable) and not isinstance(given, bytes | Mapping):
+        rest = iter(given)
+        first = next(rest, None)
+        if first is None or isinstance(first, Document):
+            return [], chain([first] if first else [], rest)
+        things = [first, *rest]
+        if all(isinstance(thing, str | os.PathLike | Source) for thing in things):
+            return things, None
+    raise UsageError(
+        "Give `add` a path, a URL, a Source, a list of those, or a list of Documents.", code="bad_argument"
+    )
+
+
+def _checked_name(name: str) -> str:
+    if (
+        not isinstance(name, str)
+        or not 0 < len(name) <= 255
+        or "/" in name
+        or name in (_DIRECT_NAME,)
+        or storable(name) != name
+    ):
+        raise UsageError(f"A source's name has 1 to 255 characters and no slash; got {name!r:.80}.", code="bad_name")
+    return name
+
+
+def _known_sources(wiring: Wiring) -> list[SourceRow]:
+    if not wiring.unopened.exists():
+        return []
+    with wiring.store.reading() as db:
+        return sources.every(db)
+
+
+def _name_in_book(wiring: Wiring, place: Location) -> str | None:
+    """Adding a source again keeps its name, and with it its permissions."""
+    names = [row.name for row in _known_sources(wiring) if (row.kind, row.address) == (place.kind, place.address)]
+    return place.name if place.name in names else next(iter(names), None)
+
+
+def _removed_document(wiring: Wiring, given: str) -> tuple[SourceRow, str] | None:
+    """The removed document that this id or path names."""
+    path = Path(os.path.normpath(Path.cwd() / given))
+    for row in _known_sources(wiring):
+        names = [given]
+        if row.kind == "path" and path.is_relative_to(row.address):
+            names.append(row.document_id(path.relative_to(row.address).as_posix()))
+        with wiring.store.reading() as db:
+            removed = sources.removals(db, row.id)
+        for name in names:
+            if name in removed and row.kind != DIRECT:
+                return row, name
+    return None
+
+
+def _remember(db: Transaction, place: Location, asked: Addition) -> SourceRow:
+    return sources.remember(
+        db,
+        name=place.name,
+        kind=place.kind,
+        address=place.address,
+        rules=asked.rules,
+        metadata=asked.metadata,
+        exclude=asked.exclude,
+    )

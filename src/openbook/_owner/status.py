@@ -1,0 +1,76 @@
+"""A book's sources, size and health."""
+
+from openbook._catalog import census, facts, removal, schema, sources
+from openbook._catalog.vectors import count_waiting
+from openbook._catalog.versions import count_cut_otherwise
+from openbook._ingest.cutter import Cutter
+from openbook._scope import EVERYONE, iso_time
+from openbook._types import Problem, SourceStatus, Status
+from openbook._wiring import Wiring
+
+
+def status(wiring: Wiring, *, verify: bool) -> Status:
+    store, settings = wiring.store, wiring.settings()
+    indexes, cutter = wiring.indexes(settings), Cutter(settings, wiring.embedder(settings))
+    with store.reading() as db:
+        rows, counts = sources.every(db), census.count(db)
+        problems = [(kind, problem) for row in rows for _, kind, problem in sources.problems(db, row.id)]
+        unembedded, stored_format = count_waiting(db, indexes.space), schema.format_of(db)
+        if facts.get(db, removal.UNSCRUBBED):
+            problems.append(_warning("erasure_unfinished", "An erasure was interrupted."))
+        if outdated := count_cut_otherwise(db, cutter.cutting):
+            problems.append(_warning("reindex_needed", f"{outdated:,} versions were cut under earlier settings."))
+        elif unembedded:
+            problems.append(_warning("vectors_missing", f"{unembedded:,} chunks have no vector yet."))
+    if verify:
+        problems += _verified(wiring)
+
+    def listed(kind: str) -> tuple[Problem, ...]:
+        return tuple(problem for found, problem in problems if found == kind)
+
+    return Status(
+        location=store.location,
+        format=stored_format,
+        documents=sum(counts.documents.values()),
+        versions=counts.versions,
+        chunks=counts.chunks,
+        unembedded=unembedded,
+        bytes=store.size() + indexes.size(),
+        sources=tuple(
+            SourceStatus(
+                name=row.name,
+                kind=row.kind,
+                location=row.address,
+                allow=row.rules or ((EVERYONE,),),
+                documents=counts.documents.get(row.id, 0),
+                last_sync=None if row.synced is None else iso_time(row.synced),
+            )
+            for row in rows
+        ),
+        copies=(),
+        failed=listed("failed"),
+        skipped=listed("skipped"),
+        warnings=listed("warnings"),
+    )
+
+
+def _warning(code: str, message: str) -> tuple[str, Problem]:
+    return "warnings", Problem(code=code, message=f"{message} Run `openbook sync`.")
+
+
+def _verified(wiring: Wiring) -> list[tuple[str, Problem]]:
+    """Read the whole catalog, and compare the keyword index with it. An index that differs is rebuilt."""
+    faults = wiring.store.damage()
+    if not faults:
+        with wiring.store.reading() as db:
+            faults = census.faults(db)
+    if faults:
+        advice = "Restore the book from a backup, or add its sources to a new one."
+        return [("failed", Problem(code="damaged", message=f"{fault}. {advice}")) for fault in faults]
+    indexes = wiring.indexes(wiring.settings())
+    with wiring.store.reading() as db:
+        if indexes.keywords_match(db):
+            return []
+    indexes.repair_keywords()
+    indexes.catch_up(with_vectors=False)
+    return [("warnings", Problem(code="index_rebuilt", message="The keyword index was damaged, and has been rebuilt."))]

@@ -1,0 +1,95 @@
+"""Store traces from a thread of their own, so that tracing never holds up a question or fails one."""
+
+import logging
+import threading
+from collections import deque
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+from openbook._catalog import facts, reading, traces
+from openbook._catalog.store import Store
+from openbook._catalog.traces import TraceRow
+from openbook._errors import OpenbookError
+from openbook._scope import Scope
+from openbook._trace import Stage, Trace
+from openbook._types import Answer, SearchResult
+
+_LINGER_SECONDS = 0.25  # Traces that come close together share one transaction.
+_PATIENCE_SECONDS = 2.0  # For the turn to write. A trace is not worth keeping a process alive for longer.
+_WAITING = 1000
+_CANDIDATES = 30  # Of each stage. `eval` and `why` read live traces, which hold them all.
+
+logger = logging.getLogger("openbook")
+
+
+class Finished(NamedTuple):
+    trace: Trace
+    scope: Scope
+    result: SearchResult | Answer
+    seconds: float
+
+
+class Recorder:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._waiting: deque[Finished] = deque(maxlen=_WAITING)
+        self._writing = threading.Lock()
+        self._scheduling = threading.Lock()
+        self._timer: threading.Timer | None = None
+
+    def record(self, finished: Finished) -> None:
+        self._waiting.append(finished)
+        with self._scheduling:
+            if self._timer is None:
+                # Not a daemon, so a script that never closes its book still stores its last trace.
+                self._timer = threading.Timer(_LINGER_SECONDS, self.flush)
+                self._timer.daemon = False
+                self._timer.start()
+
+    def flush(self) -> None:
+        with self._scheduling:
+            if self._timer:
+                self._timer.cancel()
+            self._timer = None
+        with self._writing:
+            batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
+            if batch:
+                self._write(batch)
+
+    def _write(self, batch: list[Finished]) -> None:
+        rows = [row_of(finished) for finished in batch]
+        try:
+            with self._store.writing(patience=_PATIENCE_SECONDS) as db:
+                # A document may have been erased since the question was asked.
+                erased = reading.unknown_documents(db, {name for row in rows for name in row.body["documents"]})
+                kept = [row for row in rows if erased.isdisjoint(row.body["documents"])]
+                traces.insert(db, kept, keep=facts.settings(db).traces_keep)
+        except OpenbookError as error:
+            if error.code == "busy":
+                self._waiting.extend(batch)  # They go with the next trace.
+            logger.info("%d traces were not stored: %s", len(batch), error)
+
+
+def row_of(finished: Finished) -> TraceRow:
+    trace, scope, result, seconds = finished
+    answer = result if isinstance(result, Answer) else None
+    touched = {candidate.document for stage in trace.stages for candidate in stage.candidates}
+    touched |= {found.document for found in (result.citations if isinstance(result, Answer) else result.hits)}
+    body = {
+        "kind": "ask" if answer else "search",
+        "question": trace.question,
+        "names": None if scope.names is None else sorted(scope.names),
+        "seconds": seconds,
+        "answer": answer and answer.text,
+        "refusal": answer and answer.refusal,
+        "confidence": answer and answer.confidence,
+        "warnings": [asdict(warning) for warning in result.warnings],
+        "documents": sorted(touched),
+        "stages": [_stage(stage) for stage in trace.stages],
+    }
+    return TraceRow(trace.id, int(trace.started * 1e6), None, None, body)
+
+
+def _stage(stage: Stage) -> dict[str, Any]:
+    candidates = [(*candidate[:-1], round(candidate.score, 4)) for candidate in stage.candidates[:_CANDIDATES]]
+    return vars(stage) | {"candidates": candidates}

@@ -1,0 +1,165 @@
+"""Who is asking, about which documents, as of when. Every read of documents takes a `Scope`."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any, Literal, TypeAlias
+
+from openbook._errors import UsageError
+from openbook._types import Allow, Where
+
+EVERYONE = "everyone"
+
+Value: TypeAlias = str | int | float | bool | None
+Rules: TypeAlias = tuple[tuple[str, ...], ...]  # An AND of OR-lists. No lists at all allow everyone.
+Time: TypeAlias = str | date | datetime
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+class Untyped(str):
+    """A value from the command line, which can't show whether it means the text 42 or the number."""
+
+    __slots__ = ()
+
+    def typed(self) -> Value:
+        """The number or truth value that this spells exactly, or else the text."""
+        if _NUMBER.fullmatch(self):
+            return float(self) if "." in self else int(self)
+        return {"true": True, "false": False}.get(self, str(self))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Condition:
+    key: str
+    operator: Literal["in", "gte", "lte", "prefix"]
+    values: tuple[Value, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    names: frozenset[str] | None  # None is the owner. It has no default, so that nobody gets there by a slip.
+    conditions: tuple[Condition, ...] = ()
+    at: int | None = None  # Microseconds since 1970.
+
+
+OWNER = Scope(names=None)
+
+
+def storable(text: str) -> str:
+    """Replace what a database can't hold (NUL, half a surrogate pair) one for one, so that offsets stay true."""
+    return _UNSTORABLE.sub(lambda found: " " if found[0] == "\x00" else "\ufffd", text)
+
+
+def view_names(names: Iterable[str]) -> frozenset[str]:
+    if isinstance(names, str | bytes | Mapping) or not isinstance(names, Iterable):
+        raise UsageError(f'A view takes a list of names, such as ["staff"], not {names!r}.', code="bad_names")
+    return frozenset(_names(names)) | {EVERYONE}
+
+
+def rules_of(allow: Allow | None) -> Rules:
+    """One spelling for each set of permissions."""
+    if allow is None:
+        return ()
+    if isinstance(allow, str | bytes | Mapping) or not isinstance(allow, Iterable):
+        raise UsageError(f'`allow` takes a list of names, such as ["staff"], not {allow!r}.', code="bad_names")
+    parts: list[Any] = list(allow)
+    nested = bool(parts) and all(isinstance(part, list | tuple | set | frozenset) for part in parts)
+    lists = [_names(part) for part in parts] if nested else [_names(parts)]
+    return tuple(sorted({names for names in lists if EVERYONE not in names}))
+
+
+def _names(names: Iterable[Any]) -> tuple[str, ...]:
+    checked = set()
+    for name in names:
+        if not isinstance(name, str) or not name.strip() or len(name) > 500 or _UNSTORABLE.search(name):
+            raise UsageError(f"A name is a text of 1 to 500 characters, not {name!r:.80}.", code="bad_names")
+        checked.add(name)
+    return tuple(sorted(checked))
+
+
+def conditions_of(where: Where | Sequence[Where] | None) -> tuple[Condition, ...]:
+    """Read a filter. Of a list of filters, all must hold."""
+    if where is None:
+        return ()
+    filters = where if isinstance(where, list | tuple) else [where]
+    if not all(isinstance(one, Mapping) for one in filters):
+        raise _bad_filter(f'A filter maps keys to values, as in {{"team": "hr"}}; got {where!r:.80}.')
+    conditions = tuple(found for one in filters for key, test in one.items() for found in _conditions(key, test))
+    if len(conditions) > 100:
+        raise _bad_filter("A filter holds at most 100 conditions. Put many values of one key in a list.")
+    return conditions
+
+
+def _conditions(key: Any, test: Any) -> list[Condition]:
+    if not isinstance(key, str) or not key:
+        raise _bad_filter(f"A filter's key is a text, not {key!r:.80}.")
+    key = storable(key)
+    if not isinstance(test, Mapping):
+        values = test if isinstance(test, list | tuple | set | frozenset) else [test]
+        return [Condition(key=key, operator="in", values=tuple(_value(key, value) for value in values))]
+    if not test or not set(test) <= {"gte", "lte", "prefix"}:
+        raise _bad_filter(f"The filter on {key!r} can use gte, lte and prefix; got {list(test)!r:.80}.")
+    conditions = []
+    for operator, given in test.items():
+        bound = _value(key, given)
+        if bound is None or isinstance(bound, bool) or (operator == "prefix" and not isinstance(bound, str)):
+            wanted = "a text" if operator == "prefix" else "a number or a text"
+            raise _bad_filter(f"{operator} on {key!r} needs {wanted}, not {given!r}.")
+        conditions.append(Condition(key=key, operator=operator, values=(bound,)))
+    return conditions
+
+
+def _value(key: str, value: Any) -> Value:
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, str):
+        return Untyped(storable(value)) if isinstance(value, Untyped) else storable(value)
+    if value is None or (isinstance(value, int | float) and abs(value) < 1e300 and not math.isnan(value)):
+        return value
+    raise _bad_filter(f"The filter on {key!r} holds {value!r:.80}. Use texts, numbers, true, false or null.")
+
+
+def parse_filters(filters: Iterable[str]) -> list[Where]:
+    """Read KEY=VALUE, KEY>=VALUE, KEY<=VALUE and KEY^=PREFIX. Several values for one KEY= mean any of them."""
+    equal: dict[str, list[Untyped]] = {}
+    others: list[Where] = []
+    for text in filters:
+        head, sign, value = text.partition("=")
+        operator = {">": "gte", "<": "lte", "^": "prefix"}.get(head[-1:])
+        key = (head[:-1] if operator else head).strip()
+        if not sign or not key or key.endswith("!"):
+            raise _bad_filter(
+                f"Can't read the filter {text!r}. Write KEY=VALUE, KEY>=VALUE, KEY<=VALUE or KEY^=PREFIX."
+            )
+        if operator:
+            others.append({key: {operator: Untyped(value.strip())}})
+        else:
+            equal.setdefault(key, []).append(Untyped(value.strip()))
+    return [equal, *others] if equal else others
+
+
+def _bad_filter(message: str) -> UsageError:
+    return UsageError(message, code="bad_filter")
+
+
+def moment_of(at: Time) -> int:
+    """Microseconds since 1970. A bare date means the end of that day, and a time without a zone is in UTC."""
+    try:
+        if isinstance(at, str):
+            text = at.strip()
+            at = date.fromisoformat(text) if len(text) <= len("2024-03-01") else datetime.fromisoformat(text)
+        moment = at if isinstance(at, datetime) else datetime.combine(at, time.max)
+        return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)
+    except (TypeError, ValueError, OverflowError):
+        raise UsageError(
+            f"Can't read the time {at!r:.80}. Use ISO 8601, as in 2024-03-01 or 2024-03-01T14:30:00Z.", code="bad_time"
+        ) from None
+
+
+def iso_time(moment: int) -> str:
+    return (_EPOCH + timedelta(microseconds=moment)).isoformat()

@@ -1,0 +1,39 @@
+"""Merge several rankings of the same chunks into one.
+
+Keyword, vector and reranker scores share no scale, so each is first brought to a common one.
+"""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean, pstdev
+
+DAMPING = 60  # The value in Cormack, Clarke and Buettcher, SIGIR 2009.
+
+Scores = Mapping[int, float]
+
+
+def scaled(scores: Scores, *, floor: float) -> dict[int, float]:
+    """From 0 at `floor` to 1 at the best. This also hides BM25's raw values, which tell of hidden text."""
+    span = max(scores.values(), default=floor) - floor
+    return {key: max(0.0, score - floor) / span if span > 0 else 1.0 for key, score in scores.items()}
+
+
+def weighted_sum(parts: Sequence[tuple[float, Scores]]) -> dict[int, float]:
+    total: dict[int, float] = {}
+    for weight, scores in parts:
+        for key, score in scores.items():
+            total[key] = total.get(key, 0.0) + weight * score
+    return total
+
+
+def reciprocal_ranks(scores: Scores) -> dict[int, float]:
+    return {key: 1 / (DAMPING + rank) for rank, (key, _) in enumerate(ranked(scores), start=1)}
+
+
+def standardized(scores: Scores) -> dict[int, float]:
+    mean, spread = fmean(scores.values()), pstdev(scores.values())
+    return {key: (score - mean) / spread if spread else 0.0 for key, score in scores.items()}
+
+
+def ranked(scores: Scores) -> list[tuple[int, float]]:
+    """Best first. Ties go to the earlier chunk, so the same input gives the same order."""
+    return sorted(scores.items(), key=lambda pair: (-pair[1], pair[0]))

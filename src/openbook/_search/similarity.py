@@ -1,0 +1,50 @@
+"""Vector search. The index proposes chunks and the stored vectors score them, so every index ranks alike."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from openbook._catalog import vectors
+from openbook._errors import OpenbookError
+from openbook._protocols import Ids, VectorIndex, Vectors
+from openbook._search.visible import Scored, Visible
+
+
+class Similarity:
+    """How near chunks are to one question."""
+
+    def __init__(self, visible: Visible, space: str, metric: str, question: Vectors) -> None:
+        self._visible, self._space, self._metric, self._question = visible, space, metric, question
+        self._scores: dict[int, float] = {}
+
+    def nearest(self, index: VectorIndex, k: int, *, size: int) -> Scored:
+        def find(count: int, among: Ids | None) -> Scored:
+            return [(int(chunk), 0.0) for chunk in index.search(self._question, count, among)]
+
+        found = self.scores(chunk for chunk, _ in self._visible.best_chunks(find, k, size=size))
+        return sorted(found.items(), key=lambda pair: (-pair[1], pair[0]))
+
+    def scores(self, chunks: Iterable[int]) -> dict[int, float]:
+        """Higher is nearer. A chunk that has no vector yet gets no score."""
+        wanted = list(chunks)
+        stored = vectors.by_chunk(self._visible.db, self._space, set(wanted) - self._scores.keys())
+        if stored:
+            self._scores |= dict(zip(stored, self._measure(list(stored.values())).tolist(), strict=True))
+        return {chunk: self._scores[chunk] for chunk in wanted if chunk in self._scores}
+
+    def _measure(self, stored: list[Vectors]) -> Vectors:
+        if {len(vector) for vector in stored} != {len(self._question)}:
+            raise OpenbookError(
+                "The embedder now gives vectors of another width than those in the book. "
+                "Give the new model a new name, and run `openbook sync`.",
+                code="bad_vectors",
+            )
+        matrix = np.stack(stored)
+        if self._metric == "euclidean":
+            return np.asarray(-np.linalg.norm(matrix - self._question, axis=1), np.float32)
+        products: Vectors = (matrix * self._question).sum(axis=1)  # Unlike @, it rounds alike in any batch.
+        if self._metric == "cosine":
+            products /= np.maximum(np.linalg.norm(matrix, axis=1) * np.linalg.norm(self._question), 1e-30)
+        return products

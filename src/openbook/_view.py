@@ -1,0 +1,172 @@
+"""What anyone may do with a book, within what they may see."""
+
+import builtins
+import difflib
+import time
+from collections.abc import AsyncIterator, Generator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from typing import Any, Literal, TypeVar
+
+from openbook import _limits
+from openbook._catalog import reading, traces
+from openbook._errors import OpenbookError, UsageError
+from openbook._questions import checked_count, checked_history, checked_question
+from openbook._recorder import Finished
+from openbook._scope import Scope, Time, conditions_of, moment_of, storable
+from openbook._settings import Settings
+from openbook._trace import Trace
+from openbook._types import Answer, Listing, Message, Mode, SearchResult, Sentence, StoredDocument, Where
+from openbook._wiring import Wiring
+
+Event = SearchResult | Sentence | Answer
+History = Sequence[Message] | None
+Filter = Where | Sequence[Where] | None
+Result = TypeVar("Result", SearchResult, Answer)
+
+
+class View:
+    """A book as certain names see it. Get one from `Book.view`.
+
+    `where` filters by metadata, and `at` reads the book as it stood then, under today's permissions.
+    `history` holds the conversation's earlier turns, as {"role", "content"}.
+    """
+
+    def __init__(self, wiring: Wiring, names: frozenset[str] | None) -> None:
+        self._wiring = wiring
+        self._names = names
+
+    def search(
+        self,
+        query: str,
+        *,
+        k: int = 10,
+        mode: Mode = "hybrid",
+        rerank: bool = True,
+        where: Filter = None,
+        at: Time | None = None,
+        history: History = None,
+    ) -> SearchResult:
+        """The k best chunks."""
+        trace, turns, scope = Trace(question=checked_question(query)), checked_history(history), self._scope(where, at)
+        checked_count("k", k, 1, _limits.HITS)
+        if mode not in ("hybrid", "keyword", "vector"):
+            raise UsageError(f"mode is hybrid, keyword or vector, not {mode!r:.40}.", code="bad_argument")
+        settings = self._wiring.settings()
+        searcher = self._wiring.searcher(settings, scope)
+        result = searcher.search(trace.question, k=k, mode=mode, rerank=rerank, history=turns, trace=trace)
+        return self._recorded(result, trace, scope, settings)
+
+    def ask(self, question: str, *, where: Filter = None, at: Time | None = None, history: History = None) -> Answer:
+        """A cited answer, or a refusal."""
+        *_, answer = self.stream(question, where=where, at=at, history=history)
+        assert isinstance(answer, Answer)
+        return answer
+
+    def stream(
+        self, question: str, *, where: Filter = None, at: Time | None = None, history: History = None
+    ) -> Generator[Event, None, None]:
+        """The hits, then each sentence once it is checked, then the whole answer. Close it to stop the work."""
+        trace = Trace(question=checked_question(question))
+        return self._events(trace, self._scope(where, at), checked_history(history), self._wiring.settings())
+
+    def prompt(
+        self, question: str, *, where: Filter = None, at: Time | None = None, history: History = None
+    ) -> builtins.list[Message]:
+        """Exactly what an LLM would be sent, without calling one. Empty when the question is refused before that."""
+        trace, settings = Trace(question=checked_question(question)), self._wiring.settings()
+        shelf = self._wiring.searcher(settings, self._scope(where, at))
+        answerer = self._wiring.answerer(settings)
+        return answerer.prompt(trace.question, shelf=shelf, history=checked_history(history), trace=trace)
+
+    def list(
+        self, *, where: Filter = None, at: Time | None = None, limit: int | None = None, offset: int = 0
+    ) -> Listing:
+        """The documents, in the order of their ids."""
+        scope = self._scope(where, at)
+        limit = None if limit is None else checked_count("limit", limit, 0)
+        with self._wiring.store.reading() as db:
+            return reading.listing(db, scope, limit, checked_count("offset", offset, 0))
+
+    def show(
+        self,
+        document: str,
+        version: int | None = None,
+        *,
+        diff: int | None = None,
+        where: Filter = None,
+        at: Time | None = None,
+    ) -> StoredDocument:
+        """One document as it was read and cut. `diff` names another version to compare it with."""
+        scope = self._scope(where, at)
+        with self._wiring.store.reading() as db:
+            shown = reading.stored_document(db, scope, document, version)
+            if diff is None:
+                return shown
+            other = reading.stored_document(db, scope, document, diff)
+        texts = (f"{one.text.rstrip()}\n".splitlines(keepends=True) for one in (other, shown))
+        return replace(shown, diff="".join(difflib.unified_diff(*texts, f"version {diff}", f"version {shown.version}")))
+
+    def feedback(self, trace: str, verdict: Literal["up", "down"], comment: str | None = None) -> None:
+        """Attach a verdict to a question's trace. A view can judge only what was asked under the same names."""
+        if verdict not in ("up", "down"):
+            raise UsageError(f"A verdict is up or down, not {verdict!r:.40}.", code="bad_argument")
+        if comment and len(comment) > _limits.QUESTION_CHARACTERS:
+            raise UsageError(f"A comment holds at most {_limits.QUESTION_CHARACTERS:,} characters.", code="too_large")
+        self._wiring.recorder.flush()
+        with self._wiring.store.writing() as db:
+            found = traces.get(db, storable(trace))
+            if not found or (self._names is not None and found.body["names"] != sorted(self._names)):
+                raise OpenbookError(f"There is no trace {trace!r:.80}. It may have aged out.", code="not_found")
+            traces.set_verdict(db, found.id, verdict, comment and storable(comment))
+
+    async def asearch(self, query: str, **options: Any) -> SearchResult:
+        """`search`, in a thread."""
+        import asyncio
+
+        return await asyncio.to_thread(self.search, query, **options)
+
+    async def aask(self, question: str, **options: Any) -> Answer:
+        """`ask`, in a thread. Cancelling it stops the work."""
+        answer = [event async for event in self.astream(question, **options)][-1]
+        assert isinstance(answer, Answer)
+        return answer
+
+    async def astream(self, question: str, **options: Any) -> AsyncIterator[Event]:
+        """`stream`, in a thread. Cancelling or closing it stops the work."""
+        import asyncio
+        from concurrent.futures import ThreadPoolExecutor
+        from contextvars import copy_context
+
+        events = await asyncio.to_thread(self.stream, question, **options)
+        thread, context = ThreadPoolExecutor(1), copy_context()  # One thread, so closing waits for the running step.
+        try:
+            while event := await asyncio.wrap_future(thread.submit(context.run, lambda: next(events, None))):
+                yield event
+        finally:
+            thread.submit(context.run, events.close)
+            thread.shutdown(wait=False)
+
+    def _scope(self, where: Filter = None, at: Time | None = None) -> Scope:
+        return Scope(names=self._names, conditions=conditions_of(where), at=None if at is None else moment_of(at))
+
+    def _pdf(self, document: str, version: int | None) -> bytes | None:
+        with self._wiring.store.reading() as db:
+            return reading.original_pdf(db, self._scope(), document, version)
+
+    def _events(
+        self, trace: Trace, scope: Scope, history: Sequence[Message], settings: Settings
+    ) -> Generator[Event, None, None]:
+        shelf = self._wiring.searcher(settings, scope)
+        events: Any = self._wiring.answerer(settings).stream(trace.question, shelf=shelf, history=history, trace=trace)
+        with closing(events):
+            for event in events:
+                if isinstance(event, Answer):
+                    yield self._recorded(event, trace, scope, settings)
+                else:
+                    yield replace(event, trace=trace.id) if isinstance(event, SearchResult) else event
+
+    def _recorded(self, result: Result, trace: Trace, scope: Scope, settings: Settings) -> Result:
+        if settings.traces_keep:
+            self._wiring.recorder.record(Finished(trace, scope, result, time.time() - trace.started))
+        return replace(result, trace=trace.id)

@@ -1,0 +1,177 @@
+"""The one place that turns a book's settings into objects.
+
+Settings are read again for every call, so another process's `config` counts at once. The objects are
+kept, and none of them loads anything until it is used.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
+
+from openbook._catalog import facts, schema
+from openbook._catalog.store import Store
+from openbook._errors import OpenbookError
+from openbook._protocols import LLM, Embedder, Reranker, Source, VectorIndex
+from openbook._recorder import Recorder
+from openbook._scope import Scope
+from openbook._settings import Settings
+
+if TYPE_CHECKING:
+    from openbook._answer.pipeline import Answerer
+    from openbook._indexes.following import Indexes
+    from openbook._models.embedders import Encoder
+    from openbook._models.entailment import Entailment
+    from openbook._models.reader import Reader
+    from openbook._search.searcher import Searcher
+
+T = TypeVar("T")
+
+OWN_EMBEDDER = "own:"  # The `embedder` setting starts so when a user's program made the vectors.
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnParts:
+    """What the user passed in place of a setting."""
+
+    embedder: Embedder | None = None
+    reranker: Reranker | None = None
+    llm: LLM | str | None = None
+    vector_index: VectorIndex | None = None
+
+
+@dataclass(frozen=True)
+class _AbsentEmbedder:
+    """Stands in for a user's own embedder, so that nothing replaces its vectors by accident."""
+
+    name: str
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> NoReturn:
+        raise OpenbookError(
+            f"This book's vectors come from your own embedder, {self.name!r}. Pass it as Book(embedder=...), "
+            "or choose another with `openbook config embedder NAME` and sync.",
+            code="embedder_missing",
+        )
+
+
+class Wiring:
+    def __init__(self, store: Store, own: OwnParts, *, create: bool) -> None:
+        self.unopened = store
+        self.own = own
+        self.own_sources: dict[str, Source] = {}
+        self.recorder = Recorder(store)
+        self._create = create
+        self._opened = False
+        self._kept: dict[Hashable, Any] = {}
+        self._lock = threading.RLock()
+
+    @property
+    def store(self) -> Store:
+        """The catalog, created or migrated if need be."""
+        if not self._opened:
+            if not self._create and not self.unopened.exists():
+                raise OpenbookError(
+                    f"There is no book at {self.unopened.location}. Make one with `openbook add FOLDER`, "
+                    "or name another with --book.",
+                    code="no_book",
+                )
+            schema.migrate(self.unopened)
+            self._opened = True
+        return self.unopened
+
+    def settings(self) -> Settings:
+        with self.store.reading() as db:
+            stored = facts.settings(db)
+        return replace(stored, llm=self.own.llm) if isinstance(self.own.llm, str) else stored
+
+    def embedder(self, settings: Settings) -> Encoder:
+        from openbook._models.embedders import adopt_embedder, load_embedder
+
+        spec, url = settings.embedder, settings.embedder_base_url
+        if (own := self.own.embedder) is not None:
+            return self._keep("own embedder", lambda: adopt_embedder(own))
+        if spec.startswith(OWN_EMBEDDER):
+            return self._keep(spec, lambda: adopt_embedder(_AbsentEmbedder(spec.removeprefix(OWN_EMBEDDER))))
+        return self._keep(("embedder", spec, url), lambda: load_embedder(spec, url))
+
+    def reranker(self, settings: Settings) -> Reranker | None:
+        from openbook._models.rerankers import load_reranker
+
+        spec, url = settings.reranker, settings.reranker_base_url
+        if self.own.reranker is not None:
+            return self.own.reranker
+        return self._keep(("reranker", spec, url), lambda: load_reranker(spec, url))
+
+    def llm(self, settings: Settings) -> LLM | None:
+        if not isinstance(self.own.llm, str | None):
+            return self.own.llm
+        if (spec := settings.llm) in (None, "none"):
+            return None
+        from openbook._models.llms import load_llm
+
+        return self._keep(
+            ("llm", spec, settings.llm_base_url, settings.llm_timeout), lambda: load_llm(str(spec), settings)
+        )
+
+    def reader(self) -> Reader:
+        from openbook._models.reader import Reader
+
+        return self._keep("reader", Reader)
+
+    def entailment(self) -> Entailment:
+        from openbook._models.entailment import Entailment
+
+        return self._keep("entailment", Entailment)
+
+    def indexes(self, settings: Settings) -> Indexes:
+        from openbook._catalog.vectors import space_of
+        from openbook._indexes.following import Indexes
+
+        space = space_of(self.embedder(settings).name)
+        with self.store.reading() as db:
+            book = facts.get(db, "book")  # A restore gives the book a new id.
+        key = (book, space, settings.language, settings.vectors_index, settings.vectors_url, settings.vectors_metric)
+        return self._keep(key, lambda: Indexes(self.store, book, settings, space, self.own.vector_index))
+
+    def searcher(self, settings: Settings, scope: Scope) -> Searcher:
+        from openbook._search.searcher import Searcher
+        from openbook._search.visible import AllowedCache
+
+        return Searcher(
+            store=self.store,
+            scope=scope,
+            settings=settings,
+            indexes=self.indexes(settings),
+            embedder=self.embedder(settings),
+            reranker=self.reranker(settings),
+            allowed=self._keep("allowed", AllowedCache),
+        )
+
+    def answerer(self, settings: Settings) -> Answerer:
+        from openbook._answer.pipeline import Answerer
+
+        return Answerer(
+            settings=settings,
+            llm=self.llm(settings),
+            reader=self.reader(),
+            entailment=self.entailment(),
+            embedder=self.embedder(settings),
+            reranker=self.reranker(settings),
+        )
+
+    def close(self) -> None:
+        """Let go of files and connections. A later call opens them again."""
+        self.recorder.flush()
+        with self._lock:
+            kept, self._kept, self._opened = self._kept, {}, False
+        for part in kept.values():
+            getattr(part, "close", lambda: None)()
+        self.unopened.close()
+
+    def _keep(self, key: Hashable, make: Callable[[], T]) -> T:
+        with self._lock:
+            if key not in self._kept:
+                self._kept[key] = make()
+            return cast(T, self._kept[key])
