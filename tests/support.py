@@ -2,8 +2,12 @@
 
 import os
 import socket
+from pathlib import Path
 
 import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+EXAMPLE = ROOT / "examples" / "handbook"
 
 
 def unavailable(reason):

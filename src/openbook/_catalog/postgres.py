@@ -113,7 +113,8 @@ class PostgresStore:
                 connection.execute("SELECT pg_advisory_unlock(%s)", [_lock_number(name)])
 
     def index_folder(self, book_id: str) -> Path:
-        return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "openbook" / "indexes" / book_id
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        return Path(os.environ.get("OPENBOOK_INDEXES") or cache / "openbook" / "indexes") / book_id
 
     def scrub(self) -> None:
         deadline = time.monotonic() + _SCRUB_PATIENCE
