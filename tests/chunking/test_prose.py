@@ -131,3 +131,8 @@ def test_semantic_chunks_end_where_the_subject_changes():
     ]
     assert bodies(" ".join(subjects), "semantic") == subjects
     assert len(bodies(" ".join(subjects), "structural")) == 1
+
+
+def test_empty_header_cells_stay_in_the_section_and_cost_the_lead_nothing():
+    last = cuts("|  | | 2023 | | 2024 |\n|-|-|-|-|-|\n" + "| Sales | $ | 1 | $ | 2 |\n" * 60)[-1]
+    assert (last.section, last.lead) == ("| | | 2023 | | 2024 |", "| 2023 | 2024 |\n\n")

@@ -57,6 +57,7 @@ def test_a_date_alone_under_the_title_is_the_documents(line):
         "Effective 1 March 2024, the canteen closes at two.",
         "The board appointed her as its chair, effective 1 March 2024.",
         "Supersedes: version 2, effective 1 March 2024",
+        "Records are kept. As of March 2024[update], the largest has 22 digits.",
         "Date of birth: 1 March 1984",
         "Due date: 1 March 2024",
         "Valid until 1 March 2024",

@@ -78,7 +78,8 @@ class _Profile:
     title: frozenset[str]
     words: frozenset[str]
     has_marked_name: bool
-    per_party: bool
+    is_standing: bool  # A policy or a guide: there is one of it, and it is revised.
+    is_instance: bool  # One of many like it, each for its own party or occasion.
     per_occasion: bool
 
 
@@ -107,9 +108,7 @@ def are_copies(a: Edition, b: Edition) -> bool:
 def _is_one_of_many(a: Edition, b: Edition) -> bool:
     """Two leases may have the very same terms, and two records the same text."""
     one, other = _profile(a), _profile(b)
-    return _swapped(one.title, other.title) or (
-        (one.per_party or one.per_occasion) and _names_differ(one, other, dated=False)
-    )
+    return _swapped(one.title, other.title) or (one.is_instance and _names_differ(one, other, dated=False))
 
 
 def _are_numbered_records(one: str, other: str) -> bool:
@@ -133,7 +132,8 @@ def _profile(edition: Edition) -> _Profile:
         title=_subject(title),
         words=frozenset(_WORD.findall(text.lower())),
         has_marked_name=bool(set(_tokens(name)) - subject - STOP_WORDS["en"]),
-        per_party=not is_standing and bool(_PER_PARTY.search(kind)),
+        is_standing=is_standing,
+        is_instance=not is_standing and bool(_PER_PARTY.search(kind) or _PER_OCCASION.search(kind)),
         per_occasion=not is_standing and bool(_PER_OCCASION.search(kind)),
     )
 
@@ -164,39 +164,54 @@ def _titles_differ(one: _Profile, other: _Profile, *, marked: bool) -> bool:
 
 def _names_differ(one: _Profile, other: _Profile, *, dated: bool) -> bool:
     """Whether the paths name different things, as alder-lease and birch-lease do."""
-    is_instance = one.per_party or other.per_party or one.per_occasion or other.per_occasion
-    in_both_texts = frozenset() if is_instance else one.words & other.words
-    ours, theirs = one.name - other.name - in_both_texts, other.name - one.name - in_both_texts
     if one.name == other.name:
-        ours, theirs = one.folders - other.folders, other.folders - one.folders
-        # alder/lease.md and birch/lease.md; or folders that the texts themselves name.
-        side_by_side = one.folder.rpartition("/")[0] == other.folder.rpartition("/")[0]
-        if is_instance and side_by_side and not (one.has_marked_name or other.has_marked_name):
-            return bool(ours and theirs)
-        return bool(ours & one.words - other.words and theirs & other.words - one.words)
-    if ours & one.words or theirs & other.words:  # A word of one name that only its own text uses.
-        return not one.title or one.title != other.title or not dated or is_instance
-    if not (ours and theirs):
-        # With nothing else to go on, "pricing" and "pricing-enterprise" are two things.
-        return (
-            bool(ours or theirs)
-            and bool(one.name and other.name)
-            and not (dated or one.has_marked_name or other.has_marked_name)
-        )
-    if one.marks.version and other.marks.version and one.marks.version != other.marks.version:
-        return is_instance
+        return _folders_differ(one, other)
+    is_instance = one.is_instance or other.is_instance
+    same_title = bool(one.title) and one.title == other.title
+    in_both_texts = one.words & other.words
+    ours, theirs = one.name - other.name, other.name - one.name
+    if not (is_instance and ours and theirs):  # "travel" and "expenses" may be two words for one policy.
+        ours, theirs = ours - in_both_texts, theirs - in_both_texts
+
+    # A word of one name that only its own text uses says what that text is about.
+    own_words = [bool(ours & one.words - other.words), bool(theirs & other.words - one.words)]
+    if any(own_words):
+        return all(own_words) or is_instance or not (same_title and dated)
+    if not (ours or theirs) or not (one.name and other.name):
+        return False
+    if not (ours and theirs):  # With nothing else to go on, "pricing" and "pricing-enterprise" are two things.
+        return not ((dated and not is_instance) or one.has_marked_name or other.has_marked_name)
+    if is_instance:
+        return True
+    if _both_state_and_differ(one.marks.version, other.marks.version):
+        return False
+    if same_title and one.is_standing and _both_state_and_differ(one.marks.date, other.marks.date):
+        return False
     is_numbered = any(map(str.isdigit, ours)) and any(map(str.isdigit, theirs))
-    is_parallel = len(one.name) == len(other.name) and (
-        bool(one.name & other.name) or (one.folder == other.folder and not dated)
-    )
-    return is_instance or is_numbered or is_parallel or (bool(one.name & other.name) and not dated)
+    same_length = len(one.name) == len(other.name)
+    if one.name & other.name:
+        return is_numbered or same_length or not dated
+    return is_numbered or (same_length and one.folder == other.folder and not dated)
+
+
+def _folders_differ(one: _Profile, other: _Profile) -> bool:
+    """Only alder/lease.md and birch/lease.md do, or folders that the texts themselves name."""
+    ours, theirs = one.folders - other.folders, other.folders - one.folders
+    side_by_side = one.folder.rpartition("/")[0] == other.folder.rpartition("/")[0]
+    if (one.is_instance or other.is_instance) and side_by_side and not (one.has_marked_name or other.has_marked_name):
+        return bool(ours and theirs)
+    return bool(ours & one.words - other.words and theirs & other.words - one.words)
+
+
+def _both_state_and_differ(this: object, that: object) -> bool:
+    return bool(this and that and this != that)
 
 
 def _occasions_differ(one: _Profile, other: _Profile) -> bool:
     """This year's report does not replace last year's. A second version of it does."""
     if not (one.per_occasion or other.per_occasion):
         return False
-    if one.marks.named_date and other.marks.named_date and one.marks.named_date != other.marks.named_date:
+    if _both_state_and_differ(one.marks.named_date, other.marks.named_date):
         return True
     is_revised = one.marks.version != other.marks.version or (
         one.name == other.name and (one.has_marked_name or other.has_marked_name)
@@ -206,7 +221,7 @@ def _occasions_differ(one: _Profile, other: _Profile) -> bool:
 
 def _subjects_differ(one: _Profile, other: _Profile, *, dated: bool, marked: bool) -> bool:
     """Whether a reference or a name in one text stands in place of another in the other."""
-    is_instance = one.per_party or other.per_party or one.per_occasion or other.per_occasion
+    is_instance = one.is_instance or other.is_instance
     if marked and not is_instance:  # A policy may get a new owner, or a new form number.
         return False
     if _swapped(_references(one), _references(other)):

@@ -15,6 +15,7 @@ TOP_LINES = 15  # A title, a block of document details, and an opening paragraph
 FOOT_LINES = 6
 DATE_LINE_WITHIN = 5  # A date alone must be this near the top.
 EDGE_CHARACTERS = 2000
+LONGEST_DETAILS = 120  # Characters in a line such as "Author: ... | Date: ...". A longer line is a paragraph.
 
 _EDITION = (
     r"(?:last |date )?(?:updated?|revised|modified|reviewed|amended|edited|changed|published|issued|adopted|approved)"
@@ -47,7 +48,7 @@ _SPEAKS_OF_ITSELF = re.compile(
 )
 _OF_ANOTHER = re.compile(r"supersed|replac|previous|former|prior |ersetzt|remplace", re.IGNORECASE)
 _FIELD_ENDS = re.compile(
-    r"$|[T ,]+(?:at )?\d\d?:\d\d| ?[.|·•;()\[\]–—/-]| (?:by|until|to|through|bis|г\.|起)|,? v(?:ersion)? ?\d| \w+:",
+    r"$|[T ,]+(?:at )?\d\d?:\d\d| ?[.|·•;()\]–—/-]| (?:by|until|to|through|bis|г\.|起)|,? v(?:ersion)? ?\d| \w+:",
     re.IGNORECASE,
 )
 _BYLINE = re.compile(rf"(?:By [^\d|]{{3,40}}[,·|–—-] |[A-ZÄÖÜ][\w-]+, (?:den |le )?)?(?i:{_WEEKDAY})")
@@ -96,7 +97,8 @@ def _labelled(line: str) -> Iterator[tuple[str | None, bool]]:
             # A wide row is data, and a long sentence is about something else.
             is_data = line.startswith("|") and line.count("|") > 3 and ":" not in label[0]
             is_clause = label[0][0] in ",(" and len(before[: label.start()].rsplit(". ", 1)[-1].split()) > 4
-            if not is_data and not is_clause:
+            is_in_prose = not label["edition"] and len(line) > LONGEST_DETAILS
+            if not (is_data or is_clause or is_in_prose):
                 yield written.day, bool(label["edition"])
 
 

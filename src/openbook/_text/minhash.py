@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 # 0.99 at 0.7, 0.95 at 0.6, 0.80 at 0.5, and 0.0001 at the 0.02 of unrelated prose.
 BANDS = 12
 ROWS = 3
-SIGNED_CHARACTERS = 6000  # The opening pages are enough to propose a pair, and the cost stays flat.
+SIGNED_CHARACTERS = 4000  # The opening page or two are enough to propose a pair, and the cost stays flat.
 
 _NOT_WORDS = (string.punctuation + string.digits).encode()
 _TO_SPACES = bytes.maketrans(_NOT_WORDS, b" " * len(_NOT_WORDS))

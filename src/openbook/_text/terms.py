@@ -28,6 +28,7 @@ TERMS_VERSION = 1  # Raise it when any text would give other terms: keyword inde
 LONGEST_TERM = 64  # Characters: a SHA-256 in hex. A longer term keeps its start and gains a checksum.
 REMEMBERED_WORDS = 100_000  # For each language; about 20 MB.
 
+_AROUND_WORDS = '.,;:!?()[]"*`\\'
 _NOT_STOP_WORDS = frozenset({"A", "IT", "WHO", "CAN"})  # In capitals these are a grade and three names.
 
 _IDEOGRAPHS = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af\uac00-\ud7a3"  # And Hangul.
@@ -63,7 +64,11 @@ class _Vocabulary(dict[str, tuple[str, ...]]):
             self._stemmer = None
 
     def __missing__(self, written: str) -> tuple[str, ...]:
-        found = tuple(term if len(term) <= LONGEST_TERM else _capped(term) for term in self._read(written) if term)
+        word = written.strip(_AROUND_WORDS)
+        if word.isascii() and word.isalpha() and word[1:].islower() and len(word) <= LONGEST_TERM:
+            found = self._word(word)  # Most new words are this plain, and need none of the patterns.
+        else:
+            found = tuple(term if len(term) <= LONGEST_TERM else _capped(term) for term in self._read(written) if term)
         if len(written) <= LONGEST_TERM:
             if len(self) >= REMEMBERED_WORDS:
                 self.clear()

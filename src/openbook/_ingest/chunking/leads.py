@@ -1,5 +1,6 @@
 """The words put before a chunk when it is embedded: its document's title, its headings and its table's header."""
 
+import re
 from collections.abc import Sequence
 
 from openbook._ingest.chunking.outline import LONGEST_HEADING, Heading, shortened
@@ -7,6 +8,8 @@ from openbook._protocols import Tokenizer
 
 SEPARATOR = " > "
 LONGEST_LEAD = 64  # Tokens, and at most a quarter of the model's limit. Every chunk pays for its lead in time.
+
+_EMPTY_CELLS = re.compile(r"\|(?: \|)+")  # A PDF's tables have many, and each bar is a token.
 
 
 class Leads:
@@ -17,7 +20,7 @@ class Leads:
 
     def lead(self, path: Sequence[Heading], start: int, room: int) -> tuple[str, int]:
         """The lead of a chunk at `start`, in at most `room` tokens, and its length. It omits what the chunk holds."""
-        names = [heading.name for heading in path if heading.start < start]
+        names = [_EMPTY_CELLS.sub("|", heading.name) for heading in path if heading.start < start]
         if self._title and not (path and path[0].name.casefold() == self._title.casefold()):
             names.insert(0, self._title)
         key = (tuple(names), min(room, LONGEST_LEAD, self._tokenizer.limit // 4))
