@@ -16,8 +16,8 @@ from openbook._answer.markers import find_markers, without
 from openbook._answer.support.claims import claim_in, clauses, is_yes_or_no
 from openbook._answer.support.doubt import Signs, score_by_words, score_with_model
 from openbook._answer.support.evidence import Evidence, Line, Text
-from openbook._answer.support.rules import alteration, is_copy, is_near_copy
-from openbook._answer.support.words import Word, words
+from openbook._answer.support.rules import alteration, is_copy, is_near_copy, retells, swapped_subject
+from openbook._answer.support.words import Word, fact_keys, words
 from openbook._models.entailment import CONTRADICTS, ENTAILS, Entailment
 from openbook._text.language import detect_language
 from openbook._text.markup import plain
@@ -72,9 +72,7 @@ class Checker:
     def __init__(self, passages: Sequence[Text], *, question: str, entailment: Entailment) -> None:
         self._evidence = Evidence(passages)
         self._entailment = entailment
-        # The figure in "Windows 10" is part of a name that the asker chose. Any other needs the documents' word.
-        asked = words(question, "en")
-        self._asked_names = {(one.key, two.key) for one, two in pairwise(asked) if one.kind == "name"}
+        self._asked = set(pairwise(word.key for word in words(question, "en")))
 
     def claim_in(self, sentence: str) -> str:
         """What the sentence claims. "No information is given to advertisers" may be a quote, and no refusal."""
@@ -111,7 +109,7 @@ class Checker:
             return Finding(score=0.0, fault="figure")
         if fault := alteration(found, lines):
             return Finding(score=0.0, fault=fault)
-        facts = {word.key for word in found if word.kind in ("figure", "name", "content")}
+        facts = fact_keys(found)
         new = {key for key in facts if not self._evidence.mentions(key)}
         signs = Signs(
             words=len(facts),
@@ -119,7 +117,10 @@ class Checker:
             new_names=len(new & {word.key for word in found if word.kind == "name"}),
             held=sum(any(key in line.known for line in lines) for key in facts),
             near_copy=is_near_copy(found, lines[0]),
+            extension=bool(new) and retells(found, lines[0]),
         )
+        if signs.near_copy and any(word.key in self._evidence for word in swapped_subject(found, lines[0])):
+            return Finding(score=0.0, fault="name")
         lines = lines[:1] if signs.near_copy else lines
         if lines[0].language != "en" or detect_language(claim) != "en":
             return Finding(score=score_by_words(signs), lines=_worth_citing(found, lines))
@@ -132,7 +133,9 @@ class Checker:
         return found, self._evidence.bearing_on(found, cited)
 
     def _lacks_figure(self, found: Sequence[Word], lines: Sequence[Line]) -> bool:
-        asked = {two.key for one, two in pairwise(found) if (one.key, two.key) in self._asked_names}
+        # The figure in "Windows 10" is part of a name that the asker chose. It may be absent, but not contradicted.
+        named = [(one.key, two.key) for one, two in pairwise(found) if one.kind == "name"]
+        asked = {two for one, two in named if (one, two) in self._asked and not self._evidence.numbers(one)}
         figures = {word.key for word in found if word.kind == "figure"} - asked
         return any(all(figure not in line.known for line in lines) for figure in figures)
 

@@ -36,7 +36,7 @@ _OPENER = re.compile(
 _COURTESY = re.compile(
     r"\W*(?:(?:sure|certainly|of course|okay|great question|good luck|enjoy|thank you|thanks)\W*"
     r"|(?:i hope (?:this|that)|hope (?:this|that)|(?:please )?let me know|i(?:'d| would|'m| am)(?: be)? (?:happy|glad)|"
-    r"i can help|if you have any (?:\w+ )?questions|would you like|is there anything else)[^\d;:]{0,80}"
+    r"i can help|if you have any (?:\w+ )?questions|would you like|is there anything else)[^\d;:]{0,100}"
     r"|(?:here(?:'s| is| are)|below (?:is|are))\b[^:\d]*:\W*|that's it\W*|i (?:can|am able to|would|will) answer\D*"
     r"|the (?:\w+ )?answer(?: to (?:the|your) question(?: \"[^\"]*\")?)? is(?: as follows)?:\W*)",
     re.I,

@@ -1,37 +1,52 @@
 """Turn what is known about a claim into one score.
 
-Doubt is counted in the entailment model's own unit, log odds. That model calls most faithful retellings "neutral",
-so its word alone is not enough to reject: it takes words that the context lacks as well. The weights were set by
-hand, and the threshold on the practice halves of RAGTruth and WiCE, where anything from 6.5 to 7.5 does about as well.
+Doubt is counted in the entailment model's own unit, log odds. That model calls many faithful retellings "neutral",
+so its word alone is seldom enough to reject: it takes words that the context lacks as well. The weights are round
+numbers from the middle of a wide plateau on the practice parts of RAGTruth and WiCE.
 """
 
 import math
 from typing import NamedTuple
 
-DOUBT_LIMIT = 7.0  # At this much doubt the score is 0.5.
-PER_NEW_WORD = 0.6
-PER_NEW_SHARE = 4.0  # One new word is much of a short claim.
+DOUBT_LIMIT = 8.5  # At this much doubt the score is 0.5.
+SPREAD = 2.0  # So much less doubt makes it 0.73.
+PER_NEW_WORD = 0.5
+PER_NEW_SHARE = 7.0  # One new word is much of a short claim.
 PER_NEW_NAME = 2.5
-MOST_FROM_MODEL = 6.5  # Under the limit, since the model can't read tables, code or headings.
-MOST_FOR_MODEL = 4.0  # However sure it is, a claim that is mostly new words is not believed.
+FOR_CONTRADICTION = 2.5
+MOST_FROM_MODEL = 7.0  # Under the limit, since the model can't read tables, code or headings.
+MOST_FOR_MODEL = 4.0  # However sure it is, a claim made mostly of new words is not believed.
+
+# On a claim that stays close to its line the model is reliable, and past these probabilities it is simply believed.
 CONTRADICTED = 0.95
-NEAR_COPY_ENTAILED = 0.3  # On a sentence with one word swapped the model is reliable, so it is simply believed.
-LEAST_SHARE = 0.7  # With no model: how much of a claim its evidence must hold.
-SPREAD = 2.0  # Of doubt, for the score to go from 0.5 to 0.73.
+SWAP_ENTAILED = 0.3
+ADDITION_ENTAILED = 0.02
+
+LEAST_SHARE = 0.7  # With no model: how much of a claim its evidence must hold. Set by hand, on no data.
 
 
 class Signs(NamedTuple):
-    """Counts of a claim's distinct words that carry facts. New ones are nowhere in the context."""
+    """Counts of a claim's distinct words that carry facts.
+
+    New ones are nowhere in the context; held ones are in the lines that bear on the claim. A near copy is its
+    line with a word or two swapped, and an extension is its line with new words added.
+    """
 
     words: int
     new_words: int
     new_names: int
     held: int
     near_copy: bool
+    extension: bool
 
 
 def score_with_model(signs: Signs, entails: float, contradicts: float) -> float:
-    if contradicts > CONTRADICTED or (signs.near_copy and entails < NEAR_COPY_ENTAILED):
+    contradicted = contradicts > CONTRADICTED
+    if (
+        (contradicted and not signs.new_words)
+        or (signs.near_copy and entails < SWAP_ENTAILED)
+        or (signs.extension and entails < ADDITION_ENTAILED)
+    ):
         return entails
     odds = math.log((1 - entails + 1e-6) / (entails + 1e-6))
     doubt = (
@@ -39,6 +54,7 @@ def score_with_model(signs: Signs, entails: float, contradicts: float) -> float:
         + PER_NEW_WORD * signs.new_words
         + PER_NEW_SHARE * signs.new_words / (signs.words + 1)
         + PER_NEW_NAME * signs.new_names
+        + FOR_CONTRADICTION * contradicted
     )
     return (1 - math.tanh((doubt - DOUBT_LIMIT) / SPREAD / 2)) / 2
 

@@ -66,6 +66,11 @@ class Evidence:
         """Whether any line has this word, or one of its family: stems miss "injured" and "injury"."""
         return key in self._holders or key[:FAMILY_LETTERS] in self._families
 
+    def numbers(self, name: str) -> bool:
+        """Whether any line puts a figure after this name."""
+        pairs = (pair for number in self._holders.get(name, ()) for pair in pairwise(self.lines[number].words))
+        return any(one.key == name and two.kind == "figure" for one, two in pairs)
+
     def bearing_on(self, claim: Sequence[Word], cited: Sequence[int] = ()) -> list[Line]:
         """The best line first. Between equals, a line in one of the `cited` passages wins."""
         figures = {word.key for word in claim if word.kind == "figure"}

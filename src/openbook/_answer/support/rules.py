@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from openbook._answer.support.evidence import Line
-from openbook._answer.support.words import Word
+from openbook._answer.support.words import Word, fact_keys
 
 COPIED_SHARE = 0.6  # With this much of a claim in the line's own order, it is a copy and no paraphrase.
-NEAR_COPY_SHARE = 0.75
+NEAR_COPY_SHARE = 0.75  # One word in four, so that a short sentence can have one swapped.
+RETOLD_SHARE = 0.8  # Of a line; a claim may leave out a word or two and still be that line.
 LONGEST_SWAP = 3  # Words on each side of a difference. Longer ones are rewordings.
 
 # Words that the model takes for near-synonyms, though one in place of another changes the fact.
@@ -43,28 +44,34 @@ def is_copy(claim: Sequence[Word], line: Line) -> bool:
 
 def is_near_copy(claim: Sequence[Word], line: Line) -> bool:
     """Whether the claim is the line with a word or two swapped for others, so that no other line can excuse them."""
-    ours, theirs = [word.key for word in claim], [word.key for word in line.words]
-    changes = [
-        c
-        for c in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
-        if c[0] in ("replace", "insert", "delete")
-    ]
-    new = [word for _, start, end, _, _ in changes for word in claim[start:end]]
-    if not new or len(new) > min(LONGEST_SWAP, (1 - NEAR_COPY_SHARE) * len(claim)):
+    changes = [change for change in _aligned(claim, line).get_opcodes() if change[0] != "equal"]
+    if sum(end - start for _, start, end, _, _ in changes) > min(LONGEST_SWAP, (1 - NEAR_COPY_SHARE) * len(claim)):
         return False
-    # A pronoun in the line may stand for anything that an earlier line names.
-    return all(
-        change == "replace" and any(word.kind in ("name", "content") for word in line.words[first:last])
-        for change, start, end, first, last in changes
-        if any(word.kind in ("name", "content") and word.key not in line.known for word in claim[start:end])
-    ) and any(word.kind in ("name", "content") and word.key not in line.known for word in new)
+    replaced = [
+        line.words[first:last] for _, start, end, first, last in changes if fact_keys(claim[start:end]) - line.known
+    ]
+    # Not so if what gave way was a pronoun, which may stand for anything that an earlier line names.
+    return bool(replaced) and all(fact_keys(old) for old in replaced)
+
+
+def retells(claim: Sequence[Word], line: Line) -> bool:
+    """Whether the claim holds nearly all of the line."""
+    facts = fact_keys(line.words)
+    return len(facts) > 2 and len(facts & fact_keys(claim)) >= RETOLD_SHARE * len(facts)
+
+
+def swapped_subject(claim: Sequence[Word], line: Line) -> Sequence[Word]:
+    """The claim's first word, if that alone differs from the line. The model takes interns for employees."""
+    ours, theirs = ([word for word in found if word.kind != "filler"] for found in (claim, line.words))
+    rest = [word.key for word in ours[1:]]
+    same = len(rest) > 2 and rest == [word.key for word in theirs[1 : len(ours)]]
+    return ours[:1] if same and ours[0].key not in line.known else ()
 
 
 def alteration(claim: Sequence[Word], lines: Sequence[Line]) -> str | None:
     """What the claim changed in the line that it copies: "figure", "name", "word" or "negation"; or None."""
     line = lines[0]
-    ours, theirs = [word.key for word in claim], [word.key for word in line.words]
-    matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
+    ours, matcher = [word.key for word in claim], _aligned(claim, line)
     shared = sum(block.size for block in matcher.get_matching_blocks())
     if shared < COPIED_SHARE * len(ours):
         return None
@@ -83,10 +90,17 @@ def alteration(claim: Sequence[Word], lines: Sequence[Line]) -> str | None:
         if negations_differ and _flips(new, old):
             return "negation"
         for position in range(start, end):
+            # A word that the line has elsewhere was only moved, unless it changed places with the one it replaced.
+            if ours[position] in line.keys and not any(word.key in ours for word in old if word.kind != "filler"):
+                continue
             kind = _swap(claim[position], old, line, opens=position == 0, whole=shared >= len(ours) - len(new))
             if kind and not _stated(claim, position, lines):
                 return kind
     return None
+
+
+def _aligned(claim: Sequence[Word], line: Line) -> "SequenceMatcher[str]":
+    return SequenceMatcher(None, [word.key for word in claim], [word.key for word in line.words], autojunk=False)
 
 
 def _negations(found: Sequence[Word]) -> int:

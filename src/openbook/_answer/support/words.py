@@ -5,6 +5,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -97,6 +98,10 @@ def words(text: str, language: str) -> list[Word]:
             found.append(_word(token.replace(".", ""), opens, language))
         previous = token.lower()
     return found
+
+
+def fact_keys(found: Sequence[Word]) -> set[str]:
+    return {word.key for word in found if word.kind in ("figure", "name", "content")}
 
 
 @lru_cache(maxsize=50_000)
