@@ -8,8 +8,10 @@ from urllib.parse import urlsplit
 
 from openbook._errors import UsageError
 
-ENGLISH_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+# Chosen on quality per second among the models that were run; docs/figures.md has the comparison.
+ENGLISH_EMBEDDER = "ibm-granite/granite-embedding-30m-english"
 ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+MULTILINGUAL_EMBEDDER = "ibm-granite/granite-embedding-97m-multilingual-r2"
 
 _CHOICES = {
     "chunking.method": ("structural", "recursive", "fixed", "semantic"),
@@ -42,7 +44,7 @@ class Settings:
     llm_timeout: int = 120
     language: str | None = None  # ISO 639-1. Chosen from the first documents, unless it was set before.
     chunking_method: str = "structural"
-    chunking_size: int = 256
+    chunking_size: int = 192  # More of the evidence fits a context than at 128 or 256, for the same indexing time.
     chunking_overlap: int = 32
     search_fusion: str = "scores"
     search_candidates: int = 20
@@ -78,7 +80,7 @@ def first_choices(language: str) -> dict[str, Any]:
     kept = ("embedder", "reranker", "chunking.method", "chunking.size", "chunking.overlap", "vectors.metric")
     defaults = Settings().as_mapping()
     choices = {key: defaults[key] for key in kept} | {"language": language}
-    return choices if language == "en" else choices | {"reranker": "none"}
+    return choices if language == "en" else choices | {"embedder": MULTILINGUAL_EMBEDDER, "reranker": "none"}
 
 
 def known_key(key: str) -> str:

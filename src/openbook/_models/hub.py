@@ -19,6 +19,7 @@ from openbook._models.cache import SEAL, damaged_files, files_in, models_folder,
 PINNED = {
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    "ibm-granite/granite-embedding-30m-english": "9b5b096411652ec1189c68fcfb90d0a82c5b45af",
     "ibm-granite/granite-embedding-97m-multilingual-r2": "d0638e6c9b1f30388df3fd3187951b547c422883",
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
@@ -46,14 +47,17 @@ class ModelFiles:
     identity: str
     folder: Path
 
-    def json(self, name: str) -> Any:
+    def json(self, name: str, kind: type = dict) -> Any:
         """One of the model's JSON files; empty if it has none of that name."""
         try:
-            return json.loads((self.folder / name).read_bytes())
+            value = json.loads((self.folder / name).read_bytes())
         except FileNotFoundError:
-            return {}
+            return kind()
         except (OSError, ValueError) as error:
             raise self.unreadable(name, error) from error
+        if not isinstance(value, kind):
+            raise self.unreadable(name, f"it holds no {kind.__name__}")
+        return value
 
     def unreadable(self, name: str, cause: object) -> OpenbookError:
         return OpenbookError(
@@ -74,7 +78,7 @@ def describe(spec: str) -> ModelInfo:
         return ModelInfo(str(path.resolve()), path.resolve(), True)
     if not _HUB_NAME.fullmatch(spec) or "--" in spec or ".." in spec:
         raise UsageError(
-            f"{spec!r} is no folder here, and no model name. Give a folder, a Hugging Face name such as "
+            f"{spec[:200]!r} is no folder here, and no model name. Give a folder, a Hugging Face name such as "
             "sentence-transformers/all-MiniLM-L6-v2, or openai/MODEL, ollama/MODEL or rerank/MODEL.",
             code="unknown_model",
         )
