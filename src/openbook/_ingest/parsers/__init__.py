@@ -14,7 +14,7 @@ from openbook import _limits
 from openbook._errors import OpenbookError
 from openbook._ingest.parsed import Parsed, Reading
 from openbook._ingest.parsers import kinds
-from openbook._ingest.parsers.file import File, Found, Member, past_limit, report_progress
+from openbook._ingest.parsers.file import File, Found, Member, past_limit, report_progress, unpacks_past_limit
 from openbook._types import Problem
 
 READERS_VERSION = 1  # Raise it when readers give other text for the same bytes, and every file is read again.
@@ -79,9 +79,7 @@ class _Walk:
             return
         self.unpacked += len(content)
         if self._overflowed():
-            raise past_limit(
-                f"It unpacks to more than {_limits.UNPACKED_BYTES // _limits.MIB:,} MiB or {_limits.MEMBERS:,} members"
-            )
+            raise unpacks_past_limit()
         self.read(File(found.name or found.path, content), member=path, depth=depth + 1)
 
     def _overflowed(self) -> bool:

@@ -13,7 +13,7 @@ from functools import partial
 from typing import IO, Any
 
 from openbook import _limits
-from openbook._ingest.parsers.file import File, Found, Member, needs_password, past_limit
+from openbook._ingest.parsers.file import File, Found, Member, needs_password, past_limit, unpacks_past_limit
 from openbook._ingest.parsers.packages import Package
 
 # What a system leaves behind, and the hidden files that a folder would not give either.
@@ -53,9 +53,7 @@ def _tar_members(stream: IO[bytes]) -> Iterator[Found]:
         for count, entry in enumerate(archive, start=1):
             unpacked += entry.size
             if unpacked > _limits.UNPACKED_BYTES or count > _limits.MEMBERS:  # Skipping an entry unpacks it too.
-                raise past_limit(
-                    f"It unpacks to more than {_limits.UNPACKED_BYTES // _limits.MIB:,} MiB or {_limits.MEMBERS:,} members"
-                )
+                raise unpacks_past_limit()
             if entry.isfile() and (path := _path(entry.name)):
                 yield Member(path, partial(_untar, archive, entry))
 

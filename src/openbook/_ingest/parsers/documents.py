@@ -7,19 +7,17 @@ from typing import Any
 import anydoc
 
 from openbook._errors import OpenbookError
-from openbook._ingest.parsers import writing
+from openbook._ingest.parsers import hidden, writing
 from openbook._ingest.parsers.facts import described
 from openbook._ingest.parsers.file import File, Found, needs_password, unsupported
 from openbook._ingest.parsers.packages import Package
 
 _ROMAN = [(1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l"), (40, "xl")]
 _ROMAN += [(10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")]
-_BOLD_HEADING_CHARACTERS = 100
-_BOLD_HEADING_LEVEL = 4  # Below the styled headings that a document may also have.
 
 
 def read_package(package: Package) -> Iterator[Found]:
-    yield package.described(to_markdown(package.content))
+    yield package.described(to_markdown(hidden.struck_package(package)))
 
 
 def read_rtf(file: File) -> Iterator[Found]:
@@ -29,7 +27,7 @@ def read_rtf(file: File) -> Iterator[Found]:
 
     saved = re.search(rb"\\revtim ?\\yr(\d+) ?\\mo(\d+) ?\\dy(\d+)", file.content)
     yield described(
-        to_markdown(file.content[file.content.index(b"{") :], "rtf"),
+        to_markdown(hidden.struck_rtf(file.content[file.content.index(b"{") :]), "rtf"),
         title=stated(b"title"),
         author=stated(b"author"),
         saved=b"-".join(saved.groups()).decode() if saved else None,
@@ -63,8 +61,8 @@ class _Writer:
                 return writing.heading(self._inlines(block.content), block.level)
             case "paragraph":
                 text = self._inlines(block.content)
-                if top and _is_bold_heading(block.content, text.strip()):
-                    return writing.heading(text, _BOLD_HEADING_LEVEL)
+                if top and writing.could_be_heading(text.strip()) and _is_bold(block.content):
+                    return writing.heading(text, writing.BOLD_HEADING_LEVEL)
                 return writing.paragraph(text)
             case "list":
                 return self._list(block.list)
@@ -88,7 +86,7 @@ class _Writer:
             case "link":
                 return self._inlines(inline.content)
             case "image":
-                return f" {inline.alt} " if len((inline.alt or "").split()) > 2 else ""
+                return writing.picture(inline.alt) if len((inline.alt or "").split()) > 2 else ""
             case "note_ref":
                 return f"[^{self.notes[inline.note_id]}]" if inline.note_id in self.notes else ""
             case "line_break":
@@ -125,12 +123,9 @@ class _Writer:
         return writing.table(rows)
 
 
-def _is_bold_heading(inlines: Sequence[Any], text: str) -> bool:
-    """Most people make a heading with the bold button, and not with a style."""
-    if not 2 < len(text) <= _BOLD_HEADING_CHARACTERS or "\n" in text or text.endswith((".", ",", ";", "!", "。")):
-        return False
+def _is_bold(inlines: Sequence[Any]) -> bool:
     words = [inline for inline in inlines if inline.kind == "text" and inline.text.strip()]
-    return bool(words) and all(inline.style.bold for inline in words) and any(map(str.isalpha, text))
+    return bool(words) and all(inline.style.bold for inline in words)
 
 
 def _marker(kind: str, number: int) -> str:

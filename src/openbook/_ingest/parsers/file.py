@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from openbook import _limits
 from openbook._errors import OpenbookError
 from openbook._ingest.parsed import Parsed
 from openbook._types import Problem
@@ -66,6 +67,11 @@ def needs_password() -> OpenbookError:
 
 def past_limit(cause: str) -> OpenbookError:
     return OpenbookError(f"{cause}, which is the limit. Split it into smaller files.", code="too_large")
+
+
+def unpacks_past_limit() -> OpenbookError:
+    size = _limits.UNPACKED_BYTES // _limits.MIB
+    return past_limit(f"It unpacks to more than {size:,} MiB or {_limits.MEMBERS:,} members")
 
 
 def left_out_as_hidden(parts: list[str]) -> Problem:

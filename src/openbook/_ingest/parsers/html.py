@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import turbohtml
-from turbohtml import Element
+from turbohtml import Element, Text
 
 from openbook._ingest.parsed import Parsed
+from openbook._ingest.parsers import writing
 from openbook._ingest.parsers.facts import described, top_heading
 from openbook._ingest.parsers.file import File, Found
 from openbook._ingest.parsers.html_markdown import to_markdown
@@ -40,7 +41,8 @@ _FURNITURE = re.compile(
 _SITE_NOTICE = re.compile(
     r"(?:cookie|consent|gdpr)s?[_-]?(?:banner|notice|bar|popup|consent|modal)|^(?:site|page)?[_-]?footer$", re.I
 )
-_MAIN_SHARE = 0.25  # A <main> or lone <article> with less of the text than this is a teaser, not the page.
+_BOLD = "b, strong, [style*='weight:bold'], [style*='weight: bold'], [style*='weight:700'], [style*='weight: 700']"
+_MAIN_SHARE = 0.25  # A <main> with less of the text than this is a teaser, not the page.
 _FURNITURE_SHARE = 0.5  # A block with more of the prose than this is the content, whatever it is called.
 _LINK_SHARE = 0.5  # Menus are mostly links. A "sidebar" or "menu" that is mostly prose is content.
 
@@ -111,7 +113,18 @@ def _content(body: Element) -> Element:
             element.extract()
     if root is not body and root.select_one("h1") is None and (title := body.select_one("h1")) is not None:
         root.insert(0, title.extract())
+    if len(root.select("h1, h2, h3, h4, h5, h6")) < 2:
+        _mark_bold_headings(root)
     return root
+
+
+def _mark_bold_headings(root: Element) -> None:
+    """Pages saved from a word processor make their headings with bold type alone."""
+    for block in root.select("p, div:not(:has(p, div, table))"):
+        if writing.could_be_heading(writing.one_line(block.text)) and block.closest("td, th, li") is None:
+            words = (node for node in block.descendants if isinstance(node, Text) and node.data.strip())
+            if all(isinstance(node.parent, Element) and node.parent.closest(_BOLD) is not None for node in words):
+                block.tag = f"h{writing.BOLD_HEADING_LEVEL}"
 
 
 def _is_furniture(element: Element, *, in_main: bool) -> bool:

@@ -45,7 +45,8 @@ def _inline(element: Element) -> str | None:
             return "\n"
         case "img":
             # One or two words are an icon's name. More is a description.
-            return f" {alt} " if len((alt := element.attr("alt") or "").split()) > 2 or element.closest("td") else ""
+            alt = element.attr("alt") or ""
+            return writing.picture(alt) if len(alt.split()) > 2 or element.closest("td") is not None else ""
         case "math":
             return element.attr("alttext")
         case "sup" if element.text.strip().isdigit():

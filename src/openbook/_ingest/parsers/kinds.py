@@ -101,7 +101,8 @@ _OPENINGS = [
 ]
 
 _SHEET_ENDINGS = frozenset({"xls", "xlsx", "xlsm", "xlsb", "ods"})
-_BINARY_DOCUMENT_ENDINGS = _SHEET_ENDINGS | {"pdf", "doc", "docx", "ppt", "pptx", "odt", "odp", "epub", "msg", "zip"}
+_OFFICE_ENDINGS = _SHEET_ENDINGS | {"doc", "docx", "ppt", "pptx", "odt", "odp", "epub", "rtf"}
+_BINARY_DOCUMENT_ENDINGS = _OFFICE_ENDINGS | {"pdf", "msg", "zip"}
 # Refused unopened: media, programs, fonts and archives for which there is no reader.
 _NEVER_TEXT = re.compile(
     r"7z|a|aac|avi|class|dll|dmg|dylib|eot|exe|flac|heic|ico|iso|jar|m4[av]|mkv|mov|mp[34]|npy|o|ogg|onnx|[ot]tf|parquet"
@@ -139,8 +140,9 @@ def needs_isolation(file: File) -> bool:
 
 
 def may_hold_scans(name: str) -> bool:
-    reader = _TEXT_READERS.get(File(name, b"").ending)
-    return reader is None or reader.startswith("mail.")
+    ending = File(name, b"").ending
+    reader = _TEXT_READERS.get(ending)
+    return reader.startswith("mail.") if reader else ending not in _OFFICE_ENDINGS
 
 
 def _by_signature(file: File) -> str | None:

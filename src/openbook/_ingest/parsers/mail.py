@@ -22,16 +22,14 @@ from openbook._ingest.parsers.file import File, Found, Member, needs_password
 from openbook._ingest.parsers.html import read_fragment, read_page
 from openbook._types import Problem
 
-_ENVELOPE = re.compile(rb"^From \S+ [^\n]*\n(?=[!-9;-~]+:)", re.MULTILINE)
+_ENVELOPE = re.compile(rb"^From \S+ +\w{3},? [^\n]*\d\d:\d\d[^\n]*\n", re.MULTILINE)
 _SIGNATURES = ("application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 _LOGO_BYTES = 20_000  # A picture in the body that is smaller than this is a logo or an icon.
 
 
 def read_message(file: File) -> Iterator[Found]:
-    content = file.content.removeprefix(b"\xef\xbb\xbf").lstrip()
-    # Each part states its own encoding, unless an editor has saved the whole file as UTF-16.
-    message = email.message_from_bytes(file.text().encode() if b"\0" in content[:4] else content)
+    message = email.message_from_bytes(_as_sent(file).lstrip())
     if message.get_content_type() in _ENCRYPTED and message.get_param("smime-type") != "signed-data":
         raise needs_password()
     if file.ending in ("mht", "mhtml") or message["Snapshot-Content-Location"]:  # A saved web page.
@@ -48,7 +46,7 @@ def read_message(file: File) -> Iterator[Found]:
 
 
 def read_mailbox(file: File) -> Iterator[Found]:
-    for message in filter(bytes.strip, _ENVELOPE.split(file.content.removeprefix(b"\xef\xbb\xbf"))):
+    for message in filter(bytes.strip, _ENVELOPE.split(_as_sent(file))):
         # Named by what it is and not by its place, so that deleting one message renames no other.
         identity = re.search(rb"(?im)^Message-ID:\s*(\S+)", message)
         name = sha256(identity[1] if identity else message.replace(b"\r", b"").strip()).hexdigest()[:12]
@@ -74,6 +72,11 @@ def read_outlook(file: File) -> Iterator[Found]:
             )
         elif not (re.fullmatch(r"image\d+\.\w+", name) and len(attachment.file_bytes) < _LOGO_BYTES):
             yield Member(name, partial(bytes, attachment.file_bytes))
+
+
+def _as_sent(file: File) -> bytes:
+    """Each part of a message states its own encoding, unless an editor has saved the whole file as UTF-16."""
+    return file.text().encode() if b"\0" in file.content[:4] else file.content.removeprefix(b"\xef\xbb\xbf")
 
 
 def _letter(headers: dict[str, Any], sent: datetime | None, body: str) -> Parsed:

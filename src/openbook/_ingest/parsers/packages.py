@@ -1,4 +1,4 @@
-"""Office files are containers: a zip of XML parts, or the older compound file. What is inside says which format it is."""
+"""Office files are containers: a zip of XML parts, or the older compound file. What is inside names the format."""
 
 import io
 import posixpath
@@ -11,7 +11,14 @@ from xml.etree.ElementTree import Element, parse
 from openbook import _limits
 from openbook._ingest.parsed import Parsed
 from openbook._ingest.parsers.facts import described
-from openbook._ingest.parsers.file import File, Found, left_out_as_hidden, needs_password, past_limit, unsupported
+from openbook._ingest.parsers.file import (
+    File,
+    Found,
+    left_out_as_hidden,
+    needs_password,
+    unpacks_past_limit,
+    unsupported,
+)
 from openbook._types import Page
 
 
@@ -82,15 +89,14 @@ def read_compound(file: File) -> Iterator[Found]:
 
 
 class Package:
-    """A zip file, refused unread if it says that it unpacks past a limit. zipfile holds each part to the size that it states."""
+    """A zip file, refused unread if its stated sizes pass a limit. zipfile holds each part to its stated size."""
 
     def __init__(self, content: bytes) -> None:
         self.content = content
         self.zip = zipfile.ZipFile(io.BytesIO(content))
-        if len(self.zip.infolist()) > _limits.MEMBERS:
-            raise past_limit(f"It has more than {_limits.MEMBERS:,} members")
-        if sum(part.file_size for part in self.zip.infolist()) > _limits.UNPACKED_BYTES:
-            raise past_limit(f"It unpacks to more than {_limits.UNPACKED_BYTES // _limits.MIB:,} MiB")
+        parts = self.zip.infolist()
+        if len(parts) > _limits.MEMBERS or sum(part.file_size for part in parts) > _limits.UNPACKED_BYTES:
+            raise unpacks_past_limit()
         # The names of parts are the same in either case, and some programs write backslashes.
         self._names = {name.replace("\\", "/").lower(): name for name in self.zip.namelist()}
 
@@ -144,7 +150,7 @@ def local_name(tag: str) -> str:
 
 
 def attribute(element: Element, name: str, default: str = "") -> str:
-    """An attribute that has a namespace, whichever that is: the strict and the usual form of a format differ in them."""
+    """An attribute that has a namespace, whichever that is: the strict and usual forms of a format differ in them."""
     return next((value for key, value in element.items() if key.endswith("}" + name)), default)
 
 

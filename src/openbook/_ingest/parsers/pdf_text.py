@@ -141,7 +141,7 @@ class PageText:
     def _words_by_letter(self, start: int, end: int) -> list[_Word]:
         """The words of a line with Arabic or Hebrew in it, from left to right.
 
-        Files hold such letters in either order, and PDFium turns ligatures round, so places are all that can be trusted.
+        Files hold such letters in either order, and PDFium turns ligatures round, so only places can be trusted.
         """
         box = (ctypes.c_float * 4)()
 

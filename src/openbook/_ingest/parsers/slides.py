@@ -1,5 +1,6 @@
 """Read a presentation. Each slide is a page, its title is a heading, and the speaker's notes follow it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
@@ -44,7 +45,7 @@ def _shapes(parent: Element, package: Package, part: str, *, bullets: bool) -> I
         if name == "sp":
             yield _shape(element, bullets)
         elif name == "pic" and shape is not None and len(shape.get("descr", "").split()) > 2:
-            yield writing.paragraph(shape.get("descr", ""))
+            yield writing.paragraph(writing.picture(shape.get("descr")))
         elif name == "tbl":
             rows = element.iterfind("{*}tr")
             yield writing.table([_text(cell) for cell in row.iterfind("{*}tc")] for row in rows)
@@ -69,13 +70,17 @@ def _shape(shape: Element, bullets: bool) -> str:
     if kind in _TITLES:
         return writing.heading(_text(shape), _TITLES[kind])
     lines = []
+    counts: Counter[int] = Counter()
     for paragraph in shape.iterfind(".//{*}p"):
         text = writing.paragraph(_paragraph(paragraph))
         style = paragraph.find("{*}pPr")
         marks = {local_name(mark.tag) for mark in style} if style is not None else set()
         if text and bullets and "buNone" not in marks and (kind == "body" or marks & {"buChar", "buAutoNum"}):
             level = int(style.get("lvl", 0)) if style is not None else 0
-            lines.append("  " * min(level, 8) + writing.list_item("1." if "buAutoNum" in marks else "-", text) + "\n")
+            counts = Counter({at: count for at, count in counts.items() if at <= level})
+            counts[level] += "buAutoNum" in marks
+            marker = f"{counts[level]}." if "buAutoNum" in marks else "-"
+            lines.append("  " * min(level, 8) + writing.list_item(marker, text) + "\n")
         elif text:
             lines.append(f"{text}\n\n")
     return "".join(lines).strip()

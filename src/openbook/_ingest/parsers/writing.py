@@ -8,8 +8,11 @@ from collections.abc import Iterable, Sequence
 
 from openbook._types import Page
 
+BOLD_HEADING_LEVEL = 4  # Below the styled headings that a document may also have.
+_BOLD_HEADING_CHARACTERS = 100  # About one printed line.
 # Soft hyphens, zero-width spaces and control characters split words for search, and show nothing.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\ufffe]")
+_NO_DESCRIPTION = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|emf|wmf)\s*$|automatically generated|AI-generated content")
 _UNFINISHED = re.compile(r"[^#|].*[\w,;)-]")
 _LOOKS_LIKE_MARKUP = re.compile(r"^(?=#{1,6}(?: |$)|```|~~~|\||[=-]{3,}$)", re.MULTILINE)
 
@@ -28,8 +31,19 @@ def heading(text: str, level: int) -> str:
     return f"{'#' * min(max(level, 1), 6)} {text}" if text else ""
 
 
+def could_be_heading(text: str) -> bool:
+    """Whether a paragraph that is all bold is a heading. Most people make one that way, and not with a style."""
+    is_short = 2 < len(text) <= _BOLD_HEADING_CHARACTERS and "\n" not in text
+    return is_short and not text.endswith((".", ",", ";", "!", "。", ")")) and any(map(str.isalpha, text))
+
+
 def list_item(marker: str, text: str) -> str:
     return f"{marker} " + re.sub(r"\n+", "\n" + " " * (len(marker) + 1), text) if text else ""
+
+
+def picture(description: str | None) -> str:
+    """What an author wrote about a picture, set off by spaces. Not a file's name, nor a caption that Office made up."""
+    return "" if not description or _NO_DESCRIPTION.search(description) else f" {one_line(description)} "
 
 
 def fenced(code: str, language: str = "") -> str:

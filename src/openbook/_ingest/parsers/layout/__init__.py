@@ -76,19 +76,25 @@ def _without_line_end_hyphens(pages: list[str]) -> list[str]:
     known = {word.strip(_PUNCTUATION) for word in set(" ".join(pages).lower().split())}
     compounded = {part for word in known if "-" in word for part in word.split("-")}
 
+    breaks = [found for page in pages for line in _broken_lines(page) for found in _BROKEN_WORD.findall(line.lower())]
+    # Browsers and most word processors never split a word, so each of their hyphens is meant.
+    splits_words = sum(f"{a}-{b}" in known for a, b in breaks) <= 2 + 2 * sum(a + b in known for a, b in breaks)
+
     def mend(broken: re.Match[str]) -> str:
         first, second = broken.groups()
         joined, hyphened = first + second, f"{first}-{second}"
         if joined.lower() in known and first and second:
             return joined
-        if hyphened.lower() in known or not first or not second[:1].islower() or first.isupper():
+        if hyphened.lower() in known or not splits_words or not first or not second[:1].islower() or first.isupper():
             return hyphened
         are_words = all(len(part) > 2 and (part in known or part in compounded) for part in (first.lower(), second))
         return hyphened if are_words else joined
 
-    return [
-        "\n".join(
-            _BROKEN_WORD.sub(mend, line) if LINE_END_HYPHEN in line else line for line in page.split("\n")
-        ).replace(LINE_END_HYPHEN, "-")
-        for page in pages
-    ]
+    def mended(line: str) -> str:
+        return _BROKEN_WORD.sub(mend, line).replace(LINE_END_HYPHEN, "-") if LINE_END_HYPHEN in line else line
+
+    return ["\n".join(map(mended, page.split("\n"))) for page in pages]
+
+
+def _broken_lines(page: str) -> list[str]:
+    return [line for line in page.split("\n") if LINE_END_HYPHEN in line]

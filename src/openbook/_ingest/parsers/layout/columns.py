@@ -39,7 +39,7 @@ def _cut(spans: list[Span]) -> list[list[Span]] | None:
         # Headings and list markers may hang to the left of the column's text.
         for gutter in {start - 2.0, min(span.left for span in spans if span.left > start - 2 * span.size) - 0.5}:
             at = 0
-            for crossed, group in groupby(rows, key=lambda row: any(s.left < gutter < s.right for s in row)):  # noqa: B023
+            for crossed, group in groupby(rows, key=lambda row: any(s.left < gutter < s.right for s in row)):
                 run = list(group)
                 sides = None if crossed else _sides([span for row in run for span in row], gutter)
                 if sides and (best is None or len(sides[1] + sides[2]) > len(best[1] + best[2])):
@@ -66,7 +66,13 @@ def _sides(spans: list[Span], gutter: float) -> list[list[Span]] | None:
         for lines, width in zip(beside, widths, strict=True)
     ]
     typed = sorted(spans, key=lambda span: span.order)
-    crossings = sum(one.left < gutter <= following.left for one, following in pairwise(typed))
+    stretches = [list(stretch) for _, stretch in groupby(typed, key=lambda span: span.left < gutter)]
+    pairs = [(one, following) for one, following in pairwise(stretches) if one[0].left < gutter]
+    crossings = len(pairs)
+    # Cells of prose: a few lines on the left, then a few on the right that start level with them, and so on down.
+    level = sum(abs(one[0].baseline - other[0].baseline) < 1 and len(one + other) > 3 for one, other in pairs)
+    if level >= max(2, crossings / 2):
+        return None
     one_after_another = crossings <= min(3, 1 + min(map(len, beside)) // 6) and max(full) >= 3 and min(full) >= 1
     both_filled = min(widths) > _FULL * max(widths) and all(
         count >= max(5, 0.6 * len(lines)) for count, lines in zip(full, beside, strict=True)

@@ -118,10 +118,7 @@ def _goes_on(
         return False
     if line.text[0] in _BULLETS:
         return False
-    if is_right_to_left(above.text):
-        room = above.left - edges[0]
-    else:
-        room = edges[1] - above.right
+    room = above.left - edges[0] if is_right_to_left(above.text) else edges[1] - above.right
     first_word = 2 if UNSPACED.match(line.text) else len(line.text.partition(" ")[0])
     is_full = room < (0.6 * first_word + 2) * size
     if _ITEM.match(line.text) and (not is_full or above.text.endswith((*_SENTENCE_END, ";", "; and", "; or"))):

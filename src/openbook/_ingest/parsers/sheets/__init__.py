@@ -88,7 +88,10 @@ def _side_by_side(rows: list[tuple[int, Cells]]) -> Iterator[list[tuple[int, Cel
         if after - before > 1 and used.index(before) > 0 and after != used[-1]:
             left = [(n, part) for n, cells in rows if (part := {c: t for c, t in cells.items() if c < after})]
             right = [(n, part) for n, cells in rows if (part := {c: t for c, t in cells.items() if c >= after})]
-            if len({n for n, part in right if len(part) > 1} - {n for n, _ in left}) > 1:
+            wide = [[n for n, part in side if len(part) > 1] for side in (left, right)]
+            if all(len(numbers) > 1 for numbers in wide) and (
+                wide[0][0] != wide[1][0] or wide[1][-1] > left[-1][0] + 1
+            ):
                 yield left
                 yield from _side_by_side(right)
                 return
@@ -113,6 +116,8 @@ def _opens_a_table(ahead: list[Cells], block: list[Cells]) -> bool:
     header, last = ahead[0], block[-1]
     if len(ahead) < 2 or len(header) < 2 or any(map(_NUMBER.fullmatch, header.values())):
         return False
+    if len(block) < _TITLE_ROWS and all(len(cells) == 1 for cells in block):
+        return False  # What is above is this table's title.
     if len(last) > 1 and not any(header.keys() <= cells.keys() for cells in block[:_TITLE_ROWS]):
         return True
     over_numbers = any(_NUMBER.fullmatch(ahead[1].get(column, "")) for column in header)
@@ -146,4 +151,20 @@ def _titles_and_table(rows: list[Cells]) -> list[str]:
         raise past_limit(f"Its text is longer than {_limits.TEXT_CHARACTERS:,} characters")
     if len(rows) == 1 and widest == 1:
         return [writing.paragraph(rows[0][columns[0]])]
-    return [*titles, writing.table([cells.get(column, "") for column in columns] for cells in rows[start:])]
+    body = _with_one_header(rows[start:], columns)
+    return [*titles, writing.table([cells.get(column, "") for column in columns] for cells in body)]
+
+
+def _with_one_header(rows: list[Cells], columns: list[int]) -> list[Cells]:
+    """Join a header of two rows, in which "Results" stands over both "Accuracy" and "Time"."""
+    if len(rows) < 3:
+        return rows
+    upper, lower = rows[:2]
+    fills_gaps = lower.keys() - upper.keys() and lower.get(columns[0], upper.get(columns[0])) == upper.get(columns[0])
+    if not fills_gaps or len(lower) < 2 or any(map(_NUMBER.fullmatch, lower.values())):
+        return rows
+    header, over = {}, ""
+    for column in columns:
+        over = upper.get(column, over if column in lower else "")
+        header[column] = " ".join(dict.fromkeys(filter(None, (over, lower.get(column)))))
+    return [header, *rows[2:]]

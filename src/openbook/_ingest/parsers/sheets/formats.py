@@ -12,16 +12,15 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 
 _ISO_DATE = "yyyy-mm-dd"
-BUILT_IN = {
-    **{1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00", 12: "# ?/?", 13: "# ??/??"},
-    **{5: "$#,##0;($#,##0)", 6: "$#,##0;($#,##0)", 7: "$#,##0.00;($#,##0.00)", 8: "$#,##0.00;($#,##0.00)"},
-    **{14: _ISO_DATE, 15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy", 18: "h:mm AM/PM", 19: "h:mm:ss AM/PM"},
-    **{20: "h:mm", 21: "h:mm:ss", 22: f"{_ISO_DATE} h:mm", 45: "mm:ss", 46: "[h]:mm:ss", 47: "mm:ss.0", 48: "##0.0E+0"},
-    **dict.fromkeys((37, 38, 41), "#,##0;(#,##0)"),
-    **dict.fromkeys((39, 40, 43), "#,##0.00;(#,##0.00)"),
-    **{42: "$#,##0;$(#,##0)", 44: "$#,##0.00;$(#,##0.00)"},
-    **dict.fromkeys((*range(27, 32), 36, *range(50, 59)), _ISO_DATE),  # East Asian dates.
-}
+BUILT_IN = (
+    {1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00", 12: "# ?/?", 13: "# ??/??"}
+    | {14: _ISO_DATE, 15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy", 18: "h:mm AM/PM", 19: "h:mm:ss AM/PM"}
+    | {20: "h:mm", 21: "h:mm:ss", 22: f"{_ISO_DATE} h:mm", 45: "mm:ss", 46: "[h]:mm:ss", 47: "mm:ss.0", 48: "##0.0E+0"}
+    # The currency of 5 to 8, 42 and 44 is the country's too, unless the file spells the code out.
+    | dict.fromkeys((5, 6, 37, 38, 41, 42), "#,##0;(#,##0)")
+    | dict.fromkeys((7, 8, 39, 40, 43, 44), "#,##0.00;(#,##0.00)")
+    | dict.fromkeys((*range(27, 32), 36, *range(50, 59)), _ISO_DATE)  # East Asian dates.
+)
 _TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]|general|am/pm|a/p|e[+-]|y+|m+|d+|h+|s+|.', re.IGNORECASE | re.DOTALL)
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?\d+\.?\d*)\]")
 _COMPARE = {

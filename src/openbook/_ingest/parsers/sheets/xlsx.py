@@ -46,8 +46,8 @@ def read(package: Package) -> Iterator[Found]:
     if reader.uncalculated:
         yield Problem(
             code="uncalculated",
-            message=f"{len(reader.uncalculated):,} of its formulas, from {reader.uncalculated[0]} on, have no stored result "
-            "and were left empty. Open it in a spreadsheet program, and save it again.",
+            message=f"{len(reader.uncalculated):,} of its formulas, from {reader.uncalculated[0]} on, have no "
+            "stored result and were left empty. Open it in a spreadsheet program, and save it again.",
         )
     yield package.described(text)
 

@@ -1,0 +1,208 @@
+import datetime
+import struct
+
+import docx
+import pptx
+import pytest
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from odf import draw, opendocument, presentation, style, text
+from parsers.parser_files import codes, compound, page_texts, read, saved, zipped
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
+
+from openbook._ingest.parsers import parse
+
+W = nsdecls("w")
+
+
+def contract(style_of_level):
+    """Word computes the numbers: none of them is in the text."""
+    document = docx.Document()
+    levels = "".join(
+        f'<w:lvl w:ilvl="{level}"><w:start w:val="1"/><w:numFmt w:val="{kind}"/><w:lvlText w:val="{label}"/></w:lvl>'
+        for level, (kind, label) in enumerate([("decimal", "%1."), ("decimal", "%1.%2"), ("lowerLetter", "(%3)")])
+    )
+    numbering = document.part.numbering_part.element
+    numbering.insert(0, parse_xml(f'<w:abstractNum {W} w:abstractNumId="90">{levels}</w:abstractNum>'))
+    numbering.append(parse_xml(f'<w:num {W} w:numId="90"><w:abstractNumId w:val="90"/></w:num>'))
+    clauses = [
+        (0, "Term"),
+        (1, "One year."),
+        (0, "Rent"),
+        (1, "Rent is due monthly."),
+        (2, "by transfer"),
+        (1, "No cash."),
+    ]
+    for level, words in clauses:
+        paragraph = document.add_paragraph(words, style_of_level.get(level))
+        number = f'<w:numPr {W}><w:ilvl w:val="{level}"/><w:numId w:val="90"/></w:numPr>'
+        paragraph._p.get_or_add_pPr().append(parse_xml(number))
+    return saved(document)
+
+
+@pytest.mark.parametrize("styles", [{}, {0: "Heading 1"}, {0: "Heading 1", 1: "Heading 2"}])
+def test_a_clause_begins_with_the_number_that_word_computes(styles):
+    paragraphs = [part.lstrip("# ") for part in read("lease.docx", contract(styles)).text.split("\n\n")]
+
+    assert "1.1 One year." in paragraphs
+    assert any(part.startswith("2.1 Rent is due monthly.") for part in paragraphs)
+    assert any("(a) by transfer" in part for part in paragraphs)
+    assert "2.2 No cash." in paragraphs
+
+
+def test_what_the_author_struck_out_deleted_or_hid_is_not_read():
+    document = docx.Document()
+    paragraph = document.add_paragraph("The fee is ")
+    paragraph.add_run("nine ").font.strike = True
+    paragraph.add_run("ten ").font.double_strike = True
+    paragraph.add_run("eight ").font.hidden = True
+    paragraph.add_run("six ", document.styles.add_style("Aside", 2)).style.font.hidden = True
+    paragraph._p.append(parse_xml(f'<w:del {W} w:id="1" w:author="A"><w:r><w:delText>seven </w:delText></w:r></w:del>'))
+    paragraph._p.append(parse_xml(f'<w:ins {W} w:id="2" w:author="A"><w:r><w:t>five.</w:t></w:r></w:ins>'))
+
+    assert read("a.docx", saved(document)).text == "The fee is five."
+
+
+@pytest.mark.parametrize("name", ["a.docx", "a.DOC", "a.pdf", "a.txt", "download"])
+def test_a_word_file_is_read_whatever_its_ending(name):
+    document = docx.Document()
+    document.core_properties.author, document.core_properties.modified = "Ada", datetime.datetime(2024, 5, 6)
+    document.add_heading("Travel", 1)
+    document.add_paragraph().add_run("Hotels").bold = True
+    table = document.add_table(3, 2)
+    table.cell(1, 0).merge(table.cell(2, 0)).text = "Oslo"
+    for row, words in enumerate(["Cap", "100\n(net)", "200"]):
+        table.cell(row, 1).text = words
+
+    parsed = read(name, saved(document))
+
+    assert parsed.text == "# Travel\n\n#### Hotels\n\n|  | Cap |\n| --- | --- |\n| Oslo | 100 (net) |\n| Oslo | 200 |"
+    assert (parsed.title, parsed.date, parsed.metadata) == ("Travel", "2024-05-06", {"author": "Ada"})
+
+
+def test_a_date_that_the_text_states_beats_the_day_of_saving():
+    document = docx.Document()
+    document.add_paragraph("Effective date: 1 March 2024")
+
+    assert read("a.docx", saved(document)).date == "2024-03-01"
+
+
+def test_open_document_text():
+    document = opendocument.OpenDocumentText()
+    for name, setting in {"old": {"textlinethroughstyle": "solid"}, "unseen": {"display": "none"}}.items():
+        document.automaticstyles.addElement(marked := style.Style(name=name, family="text"))
+        marked.addElement(style.TextProperties(**setting))
+    document.text.addElement(text.H(outlinelevel=1, text="Fees"))
+    document.text.addElement(paragraph := text.P(text="Five"))
+    paragraph.addElement(text.Span(stylename="old", text=" nine"))
+    paragraph.addElement(text.Span(stylename="unseen", text=" eight"))
+
+    assert read("a.odt", saved(document)).text == "# Fees\n\nFive"
+
+
+def test_rich_text():
+    content = rb"{\rtf1\ansi{\info{\title Fees}{\author Ada}}Caf\'e9: {\strike nine }{\v eight }five.\par}"
+
+    document = read("a.doc", content)
+
+    assert (document.text, document.title, document.metadata) == ("Café: five.", "Fees", {"author": "Ada"})
+
+
+def test_an_ebook_is_read_in_the_order_of_its_spine():
+    package = (
+        '<package xmlns="http://www.idpf.org/2007/opf" xmlns:dc="http://purl.org/dc/elements/1.1/">'
+        "<metadata><dc:title>Ice</dc:title><dc:creator>Ada</dc:creator><dc:date>1913-02-01</dc:date></metadata><manifest>"
+        + "".join(f'<item id="{n}" href="{n}.xhtml" media-type="application/xhtml+xml"/>' for n in "ab")
+        + '</manifest><spine><itemref idref="b"/><itemref idref="a"/></spine></package>'
+    )
+    chapter = '<html xmlns="http://www.w3.org/1999/xhtml"><body><h2>{}</h2></body></html>'
+    container = '<container><rootfiles><rootfile full-path="p.opf"/></rootfiles></container>'
+    parts = {"mimetype": "application/epub+zip", "META-INF/container.xml": container, "p.opf": package}
+
+    document = read("a.epub", zipped(parts | {"a.xhtml": chapter.format("Two"), "b.xhtml": chapter.format("One")}))
+
+    assert document.text.endswith("## One\n\n## Two")
+    assert (document.title, document.date) == ("Ice", "1913-02-01")
+
+
+def test_an_office_file_with_a_password_says_so():
+    assert codes(parse("a.xlsx", compound({"EncryptionInfo": b"", "EncryptedPackage": b""})).failures) == [
+        ("", "password")
+    ]
+
+
+def test_slides_are_pages_with_their_notes_and_a_hidden_one_keeps_its_number():
+    deck = pptx.Presentation()
+    first, hidden, third = (deck.slides.add_slide(deck.slide_layouts[layout]) for layout in (1, 1, 5))
+    first.shapes.title.text, first.placeholders[1].text = "Plan", "Hire\nGrow"
+    first.notes_slide.notes_text_frame.text = "Say thanks."
+    hidden.shapes.title.text = "Layoffs"
+    hidden.element.set("show", "0")
+    third.shapes.add_group_shape().shapes.add_textbox(0, 0, 9, 9).text = "In a group"
+    figures = CategoryChartData()
+    figures.categories = ["Q1"]
+    figures.add_series("Sales", [12.5])
+    third.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 0, 9, 9, figures)
+    table = third.shapes.add_table(1, 2, 0, 0, 9, 9).table
+    table.cell(0, 0).text, table.cell(0, 1).text = "a", "b"
+
+    reading = parse("a.pptx", saved(deck))
+
+    assert page_texts(reading.documents[0]) == [
+        "## Plan\n\n- Hire\n- Grow\n\nNotes: Say thanks.",
+        "",
+        "In a group\n\n|  | Sales |\n| --- | --- |\n| Q1 | 12.5 |\n\n| a | b |\n| --- | --- |",
+    ]
+    assert "slide 2" in reading.warnings[0].message
+
+
+def test_open_document_slides():
+    def frame(words, **settings):
+        made = draw.Frame(**settings)
+        made.addElement(box := draw.TextBox())
+        box.addElement(text.P(text=words))
+        return made
+
+    deck = opendocument.OpenDocumentPresentation()
+    for title in ("One", "Two"):
+        deck.presentation.addElement(page := draw.Page(masterpagename="m"))
+        page.addElement(frame(title, attributes={"class": "title"}))
+        page.addElement(notes := presentation.Notes())
+        notes.addElement(frame(f"About {title}"))
+
+    assert page_texts(read("a.odp", saved(deck))) == ["## One\n\nNotes: About One", "## Two\n\nNotes: About Two"]
+
+
+def test_an_old_presentation_gives_the_live_copy_of_each_slide():
+    def record(kind, *parts, container=False, instance=0):
+        return struct.pack("<HHI", instance << 4 | 15 * container, kind, len(b"".join(parts))) + b"".join(parts)
+
+    def words(kind, said):
+        return record(0x0F9F, struct.pack("<I", kind)) + record(0x0FA0, said.encode("utf-16-le"))
+
+    def slide(title, notes=0):
+        return record(0x03EE, record(0x03EF, struct.pack("<16xI4x", notes)), words(0, title), container=True)
+
+    def listed(instance, *pairs):
+        entries = (record(0x03F3, struct.pack("<5I", reference, 0, 0, identity, 0)) for reference, identity in pairs)
+        return record(0x0FF0, *entries, container=True, instance=instance)
+
+    root = record(0x03E8, listed(0, (3, 256), (2, 257)), listed(2, (4, 300)), container=True)
+    stream, offsets = b"", []
+    for part in (
+        root,
+        slide("Stale"),
+        slide("Two", 300),
+        slide("Één"),
+        record(0x03F0, words(2, "Pause"), container=True),
+    ):
+        offsets.append(len(stream))
+        stream += part
+    directory = record(0x1772, struct.pack("<5I", 4 << 20 | 1, offsets[0], *offsets[2:]))
+    edit = record(0x0FF5, struct.pack("<8xIII8x", 0, len(stream), 1))
+    user = struct.pack("<12xII", 0xE391C05F, len(stream + directory))
+
+    document = read("a.ppt", compound({"PowerPoint Document": stream + directory + edit, "Current User": user}))
+
+    assert page_texts(document) == ["## Één", "## Two\n\nNotes: Pause"]
