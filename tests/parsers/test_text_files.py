@@ -18,7 +18,7 @@ def test_markdown_comes_through_as_written_however_it_was_saved(encoding, newlin
 
 def test_front_matter_becomes_title_date_and_metadata_with_no_value_changed():
     front = "title: Leave\ndate: 2024-03-01\ncode: 0042\nversion: 1.10\n"
-        "country: NO\ndays: 25\ntags: [hr, 1.5]\ndraft: false"
+    front += "country: NO\ndays: 25\ntags: [hr, 1.5]\ndraft: false"
 
     document = read("a.md", f"---\n{front}\n---\n\n# Other\n")
 

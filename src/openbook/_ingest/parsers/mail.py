@@ -23,6 +23,7 @@ from openbook._ingest.parsers.html import read_fragment, read_page
 from openbook._types import Problem
 
 _ENVELOPE = re.compile(rb"^From \S+ +\w{3},? [^\n]*\d\d:\d\d[^\n]*\n", re.MULTILINE)
+_QUOTED_ENVELOPE = re.compile(rb"^>(>*From )", re.MULTILINE)
 _SIGNATURES = ("application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 _LOGO_BYTES = 20_000  # A picture in the body that is smaller than this is a logo or an icon.
@@ -50,7 +51,7 @@ def read_mailbox(file: File) -> Iterator[Found]:
         # Named by what it is and not by its place, so that deleting one message renames no other.
         identity = re.search(rb"(?im)^Message-ID:\s*(\S+)", message)
         name = sha256(identity[1] if identity else message.replace(b"\r", b"").strip()).hexdigest()[:12]
-        yield Member(f"{name}.eml", partial(re.sub, rb"(?m)^>(>*From )", rb"\1", message))
+        yield Member(f"{name}.eml", partial(_QUOTED_ENVELOPE.sub, rb"\1", message))
 
 
 def read_outlook(file: File) -> Iterator[Found]:

@@ -106,7 +106,8 @@ def _chart(chart: Element) -> str:
         found = (point for name in names for point in series.iterfind(f"{{*}}{name}//{{*}}pt"))
         return {int(point.get("idx", 0)): point.findtext("{*}v", "") for point in reversed(list(found))}
 
-    header, labels, columns = [""], {}, []
+    labels: dict[int, str] = {}
+    header, columns = [""], []
     for series in chart.iterfind(".//{*}ser"):
         header.append(series.findtext("{*}tx//{*}v", ""))
         labels |= points(series, "cat", "xVal")

@@ -184,7 +184,13 @@ def _placed(row: Row, columns: list[list[float]], *, spread: bool) -> Cells:
     for span in row:
         overlaps = [min(span.right, right) - max(span.left, left) for left, right in columns]
         hit = [at for at, overlap in enumerate(overlaps) if overlap > 0]
-        if spread and len(row) == 1 and span.left > columns[0][1] and _is_centred(span, columns[1:]):
+        if (
+            spread
+            and len(row) == 1
+            and " " in span.text
+            and span.left > columns[0][1]
+            and _is_centred(span, columns[1:])
+        ):
             hit = list(range(1, len(columns)))
         elif spread and not hit:
             hit = [at for at in range(1, len(columns)) if overlaps[at] > -4 * span.size]

@@ -53,7 +53,8 @@ def _sheets(package: Package) -> Iterator[Sheet]:
 
 
 def _cells(element: Element, row: int, sheet: Sheet, struck: frozenset[str]) -> Cells:
-    cells, column = {}, 0
+    cells: Cells = {}
+    column = 0
     for cell in element:
         count = _count(cell, "number-columns-repeated")
         if len(cell):
