@@ -76,11 +76,13 @@ def test_vectors_from_another_copy_of_the_model_are_refused(cluster, monkeypatch
 
 
 def test_another_release_on_the_cluster_is_refused(cluster, monkeypatch):
-    monkeypatch.setattr(distributed.Client, "run", lambda *_: {"a worker": "0.0.1"})
+    with workers_of(cluster) as workers:
+        monkeypatch.setattr(dask_workers, "_release", lambda: "0.0.1")
+        from_worker = error_of(workers.parse("a.html", PAGE).result)
+    from_scheduler = error_of(lambda: workers_of(cluster))
 
-    error = error_of(lambda: workers_of(cluster))
-
-    assert (error.code, "0.0.1" in error.message) == ("dask_mismatch", True)
+    assert (from_worker.code, "worker runs" in from_worker.message) == ("dask_mismatch", True)
+    assert (from_scheduler.code, "scheduler runs" in from_scheduler.message) == ("dask_mismatch", True)
 
 
 def test_a_cluster_without_workers_or_without_its_scheduler_is_given_up_on(empty_cluster, monkeypatch):

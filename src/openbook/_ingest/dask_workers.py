@@ -51,7 +51,7 @@ class DaskWorkers:
         except Exception as error:
             raise self._unavailable(f"can't be reached ({error})") from error
         try:
-            self._check_releases()
+            self._check_scheduler()
             self._threads = self._count_threads()
         except BaseException:
             self._client.close()
@@ -107,6 +107,8 @@ class DaskWorkers:
             message = "Each Dask worker that tried to read it died. Give them more memory, or add it without Dask."
             unread = Reading(failures=(Problem(document="", code="parse_crashed", message=message),))
             outcome = unread if kind == "parse" else self._unavailable("lost each worker that tried to embed a batch")
+        except ImportError as error:
+            outcome = _other_release(f"A Dask worker lacks a module ({error})", _release())
         except Exception as error:
             outcome = self._unavailable(f"could not finish a task ({type(error).__name__}: {error})")
         self._settle(future, outcome)
@@ -141,20 +143,16 @@ class DaskWorkers:
         except Exception as error:
             raise self._unavailable(f"was lost ({error})") from error
 
-    def _check_releases(self) -> None:
-        """The scheduler unpickles tasks too, so it needs openbook as much as the workers do."""
-        advice = f"Install openbook[dask] {version('openbook')} on the scheduler and on each worker of {self._address}."
+    def _check_scheduler(self) -> None:
+        """It unpickles tasks too, so it needs openbook as much as the workers do."""
         try:
-            releases = {
-                self._client.run_on_scheduler(version, "openbook"),
-                *self._client.run(version, "openbook").values(),
-            }
+            release = self._client.run_on_scheduler(version, "openbook")
         except ImportError as error:
-            raise OpenbookError(f"A part of the Dask cluster lacks openbook. {advice}", code="dask_mismatch") from error
+            raise _other_release("The Dask scheduler lacks openbook", _release()) from error
         except Exception as error:
             raise self._unavailable(f"did not answer ({error})") from error
-        if others := releases - {version("openbook")}:
-            raise OpenbookError(f"The Dask cluster runs openbook {min(others)}. {advice}", code="dask_mismatch")
+        if release != _release():
+            raise _other_release(f"The Dask scheduler runs openbook {release}", _release())
 
     def _unavailable(self, what: str) -> OpenbookError:
         return OpenbookError(
@@ -168,13 +166,25 @@ class _Sealed:
     """Keeps a task's input out of Dask's logs and dashboard, which show the repr of arguments."""
 
     def __init__(self, work: Callable[[], Any]) -> None:
-        self.work = work
+        self.work, self.release = work, _release()
+
+
+@cache
+def _release() -> str:
+    return version("openbook")
+
+
+def _other_release(fault: str, wanted: str) -> OpenbookError:
+    advice = f"Install openbook[dask] {wanted} on the scheduler and on each worker."
+    return OpenbookError(f"{fault}. {advice}", code="dask_mismatch")
 
 
 # The rest runs on the workers.
 
 
 def _run(task: _Sealed) -> Any:
+    if task.release != _release():  # Checked for each task, since a worker may join at any time.
+        return _other_release(f"A Dask worker runs openbook {_release()}", task.release)
     try:
         return task.work()
     except OpenbookError as error:
