@@ -10,8 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from openbook._errors import OpenbookError, UsageError
+from openbook._ingest.sources.addresses import SCP_ADDRESS, recognise
+from openbook._ingest.sources.configured import ConfiguredSource
 from openbook._ingest.sources.ignoring import SOURCE_FILE_ENDING
 from openbook._ingest.sources.local import LocalSource, printable
+from openbook._ingest.sources.options import Options
 from openbook._protocols import Source
 
 __all__ = ["Location", "locate", "open_source"]
@@ -31,11 +34,13 @@ def locate(given: str | os.PathLike[str]) -> Location:
     text = os.fspath(given)
     if not text.strip() or "\0" in text:
         raise UsageError("A source is a path, a URL or a NAME.source.toml file; this is none.", code="bad_source")
-    if "://" in text and not os.path.lexists(text):
-        from openbook._ingest.sources.addresses import recognise
-
+    if ("://" in text or SCP_ADDRESS.fullmatch(text)) and not os.path.lexists(text):
         kind, address, name = recognise(text)
-        return locate(address) if kind == "path" else Location(kind=kind, address=address, name=name)
+        if kind == "path":
+            return locate(address)
+        location = Location(kind=kind, address=address, name=name)
+        open_source(location, name=name)
+        return location
 
     # Links are not resolved: one named `current` keeps its name, and may point elsewhere at the next sync.
     path = Path(os.path.abspath(text if os.path.lexists(text) else os.path.expanduser(text)))  # noqa: PTH100, PTH111
@@ -46,9 +51,6 @@ def locate(given: str | os.PathLike[str]) -> Location:
     except OSError as error:
         raise OpenbookError(f"Can't add {path}: {error.strerror}. Check the path.", code="source_missing") from error
     if path.name.lower().endswith(SOURCE_FILE_ENDING) and path.is_file():
-        from openbook._ingest.sources.configured import ConfiguredSource
-        from openbook._ingest.sources.options import Options
-
         name = path.name[: -len(SOURCE_FILE_ENDING)] or "source"
         kind = ConfiguredSource(Options.from_file(path), name=name, exclude=()).kind
         return Location(kind=kind, address=str(path), name=name)
@@ -57,14 +59,11 @@ def locate(given: str | os.PathLike[str]) -> Location:
 
 def open_source(location: Location, *, name: str, exclude: Sequence[str] = ()) -> Source:
     """A source file is read afresh here, so an edit to it counts from the next sync."""
+    path = Path(location.address)
     if location.kind == "path":
-        return LocalSource(Path(location.address), name=name, exclude=exclude)
-
-    from openbook._ingest.sources.configured import ConfiguredSource
-    from openbook._ingest.sources.options import Options
-
-    if "://" in location.address:
-        options = Options({"kind": location.kind, "url": location.address}, origin=location.address, folder=Path())
+        return LocalSource(path, name=name, exclude=exclude)
+    if path.is_absolute():
+        options = Options.from_file(path)
     else:
-        options = Options.from_file(Path(location.address))
+        options = Options({"kind": location.kind, "url": location.address}, origin=location.address, folder=Path())
     return ConfiguredSource(options, name=name, exclude=exclude)

@@ -2,15 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
 from datetime import UTC, datetime
+from html import escape
 from typing import Any, TypeAlias
 
 from openbook._errors import OpenbookError
+from openbook._ingest.parsers.file import File
+from openbook._ingest.parsers.kinds import reader_for
 from openbook._limits import FILE_BYTES, MIB
 from openbook._types import Allow, Document, Entry, Problem
 
-Item: TypeAlias = Document | Entry | Problem
+Item: TypeAlias = Entry | Problem
+# What picking apart a service's JSON raises when it has another shape than its docs promise.
+SURPRISES = (LookupError, TypeError, ValueError, AttributeError, RecursionError)
 
 
 def digest(*parts: Any) -> str:
@@ -32,17 +36,17 @@ def failing(id: str, error: OpenbookError, allow: Allow | None = None) -> Entry:
     return Entry(id=id, stamp=f"failed:{error.code}", fetch=fetch, allow=allow)
 
 
-def with_permissions(entry: Entry, allow: Allow | OpenbookError) -> Iterator[Item]:
-    """The entry with these permissions or, given why they can't be read, with none and a warning."""
-    if isinstance(allow, OpenbookError):
-        yield denied(entry.id, allow.message)
-        allow = []
-    yield Entry(id=entry.id, stamp=entry.stamp, fetch=entry.fetch, allow=allow)
-
-
 def denied(id: str | None, reason: str) -> Problem:
     message = f"Only the owner can see this, because its permissions could not be read. {reason}"
     return Problem(document=id, code="permissions_unknown", message=message)
+
+
+def check_size(name: str, size: int) -> None:
+    """Refuse a large file before it is read, if its size or its ending shows that reading would be in vain."""
+    if size > MIB:
+        reader_for(File(name, b"text"))  # Raises for a video and the like, which is skipped whatever its size.
+    if size > FILE_BYTES:
+        raise too_large(name, size)
 
 
 def too_large(what: str, size: int | None = None) -> OpenbookError:
@@ -60,3 +64,12 @@ def moment(value: Any) -> datetime | None:
     except (TypeError, ValueError):
         return None
     return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def html_page(title: str, body: str) -> bytes:
+    """A fragment of HTML as a file, marked as content from end to end so that none of it is taken for navigation."""
+    head = f'<head><meta charset="utf-8"><title>{escape(title)}</title></head>'
+    page = (
+        f"<!doctype html><html>{head}<body><main><article><h1>{escape(title)}</h1>{body}</article></main></body></html>"
+    )
+    return page.encode("utf-8-sig", errors="replace")

@@ -14,9 +14,8 @@ from typing import Any
 
 from openbook._errors import OpenbookError
 from openbook._ingest.sources.ignoring import Rules, excluding, gitignore, is_clutter, is_ignored
-from openbook._ingest.sources.items import Item, too_large
+from openbook._ingest.sources.items import Item, check_size
 from openbook._ingest.sources.json_lines import ENDINGS, Shape, read_records, shape_of
-from openbook._limits import FILE_BYTES
 from openbook._types import Document, Entry, Gap, Problem
 
 BOOK_MARKER = "catalog.sqlite"
@@ -129,8 +128,7 @@ def _entry(path: str, id: str, status: os.stat_result) -> Entry:
 
 
 def _read(path: str, id: str, status: os.stat_result) -> Document:
-    if status.st_size > FILE_BYTES:
-        raise too_large(printable(path), status.st_size)
+    check_size(printable(path), status.st_size)
     # An edit within the tick of the last one would keep the stamp. Reading after that tick misses none.
     tick = FINE_TICK_SECONDS if status.st_ctime_ns % 1_000_000_000 else COARSE_TICK_SECONDS
     if 0 <= (age := time.time() - status.st_ctime) < tick:

@@ -1,0 +1,105 @@
+"""Any JSON API that lists records. The source file says where things are, as dotted paths such as `data.0.body`."""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+from openbook._errors import OpenbookError
+from openbook._ingest.sources.http import Http, authorization_from, going_in_circles
+from openbook._ingest.sources.items import Item, digest, moment
+from openbook._ingest.sources.options import Options
+from openbook._ingest.sources.records import FIELDS, record_items
+from openbook._types import Gap
+
+
+class JsonApi:
+    def __init__(self, options: Options) -> None:
+        address = options.url()
+        authorization = authorization_from(options, address)
+        headers = {name: str(value) for name, value in options.table("headers").items()}
+        if not all(text.isascii() and text.isprintable() for pair in headers.items() for text in pair):
+            raise options.wrong("a header in [headers] holds a character that HTTP does not allow.")
+        self._http = Http(address, authorization=lambda: authorization, headers=headers)
+        self._url = address.url
+        self._items = options.text("items", "")
+        self._texts = options.texts("text", ["text"])
+        self._paths = {"id": options.text("id", "id"), "title": options.text("title", "title")}
+        self._paths |= {field: path for field in ("uri", "allow") if (path := options.optional(field))}
+        self._modified = options.optional("modified")
+        metadata = options.table("metadata")
+        if FIELDS & metadata.keys() or not all(isinstance(path, str) for path in metadata.values()):
+            raise options.wrong(f"[metadata] maps names, other than {', '.join(sorted(FIELDS))}, to paths in quotes.")
+        self._paths |= metadata
+
+        self._paging = options.choice("paging", ("link", "cursor", "offset", "page"), "link")
+        self._next = options.text("next") if self._paging == "cursor" else options.optional("next")
+        self._parameter = options.text("parameter", self._paging)
+
+    def list(self, state: dict[str, Any]) -> Iterator[Item]:
+        numbers = count(1)
+        for page in self._pages():
+            for item in self._records(page):
+                yield from self._record_items(item, f"Item {next(numbers)} of the API")
+
+    def _pages(self) -> Iterator[Any]:
+        if self._paging == "link":
+            return self._http.pages(self._url, next_link=self._following if self._next else None)
+        if self._paging == "cursor":
+            return self._http.pages_by_token(self._url, {}, next_params=self._cursor)
+        return self._counted_pages()
+
+    def _following(self, page: Any) -> Any:
+        return _at(page, self._next or "")
+
+    def _cursor(self, page: Any) -> dict[str, Any] | None:
+        cursor = self._following(page)
+        return {self._parameter: cursor} if cursor else None
+
+    def _counted_pages(self) -> Iterator[Any]:
+        """Only an empty page ends the listing: a short one may be the service's own cap on the size."""
+        position, seen = int(self._paging == "page"), set()
+        while records := self._records(page := self._http.get(self._url, {self._parameter: position})):
+            ids = digest([_at(record, self._paths["id"]) for record in records])
+            if ids in seen:
+                raise going_in_circles(self._url)
+            seen.add(ids)
+            yield page
+            position += 1 if self._paging == "page" else len(records)
+
+    def _records(self, page: Any) -> Any:
+        records = _at(page, self._items)
+        if not isinstance(records, list):
+            keys = f" Its keys are: {', '.join(page):.200}." if isinstance(page, dict) else ""
+            message = f"The answer has no list at `{self._items or '.'}`.{keys} Check the source's `items` and token."
+            raise OpenbookError(message, code="bad_response")
+        return records
+
+    def _record_items(self, item: Any, place: str) -> Iterator[Item]:
+        record = {name: value for name, path in self._paths.items() if (value := _at(item, path)) is not None}
+        if record.get("id", "") == "":
+            yield Gap(
+                code="bad_record", message=f"{place} has no id at `{self._paths['id']}`. Check the source's `id`."
+            )
+            return
+        if "allow" in self._paths:
+            record.setdefault("allow", False)  # No valid permission, so it is denied with a warning.
+        texts = [text for path in self._texts if (text := _at(item, path)) is not None]
+        texts = [part for text in texts for part in (text if isinstance(text, list) else [text])]
+        if texts and not any(isinstance(text, dict | list) for text in texts):
+            record["text"] = "\n\n".join(str(text) for text in texts if text is not None)
+        modified = moment(_at(item, self._modified)) if self._modified else None
+        yield from record_items(record, place=place, modified=modified)
+
+
+def _at(value: Any, path: str) -> Any:
+    """What lies at a dotted path, or None. In a list, a number picks one item and a name is taken from each."""
+    if not path or value is None:
+        return value
+    if isinstance(value, dict) and path in value:  # A key may itself hold a dot, as @odata.nextLink does.
+        return value[path]
+    step, _, rest = path.partition(".")
+    if isinstance(value, list):
+        if step.isdecimal():
+            return _at(value[int(step)], rest) if int(step) < len(value) else None
+        return [_at(item, path) for item in value]
+    return _at(value.get(step), rest) if isinstance(value, dict) else None
