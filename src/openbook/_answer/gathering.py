@@ -25,34 +25,33 @@ class Gathered:
 def gather(
     question: str, *, shelf: Shelf, history: Sequence[Message], trace: Trace, language: str, k: int = HITS
 ) -> Gathered:
-    def search(documents: Sequence[str] = ()) -> SearchResult:
-        if documents:
-            return shelf.search(question, k=k, history=history, trace=trace, documents=documents)
-        return shelf.search(question, k=k, history=history, trace=trace)
+    def search(documents: Sequence[str] | None = None) -> SearchResult:
+        return shelf.search(question, k=k, history=history, trace=trace, documents=documents)
+
+    def refused(code: str, message: str) -> Gathered:
+        return Gathered(intent=intent, result=result, refusal=Problem(code=code, message=message))
 
     intent = read_intent(question, shelf, language)
     sides = [named for named in intent.named if named.documents]
     missing = [named for named in intent.named if not named.documents]
-    result = _take_turns([search(side.documents) for side in sides]) if sides and not missing else search()
-    # A name that the text mentions, as manuals mention index.html, is a topic and not a missing document.
-    if intent.kind == "summary" and shelf.count() == 1 and "." not in "".join(named.name for named in missing):
-        return _summary(intent, result)
-    if any(_mentioned(named, result.hits) for named in missing):
-        intent = Intent(kind="lookup" if intent.kind == "summary" else intent.kind)
-    elif missing and not sides:
-        message = f"There is no document called {' or '.join(repr(named.name) for named in missing)} to answer from."
-        return Gathered(intent=intent, result=result, refusal=Problem(code="document_not_found", message=message))
-    elif missing:
+    if missing or not sides:
+        result = search()
+        # A name that the text mentions, as manuals mention index.html, is a topic and not a missing document.
+        if any(_mentioned(named, result.hits) for named in missing):
+            intent, sides = Intent(kind="lookup" if intent.kind == "summary" else intent.kind), []
+        elif missing and not sides:
+            names = " or ".join(repr(named.name) for named in missing)
+            return refused("document_not_found", f"There is no document called {names} to answer from.")
+    if sides:
         result = _take_turns([search(side.documents) for side in sides])
     if not result.hits:
-        refusal = Problem(code="nothing_found", message="The search found nothing to answer from.")
-        return Gathered(intent=intent, result=result, refusal=refusal)
+        return refused("nothing_found", "The search found nothing to answer from.")
     if intent.kind == "tally" and needs_every_row(question, result.hits, language):
-        message = (
+        return refused(
+            "needs_all_rows",
             "This needs every matching row, and a search reads only a few of them. "
-            "Filter and count the documents with `openbook list --where`, or use the source itself."
+            "Count in the source itself, or filter records with `openbook list --where`.",
         )
-        return Gathered(intent=intent, result=result, refusal=Problem(code="needs_all_rows", message=message))
     return _summary(intent, result) if intent.kind == "summary" else Gathered(intent=intent, result=result)
 
 
@@ -71,13 +70,10 @@ def one_sided(intent: Intent, cited: Sequence[str]) -> list[Problem]:
 
 def _summary(intent: Intent, result: SearchResult) -> Gathered:
     """Settle on one document for each name: the best match, with a warning if there was a choice."""
-    if not result.hits:
-        refusal = Problem(code="nothing_found", message="The search found nothing to summarise.")
-        return Gathered(intent=intent, result=result, refusal=refusal)
+    only = result.hits[0].document
     settled, warnings = [], list(result.warnings)
-    for named in intent.named:
-        only = result.hits[0].document if len(intent.named) == 1 else None
-        best = next((hit.document for hit in result.hits if hit.document in named.documents), only)
+    for named in intent.named or [Named(name=only, documents=(only,))]:
+        best = next((hit.document for hit in result.hits if hit.document in named.documents), None)
         settled.append(replace(named, documents=(best,) if best else named.documents[:1]))
         if len(named.documents) > 1:
             message = f"{len(named.documents)} documents match {named.name!r}. This is about {best} only."

@@ -7,22 +7,32 @@ file names are recognised in any language.
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 from openbook._answer.shelf import Shelf
 from openbook._text.terms import terms
 
 NAMESAKES = 1000  # How many documents with a word in their name are looked at.
+FILE_NAME_CHARACTERS = 80  # How far back from its ending the words of a file's name are looked for.
 MOST_SIDES = 6  # Each side of a comparison costs a search.
 
-_FILE_NAME = re.compile(r"[\w./-]*\w\.(?:md|txt|pdf|docx?|odt|rtf|pptx|xlsx|csv|html?|epub|eml|msg)\b", re.I | re.A)
-# Nouns that mean one whole document. "Policy" and "guide" are left out: they as often name a topic.
-_KINDS = "lease|contract|agreement|invoice|memo|proposal|report|handbook|file|document"
-_NAME = r"(?!(?i:the|a|an|and|or|this|that|each|my|our|which|what|of|in)\b)\w[\w-]*"
-_NAME_THEN_KIND = re.compile(rf"\b((?:{_NAME}(?:, | and | or |, and ))*{_NAME})(?:['’]s)? (?i:({_KINDS})(s?))\b")
-_KIND_THEN_NAME = re.compile(rf"\b(?i:({_KINDS})) (?:for |with |of )?([A-Z0-9][\w-]*)")
+_FILE_NAME = re.compile(r"[\w./-]{0,200}\.(?:md|txt|pdf|docx?|odt|rtf|pptx|xlsx|csv|html?|epub|eml|msg)\b", re.I | re.A)
+# Nouns that mean one whole document. "Policy", "guide" and "file" are left out: they as often name a topic.
+_KINDS = "lease|contract|agreement|invoice|memo|proposal|report|handbook"
+_ANY_DOCUMENT = re.compile(rf"{_KINDS}|document|file|text|whole|entire", re.I)
+_NOT_A_NAME = (
+    rf"(?!(?i:{_KINDS}|the|an?|and|or|this|that|each|my|our|which|what|of|in|under|with|for|does|is|"
+    r"both|two|all|same|other|whole|entire|"
+    r"current|new|old|latest|last|previous|first|second|final|signed|standard|annual|quarterly|monthly)\b)"
+)
+_PROPER = rf"{_NOT_A_NAME}[A-Z0-9][\w-]*(?: {_NOT_A_NAME}[A-Z0-9][\w-]*){{0,3}}"
+_NAME = rf"(?:{_PROPER}|{_NOT_A_NAME}\w[\w-]*)"
+_AND = r", and |, | and (?:the )?| or "
+_NAME_THEN_KIND = re.compile(rf"\b((?i:the) )?((?:{_NAME}(?:{_AND})){{0,5}}{_NAME})(?:['’]s)? (?i:({_KINDS})(s?))\b")
+_KIND_THEN_NAME = re.compile(rf"\b(?i:({_KINDS})) ((?:for|with) )?({_PROPER}|A\b)")
 _SUMMARY = re.compile(
     r"^\W*(?:(?:please|can you|could you|give me|write|provide|i need|i want|an?|brief|briefly|short|quick)\s+)*"
     r"(?:summari[sz]e|sum up|(?:summary|overview|gist) of|tl;?dr(?: of)?)\b(.*)",
@@ -58,13 +68,15 @@ class Intent:
 
 
 def read_intent(question: str, shelf: Shelf, language: str = "en") -> Intent:
+    """A summary that names nothing is of the book's only document."""
     named = _files(question, shelf) or _titled(question, shelf, language)
-    if (summary := _SUMMARY.match(question)) and (whole := named or _subject(summary[1], shelf, language)):
-        return Intent(kind="summary", named=whole)
-    if len(named) > 1:
+    if summary := _SUMMARY.match(question):
+        subject = _subject(summary[1], language)
+        whole = named or _holders(subject, shelf)
+        if whole or (all(map(_ANY_DOCUMENT.fullmatch, subject)) and shelf.count() == 1):
+            return Intent(kind="summary", named=whole[:MOST_SIDES])
+    if len(named) > 1 or _COMPARISON.search(question):
         return Intent(kind="comparison", named=named[:MOST_SIDES])
-    if _COMPARISON.search(question):
-        return Intent(kind="comparison", named=named)
     return Intent(kind="tally" if _TALLY.search(question) or _EXTREME.search(question) else "lookup", named=named)
 
 
@@ -76,55 +88,74 @@ def counted_word(question: str) -> str:
 
 
 def _files(question: str, shelf: Shelf) -> tuple[Named, ...]:
-    found = []
-    for name in dict.fromkeys(_FILE_NAME.findall(question)):
-        ending = name.casefold().removeprefix("./")
-        candidates = shelf.names(name, NAMESAKES)
-        documents = [document for document in candidates if f"/{document.casefold()}".endswith(f"/{ending}")]
+    found = {}
+    for match in islice(_FILE_NAME.finditer(question), MOST_SIDES):
         # A name with spaces or accents reaches further back into the question than the pattern does.
-        spaced = [d for d in candidates if d.casefold().endswith(ending) and _stem_in(d, question)]
-        found.append(Named(name=name, documents=tuple(documents or spaced)))
-    return tuple(found)
+        before = question[: match.end()].casefold()
+        name = match[0].casefold().removeprefix("./")
+        fits = [
+            document
+            for document in shelf.names(before[-FILE_NAME_CHARACTERS:], NAMESAKES)
+            if f"/{document.casefold()}".endswith(f"/{name}")
+            or (len(_base(document)) > len(name) and before.endswith(_base(document)))
+        ]
+        longest = max((len(_base(document)) for document in fits), default=0)
+        if fits or not name.startswith("."):
+            documents = tuple(document for document in fits if len(_base(document)) == longest)
+            found[name, documents] = Named(name=match[0], documents=documents)
+    return tuple(found.values())
 
 
-def _stem_in(document: str, question: str) -> bool:
-    return document.rpartition("/")[2].casefold() in question.casefold()
+def _base(document: str) -> str:
+    return document.rpartition("/")[2].casefold()
 
 
 def _titled(question: str, shelf: Shelf, language: str) -> tuple[Named, ...]:
     """Documents named as in "the Alder and Birch leases" or "contract 17"."""
-    mentions = [(match[2], match[1]) for match in _KIND_THEN_NAME.finditer(question)]
-    for match in _NAME_THEN_KIND.finditer(question):
-        names = re.split(r", and |, | and | or ", match[1])
-        mentions += [(name, match[2]) for name in (names if match[3] else names[-1:])]
     found = {}
-    for name, kind in mentions:
-        if not (siblings := shelf.names(kind, NAMESAKES)):
-            continue
-        bearers = set(shelf.names(name, NAMESAKES)) if terms(name, language) else set()
-        documents = tuple(d for d in siblings if d in bearers or name.casefold() in _words(d))
-        proper = not name.islower() and not question.startswith(name)
-        if documents and (proper or len(documents) == 1):
-            found[name] = Named(name=f"{name} {kind.lower()}", documents=documents)
-        elif not documents and proper and _unknown(name, shelf, language):
-            found[name] = Named(name=f"{name} {kind.lower()}", documents=())
+    for name, kind, surely_a_name in islice(_mentions(question), 2 * MOST_SIDES):
+        siblings = shelf.names(kind, NAMESAKES)
+        documents = siblings
+        for word in name.split() if siblings else ():
+            bearers = set(shelf.names(word, NAMESAKES))
+            documents = [document for document in documents if document in bearers or word.lower() in _words(document)]
+        if documents and (surely_a_name or len(documents) == 1):
+            found[name] = Named(name=f"{name} {kind}", documents=tuple(documents))
+        elif siblings and not documents and surely_a_name and _unknown(name, shelf, language):
+            found[name] = Named(name=f"{name} {kind}", documents=())
     return tuple(found.values())
 
 
-def _subject(words: str, shelf: Shelf, language: str) -> tuple[Named, ...]:
-    """The documents whose name holds every word of a summary's subject. With none, the subject is a topic."""
+def _mentions(question: str) -> Iterator[tuple[str, str, bool]]:
+    """Each name, its kind of document, and whether it can hardly be anything but a name."""
+    for match in _NAME_THEN_KIND.finditer(question):
+        names = re.split(_AND, match[2])
+        if match.start(2) == 0:  # The capital of "Compare Alder and Birch leases" is only the sentence's.
+            names[0] = names[0].partition(" ")[2] or names[0].lower()
+        pointed_at = bool(match[1] and re.search(r"\b(?:in|under|summari[sz]e) $", question[: match.start()], re.I))
+        for name in names if match[4] else names[-1:]:
+            yield name, match[3].lower(), pointed_at or not name.islower()
+    for match in _KIND_THEN_NAME.finditer(question):
+        # "The Alder lease for 2024" is one document, which was named above.
+        if not (match[2] and any(other.end() == match.end(1) for other in _NAME_THEN_KIND.finditer(question))):
+            yield match[3], match[1].lower(), True
+
+
+def _subject(words: str, language: str) -> list[str]:
     words = re.split(r"\b(?:in (?:\w+ ){1,2}(?:words|sentences?|points|lines)|for me|please)\b", words)[0]
-    wanted = [word for word in re.findall(r"\w+", words) if terms(word, language)]
-    specific = [word for word in wanted if word.lower() not in ("document", "file", "text", "whole", "entire")]
+    return [word for word in re.findall(r"\w+", words) if terms(word, language)]
+
+
+def _holders(subject: Sequence[str], shelf: Shelf) -> tuple[Named, ...]:
+    """The documents whose name holds every word of a summary's subject. With none, the subject is a topic."""
+    specific = [word for word in subject if word.lower() not in ("document", "file", "text", "whole", "entire")]
     holders = [shelf.names(word, NAMESAKES) for word in specific[:MOST_SIDES]]
     documents = tuple(sorted(set(holders[0]).intersection(*holders))) if holders else ()
-    if documents or (shelf.count() == 1 and all(re.fullmatch(_KINDS, word, re.I) for word in specific)):
-        return (Named(name=" ".join(wanted), documents=documents),)
-    return ()
+    return (Named(name=" ".join(subject), documents=documents),) if documents else ()
 
 
 def _words(document: str) -> Sequence[str]:
-    return re.findall(r"[^\W_]+", document.rpartition("/")[2].casefold())
+    return re.findall(r"[^\W_]+", _base(document))
 
 
 def _unknown(name: str, shelf: Shelf, language: str) -> bool:

@@ -18,7 +18,7 @@ LEAST_HITS = 3  # Rows within fewer chunks than this are all in front of the dra
 RECORD_CHARACTERS = 600  # A document that starts with a chunk no longer than this is taken for one record.
 ALIKE = 0.6  # Sentences that share this much of their wording were written from one pattern.
 
-_NUMBER = r"(?:\d[\d,.]*|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|thirty)"
+_NUMBER = r"(?:\d[\d,.]*|\b(?:two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|thirty)\b)"
 
 
 class _Row(NamedTuple):
@@ -34,6 +34,9 @@ def needs_every_row(question: str, hits: Sequence[Hit], language: str = "en") ->
     best = max((row.matches for row in rows), default=0)
     if not best or any(row.matches >= best - 1 and _states_it(row.text, question) for row in rows):
         return False
+    # Prose that fits the question better than the rows do, but holds no figure, is not its answer.
+    if not any(re.search(_NUMBER, row.text) for row in rows if row.matches == best):
+        best = max((row.matches for row in rows if row.matches < best), default=0) or best
     tied = [row for row in rows if row.matches == best]
     uniform = [row for row in tied if row.tabular or _alike(row, tied[len(tied) // 2])]
     return len(uniform) >= LEAST_ROWS and len({row.hit for row in uniform}) >= LEAST_HITS
