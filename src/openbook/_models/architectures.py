@@ -83,7 +83,7 @@ def _bert(graph: Graph, weights: Weights, config: dict[str, Any], output: Output
         x = graph.op("Tanh", graph.exact_linear(x, *weights.layer(inner)))
         x = graph.exact_linear(x, *weights.layer(outer))
     return x, {
-        "words": weights.halved("embeddings.word_embeddings.weight"),
+        **weights.word_table("embeddings.word_embeddings.weight", int8=graph.int8),
         "positions": weights["embeddings.position_embeddings.weight"][first_position(config) :][:MOST_TOKENS],
         "segments": weights["embeddings.token_type_embeddings.weight"],
     }
@@ -123,7 +123,7 @@ def _modernbert(graph: Graph, weights: Weights, config: dict[str, Any], output: 
         x = graph.exact_linear(x, *weights.layer("head.dense"))
         x = norm(_activation(graph, x, config.get("classifier_activation", "gelu")), "head.norm")
         x = graph.exact_linear(x, *weights.layer("classifier"))
-    return x, {"words": weights.halved("embeddings.tok_embeddings.weight")}
+    return x, weights.word_table("embeddings.tok_embeddings.weight", int8=graph.int8)
 
 
 def _is_local(config: dict[str, Any], layer: int) -> bool:

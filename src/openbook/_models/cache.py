@@ -67,8 +67,8 @@ def writing(folder: Path) -> Iterator[None]:
     from filelock import FileLock
 
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / ".lock"):
+        (folder.parent / ".locks").mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.parent / ".locks" / folder.name):
             yield
     except OSError as error:
         raise OpenbookError(

@@ -7,8 +7,9 @@ and threads would wait for each other at every layer. It also makes an output in
 import math
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -33,23 +34,25 @@ def cores() -> int:
         return visible
 
 
-_pool: ThreadPoolExecutor | None = None
-
-
+@cache
 def _shared_pool() -> ThreadPoolExecutor:
-    global _pool
-    if _pool is None:
-        _pool = ThreadPoolExecutor(cores(), thread_name_prefix="openbook-model")
-    return _pool
-
-
-def _forget_pool() -> None:
-    global _pool
-    _pool = None
+    return ThreadPoolExecutor(cores(), thread_name_prefix="openbook-model")
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_pool)  # Threads don't survive a fork.
+    os.register_at_fork(after_in_child=_shared_pool.cache_clear)  # Threads don't survive a fork.
+
+_callers: list[None] = []  # Counts, since a list's append and pop are atomic.
+
+
+@contextmanager
+def using_cores() -> Iterator[bool]:
+    """Mark the cores as in use, and say whether they were idle."""
+    _callers.append(None)
+    try:
+        yield len(_callers) == 1
+    finally:
+        _callers.pop()
 
 
 def on_all_cores(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:

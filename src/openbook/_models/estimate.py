@@ -1,4 +1,4 @@
-"""Count tokens for a model whose vocabulary is not at hand. The count errs high, so that a chunk still fits."""
+"""Count tokens for a model whose vocabulary is not at hand. For most text the count errs high, so a chunk fits."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -22,3 +22,8 @@ class EstimatingTokenizer:
 
     def offsets(self, text: str) -> Sequence[tuple[int, int]]:
         return [piece.span() for piece in _PIECE.finditer(text)]
+
+    def start_of(self, text: str) -> str:
+        """As much of the text as is within the limit."""
+        offsets = self.offsets(text)
+        return text if len(offsets) <= self.limit else text[: offsets[self.limit][0]]

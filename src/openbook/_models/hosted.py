@@ -11,6 +11,7 @@ from typing import Any
 from openbook._errors import UsageError
 from openbook._models.estimate import EstimatingTokenizer
 from openbook._models.lazy import Lazy
+from openbook._models.recipe import prompts_by_name
 from openbook._models.services import Service, key_for, ollama_client, openai_client, price
 from openbook._models.tokens import well_formed
 
@@ -23,7 +24,7 @@ _OPENAI_TOKENS = 8190  # For one input. Another server's limit is unknown, and i
 _OLLAMA_TOKENS = 2048  # Ollama's smallest default context.
 _RERANK_TEXTS = 100  # Well inside the 1,000 that Cohere advises, and five times the default `search.candidates`.
 _OTHER_TEXTS = 32  # The default limit of Hugging Face's text-embeddings-inference, the lowest that is common.
-_SPARE_TOKENS = 2  # For the markers that a server puts around a text.
+_SPARE_TOKENS = 8  # For a chunk's prompt, and the markers that a server puts around it.
 
 
 class OpenAIEmbedder:
@@ -40,7 +41,9 @@ class OpenAIEmbedder:
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> list[Any]:
         most = _OPENAI_TEXTS if self._is_openais else _OTHER_TEXTS
-        return [vector for batch in _batches(texts, most) for vector in self._embed(batch)]
+        return [
+            vector for batch in _batches(_prompted(self._model, texts, query), most) for vector in self._embed(batch)
+        ]
 
     def _embed(self, batch: list[str]) -> list[Any]:
         client, service = self._connection()
@@ -65,7 +68,10 @@ class OllamaEmbedder:
         return 0.0
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> list[Any]:
-        return [vector for batch in _batches(texts, _OTHER_TEXTS) for vector in self._embed(batch)]
+        if query:  # A question may be of any length, and its start is enough to search with, as with a local model.
+            texts = [self.tokenizer.start_of(text) for text in texts]
+        prompted = _prompted(self._model, texts, query)
+        return [vector for batch in _batches(prompted, _OTHER_TEXTS) for vector in self._embed(batch)]
 
     def _embed(self, batch: list[str]) -> list[Any]:
         client, service = self._connection()
@@ -137,6 +143,12 @@ def _model_of(spec: str) -> str:
     if not model.strip():
         raise UsageError(f"{spec} lacks the model's name. Put it after the slash.", code="unknown_model")
     return model
+
+
+def _prompted(model: str, texts: Sequence[str], query: bool) -> list[str]:
+    """These protocols don't tell a query from a chunk, so a model's prompts are ours to add."""
+    for_query, for_chunk = prompts_by_name(model)
+    return [(for_query if query else for_chunk) + text for text in texts]
 
 
 def _batches(texts: Sequence[str], most: int) -> Iterator[list[str]]:

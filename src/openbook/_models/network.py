@@ -12,7 +12,7 @@ import numpy as np
 
 from openbook._errors import OpenbookError
 from openbook._models.cache import SEAL, damaged_files, models_folder, seal, writing
-from openbook._models.cores import cores, on_all_cores
+from openbook._models.cores import cores, on_all_cores, using_cores
 from openbook._models.hub import ModelFiles
 from openbook._models.lazy import Lazy
 from openbook._models.tokens import Run
@@ -23,7 +23,7 @@ Output = Literal["tokens", "first", "labels", "spans"]
 
 ARCHITECTURES = ("bert", "roberta", "xlm-roberta", "camembert", "modernbert")
 PUBLISHED_GRAPHS = ("onnx/model.onnx", "model.onnx")
-GRAPH_VERSION = 3  # Raise it when graphs are built differently, and the cached ones are left behind.
+GRAPH_VERSION = 4  # Raise it when graphs are built differently, and the cached ones are left behind.
 _GPUS = ("CUDAExecutionProvider", "ROCMExecutionProvider")  # Those that have the fused operators.
 _WORTH_SHARING = 96  # Tokens. A shorter run is over before a second session has paid for itself.
 
@@ -40,21 +40,22 @@ class Network:
             self._gpus = []
             self._session = self._open(int8=int8 is not False)
         self._wide_session = Lazy(lambda: _session(self._graph, self._gpus, threads=cores(), fused=bool(self._tables)))
-        self._callers: list[None] = []
+        self._process = os.getpid()
 
     def run(self, runs: Iterable[Run], reduce: Callable[[Vectors], Vectors] = lambda rows: rows) -> list[Vectors]:
         """The rows of each run. `reduce` shrinks them at once, so that a long call doesn't hold them all."""
         rest = iter(runs)
         first = list(islice(rest, cores()))
-        self._callers.append(None)
-        try:
-            # With too few runs to give half the cores one each, all cores share each run instead.
-            few = 0 < 2 * len(first) <= cores() and len(self._callers) == 1 and not self._gpus
-            if few and max(len(run.ids) for run in first) >= _WORTH_SHARING:
+        with using_cores() as alone:
+            if alone and self._better_shared(first):
                 return [reduce(self._rows(self._wide_session(), run)) for run in first]
             return on_all_cores(lambda run: reduce(self._rows(self._session, run)), chain(first, rest))
-        finally:
-            self._callers.pop()
+
+    def _better_shared(self, runs: Sequence[Run]) -> bool:
+        """When a run for each thread would leave half the cores idle, all cores share each run instead."""
+        if self._gpus or os.getpid() != self._process:  # A session's threads don't survive a fork.
+            return False
+        return 2 * len(runs) <= cores() and any(len(run.ids) >= _WORTH_SHARING for run in runs)
 
     def _rows(self, session: Any, run: Run) -> Vectors:
         try:
@@ -69,7 +70,7 @@ class Network:
             ) from error
 
     def _looked_up(self, run: Run) -> Vectors:
-        embedded: Vectors = self._tables["words"][run.ids].astype(np.float32)
+        embedded: Vectors = self._tables["words"][run.ids] * self._tables["word_scales"][run.ids]
         if "positions" in self._tables:
             embedded += self._tables["positions"][: len(run.ids)]
             embedded += self._tables["segments"].take(run.segments, axis=0, mode="clip")  # RoBERTa has only one.
@@ -130,6 +131,7 @@ def graph_folder(files: ModelFiles, output: Output, *, int8: bool = True) -> Pat
 def _build(files: ModelFiles, output: Output, folder: Path, *, int8: bool) -> None:
     from openbook._models.architectures import build
 
+    folder.mkdir(exist_ok=True)
     # Unlinked rather than overwritten, because another process may have them mapped.
     for path in [folder / SEAL, *folder.glob("graph.*"), *folder.glob("*.npy")]:
         path.unlink(missing_ok=True)
@@ -156,6 +158,7 @@ def _session(graph: Path, gpus: Sequence[str], *, threads: int, fused: bool) -> 
     options = runtime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4  # Errors arrive as exceptions.
+    options.enable_cpu_mem_arena = False  # It is no faster, and never gives back what its longest text took.
     options.enable_mem_pattern = False  # It plans anew for each length of text, and keeps every plan.
     options.add_session_config_entry("session.force_spinning_stop", "1")  # Idle threads sleep between runs.
     if fused:

@@ -25,6 +25,7 @@ _ACTIVATIONS: dict[str, Callable[[Vectors], Vectors]] = {"Identity": lambda vect
 _UNDECLARED_PROMPTS = (
     (r"\be5-(small|base|large)\b(?!-instruct)", "query: ", "passage: "),
     (r"\bbge-(small|base|large)-en\b", "Represent this sentence for searching relevant passages: ", ""),
+    (r"\bnomic-embed-text\b", "search_query: ", "search_document: "),
 )
 
 
@@ -50,7 +51,9 @@ def read_recipe(files: ModelFiles) -> Recipe:
     if any("Classification" in kind for kind in files.json("config.json").get("architectures") or ()):
         raise files.unsupported("it is a classifier or a reranker, and makes no vectors")
     poolings, pools_prompt, steps = ["mean"], True, []
-    for module in files.json("modules.json"):
+    for module in files.json("modules.json", list):
+        if not (isinstance(module, dict) and {"type", "path"} <= set(module)):
+            raise files.unreadable("modules.json", "a module lacks its type or path")
         kind, path = module["type"].rpartition(".")[2], module["path"]
         if kind == "Pooling":
             config = files.json(f"{path}/config.json")
@@ -89,7 +92,12 @@ def _prompts(files: ModelFiles) -> tuple[str, str]:
         default = prompts.get(config.get("default_prompt_name")) or ""
         chunk = prompts.get("document") or prompts.get("passage") or prompts.get("corpus")
         return prompts.get("query") or default, chunk or default
+    return prompts_by_name(files.identity)
+
+
+def prompts_by_name(name: str) -> tuple[str, str]:
+    """What goes before a query, and before a chunk."""
     for pattern, query, chunk in _UNDECLARED_PROMPTS:
-        if re.search(pattern, files.identity.lower()):
+        if re.search(pattern, name.lower()):
             return query, chunk
     return "", ""

@@ -42,15 +42,12 @@ class CrossEncoder:
         return [best[text] for text in texts]
 
     def _network(self) -> Network:
-        return self._checked_model().network("labels")
-
-    def _checked_model(self) -> LocalModel:
         files = self._model.files()
         config = files.json("config.json")
         is_classifier = any("SequenceClassification" in kind for kind in config.get("architectures") or ())
         if not is_classifier or len(config.get("id2label", ())) > 2:
             raise files.unsupported("a reranker must be a cross-encoder that gives one score")
-        return self._model
+        return self._model.network("labels")
 
 
 def load_reranker(spec: str, base_url: str | None = None) -> LoadableReranker | None:

@@ -33,15 +33,20 @@ class Weights:
         """Its weight, and its bias if it has one."""
         return self[f"{name}.weight"], self[f"{name}.bias"] if f"{name}.bias" in self else None
 
-    def halved(self, name: str) -> Array:
-        """A large table as float16."""
+    def word_table(self, name: str, *, int8: bool) -> dict[str, Array]:
+        """A row for each token, as "words" that are to be multiplied by their "word_scales"."""
         with safe_open(self._path, "np") as file:
-            table = np.empty(file.get_slice(self._key(name)).get_shape(), np.float16)
-        for start in range(0, len(table), _ROWS):
-            end = min(start + _ROWS, len(table))
+            words = np.empty(file.get_slice(self._key(name)).get_shape(), np.int8 if int8 else np.float16)
+        scales = np.ones((len(words), 1), np.float32)
+        for start in range(0, len(words), _ROWS):
+            part = slice(start, min(start + _ROWS, len(words)))
             with safe_open(self._path, "np") as file:
-                table[start:end] = file.get_slice(self._key(name))[start:end].astype(np.float32)
-        return table
+                rows = file.get_slice(self._key(name))[part].astype(np.float32)
+            if int8:
+                scales[part] = np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-12) / 127
+                rows = np.rint(rows / scales[part])
+            words[part] = rows
+        return {"words": words, "word_scales": scales}
 
     def _key(self, name: str) -> str:
         if name not in self._keys:
