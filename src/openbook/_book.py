@@ -6,19 +6,23 @@ Those parts are imported when first used, so that importing openbook stays quick
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+import threading
+from collections.abc import Callable, Generator, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from openbook._catalog.store import store_at
+from openbook._errors import UsageError
 from openbook._protocols import LLM, Embedder, Reranker, VectorIndex
-from openbook._scope import Time, moment_of, storable, view_names
+from openbook._scope import Scope, Time, moment_of, storable, view_names
 from openbook._settings import known_key
 from openbook._types import Allow, Metadata, Model, Progress, Status, SyncReport, Verdict
-from openbook._view import View
+from openbook._view import Filter, History, View
 from openbook._wiring import OwnParts, Wiring
 
 if TYPE_CHECKING:
+    from openbook._evaluate.golden import Questions
+    from openbook._evaluate.results import Diagnosis, Evaluation, Report, StoredTrace
     from openbook._owner.adding import Addable
     from openbook._owner.keys import Keys
 
@@ -115,6 +119,26 @@ class Book(View):
                 adding.sync_one(self._wiring, job, row, force=force)
             return job.finish()
 
+    def watch(
+        self,
+        name: str | None = None,
+        *,
+        every: float = 300,
+        vectors: bool = True,
+        stop: threading.Event | None = None,
+        progress: OnProgress | None = None,
+    ) -> Generator[SyncReport, None, None]:
+        """Sync now, and again whenever a file changes, yielding each report that has news. It runs until `stop` is set.
+
+        Every source is also synced `every` so many seconds, since services and network drives can't notify.
+        """
+        from openbook._owner.watching import Watch
+
+        if not every >= 1:
+            raise UsageError(f"Sources can be polled at most once a second, not every {every}.", code="bad_argument")
+        until = stop or threading.Event()
+        return Watch(self._wiring, name, every=every, vectors=vectors, stop=until, progress=progress).reports()
+
     def remove(self, name: str, *, erase: bool = False) -> SyncReport:
         """Remove a source or a document. `erase` also destroys its history and every stored copy of its text."""
         from openbook._owner import erasing
@@ -128,6 +152,15 @@ class Book(View):
         moment = moment_of(before)
         with self._wiring.store.writing() as db:
             return removal.prune(db, moment)
+
+    def copies(self, document: str, ruling: Literal["current", "separate", "auto"]) -> None:
+        """Overrule how copies are judged: make this one current, say that it is no copy, or leave it to openbook."""
+        from openbook._catalog import copies
+
+        if ruling not in ("current", "separate", "auto"):
+            raise UsageError(f"A ruling is current, separate or auto, not {ruling!r:.40}.", code="bad_argument")
+        with self._wiring.store.writing() as db:
+            copies.rule(db, document, None if ruling == "auto" else ruling)
 
     def status(self, *, verify: bool = False) -> Status:
         """Sources, failures, size and health. `verify` reads the whole book in search of damage."""
@@ -157,6 +190,72 @@ class Book(View):
         asked = question and storable(question)
         return check(storable(answer), storable(context), question=asked, entailment=self._wiring.entailment())
 
+    def eval(
+        self,
+        questions: Questions,
+        *,
+        names: Iterable[str] | None = None,
+        where: Filter = None,
+        at: Time | None = None,
+        generation: bool = True,
+        judge: LLM | str | None = None,
+        baseline: FilePath | Evaluation | None = None,
+        save: FilePath | None = None,
+        ragas: FilePath | None = None,
+        trec: FilePath | None = None,
+        html: FilePath | None = None,
+        progress: OnProgress | None = None,
+    ) -> Evaluation:
+        """Score a golden set, given as a file or as a list of records. With `names`, it asks as that view does.
+
+        `baseline` is an earlier run to compare with. `save`, `ragas` and `html` are files to write; `trec` is a folder.
+        """
+        from openbook._evaluate.evaluation import evaluate
+
+        files = {"save": save, "ragas": ragas, "trec": trec, "html": html}
+        scope = self._scope_of(names, where, at)
+        return evaluate(
+            self._wiring,
+            scope,
+            questions,
+            generation=generation,
+            judge=judge,
+            baseline=baseline,
+            progress=progress,
+            **files,
+        )
+
+    def why(
+        self,
+        question: str,
+        expect: str | None = None,
+        *,
+        source: str | None = None,
+        names: Iterable[str] | None = None,
+        where: Filter = None,
+        at: Time | None = None,
+        history: History = None,
+    ) -> Diagnosis:
+        """At which stage the expected text was lost, and what to change. `source` is the end of its document's id."""
+        from openbook._evaluate.why import why
+
+        scope = self._scope_of(names, where, at)
+        return why(self._wiring, scope, question, expect=expect, source=source, history=history)
+
+    def report(
+        self, *, since: Time | None = None, storage_price: float | None = None, html: FilePath | None = None
+    ) -> Report:
+        """Latency, tokens, cost and weak questions. `storage_price` is in US dollars for a GB and month."""
+        from openbook._evaluate import reporting
+
+        return reporting.report(self._wiring, since=since, storage_price=storage_price, html=html)
+
+    def trace(self, id: str | None = None) -> StoredTrace:
+        """One question, stage by stage: the one with this id, or else the latest."""
+        from openbook._evaluate import reporting
+
+        return reporting.trace(self._wiring, id)
+
     @property
     def key(self) -> Keys:
         """API keys: `book.key.add(...)`, `book.key.list()` and `book.key.remove(...)`."""
@@ -175,3 +274,6 @@ class Book(View):
         from openbook._owner import backups
 
         backups.restore(self._wiring, Path(file), overwrite=force)
+
+    def _scope_of(self, names: Iterable[str] | None, where: Filter, at: Time | None) -> Scope:
+        return (self if names is None else self.view(names))._scope(where, at)

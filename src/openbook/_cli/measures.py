@@ -1,0 +1,71 @@
+"""Show what measuring found, in a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from openbook._cli.output import one_line, say, show_problems, show_table, wrapped
+
+if TYPE_CHECKING:
+    from openbook._evaluate.layout import Section
+    from openbook._evaluate.results import Diagnosis, StoredTrace
+
+_LONG_CELL = 60
+_CANDIDATES_SHOWN = 5
+
+
+def show_sections(sections: Sequence[Section]) -> None:
+    for number, section in enumerate(section for section in sections if section.brief != 0):
+        say(("\n" if number else "") + section.title, bold=True, underline=True)
+        if section.note:
+            say(wrapped(section.note, indent=0))
+        rows = section.rows[: section.brief]
+        if section.header[-1:] == ("Advice",):  # Too long for a column.
+            for *cells, advice in rows:
+                say(one_line(f"line {cells[0]}, {cells[1]}: {cells[2]}"))
+                say(wrapped(advice, indent=4), dim=True)
+        elif rows:
+            show_table(([*map(_shortened, row[:-1]), row[-1]] for row in rows), section.header)
+        if len(section.rows) > len(rows):
+            say(f"{len(section.rows) - len(rows):,} more; --json and --html have them all.", dim=True)
+
+
+def show_diagnosis(found: Diagnosis) -> None:
+    say(f"Lost at: {found.stage}" if found.stage else "Not lost.", bold=True, fg="red" if found.stage else "green")
+    say(wrapped(found.advice, indent=0))
+    if found.document:
+        say(f"\nDocument: {one_line(found.document)}")
+    if any(found.ranks.values()):
+        show_table(((stage, rank or "not found") for stage, rank in found.ranks.items()), ("Stage", "Rank"))
+    say(f"\nRefused ({found.refusal}):" if found.refusal else "\nAnswered:")
+    say(wrapped(found.answer or "", indent=2, most_lines=6))
+
+
+def show_trace(trace: StoredTrace) -> None:
+    from openbook._evaluate.summaries import duration, money
+
+    asker = "the owner" if trace.names is None else ", ".join(trace.names)
+    say(one_line(trace.question), bold=True)
+    say(one_line(f"{trace.id}: {trace.kind} by {asker}, {trace.started[:19]} UTC, {duration(trace.seconds)}"), dim=True)
+    for stage in trace.stages:
+        tokens = f", {stage.input_tokens:,} tokens in and {stage.output_tokens:,} out, cost {money(stage.cost)}"
+        say(f"\n{stage.name}", bold=True, end="")
+        say(f"  {duration(stage.seconds)}{tokens if stage.input_tokens else ''}")
+        shown = stage.candidates[:_CANDIDATES_SHOWN]
+        show_table((f"{n}.", f"{c.score:6.3f}", f"{c.start}-{c.end}", c.document) for n, c in enumerate(shown, 1))
+        if len(stage.candidates) > len(shown):
+            say(f"{len(stage.candidates) - len(shown)} more in --json", dim=True)
+    if trace.answer:
+        say(
+            f"\nRefused ({trace.refusal}):" if trace.refusal else f"\nAnswered, with confidence {trace.confidence:.2f}:"
+        )
+        say(wrapped(trace.answer, indent=2))
+    if trace.verdict:
+        say(one_line(f"Voted {trace.verdict}" + (f": {trace.comment}" if trace.comment else ".")))
+    show_problems("warning", trace.warnings, every=True)
+
+
+def _shortened(cell: str) -> str:
+    text = one_line(cell)
+    return text if len(text) <= _LONG_CELL else text[: _LONG_CELL - 3] + "..."

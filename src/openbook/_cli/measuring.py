@@ -1,0 +1,129 @@
+"""eval, why, tune, questions, report, trace and feedback."""
+
+from typing import Literal
+
+import click
+
+from openbook._cli import measures
+from openbook._cli.options import Asker, Place, on_book, scoped
+from openbook._cli.output import DONE, FAILED, counted, emit, say, show_problems
+from openbook._cli.progress import progress_shown
+
+html_option = click.option("--html", metavar="FILE", help="Also write one self-contained page with charts.")
+
+
+@click.command("eval")
+@click.argument("golden", metavar="QUESTIONS")
+@click.option("--no-generation", is_flag=True, help="Score the search alone, which is quicker and calls no LLM.")
+@click.option("--llm", metavar="PROVIDER/MODEL", help="Answer with this LLM, for this run only.")
+@click.option("--judge", metavar="PROVIDER/MODEL", help="Also let this LLM grade the answers.")
+@click.option("--save", metavar="FILE", help="Save this run, as a baseline for later ones.")
+@click.option("--baseline", metavar="FILE", help="Compare with a saved run. A drop beyond noise exits with 1.")
+@click.option("--ragas", metavar="FILE", help="Write the answers and contexts as JSON Lines for RAGAS.")
+@click.option("--trec", metavar="FOLDER", help="Write qrels, and a TREC run file for each stage.")
+@html_option
+@scoped
+@on_book
+def evaluate(
+    place: Place,
+    asker: Asker,
+    golden: str,
+    no_generation: bool,
+    llm: str | None,
+    judge: str | None,
+    **files: str | None,
+) -> int:
+    """Score a golden set, in JSON Lines or CSV: retrieval apart from generation, and failures by stage.
+
+    \b
+    openbook eval golden.csv --baseline main.json --html eval.html
+    """
+    from openbook._evaluate.summaries import of_evaluation
+
+    with progress_shown() as progress:
+        run = place.open(llm=llm).eval(
+            golden,
+            names=asker.names or None,
+            where=asker.where,
+            at=asker.at,
+            generation=not no_generation,
+            judge=judge,
+            progress=progress,
+            **files,
+        )
+    if place.as_json:
+        emit(run)
+    else:
+        measures.show_sections(of_evaluation(run))
+        show_problems("warning", (*run.missing, *run.warnings), every=True)
+        show_problems("failed", run.failed)
+    return FAILED if run.failed or (run.comparison and run.comparison.dropped) else DONE
+
+
+@click.command()
+@click.argument("question")
+@click.option("--expect", metavar="TEXT", help="Words from the document that should have answered.")
+@click.option("--source", metavar="NAME", help="The end of that document's id, if you know it.")
+@click.option("--llm", metavar="PROVIDER/MODEL", help="Answer with this LLM, for this question only.")
+@scoped
+@on_book
+def why(place: Place, asker: Asker, question: str, expect: str | None, source: str | None, llm: str | None) -> None:
+    """Say at which stage the expected text was lost, and what to change.
+
+    \b
+    openbook why "How long do refunds take?" --expect "five business days"
+    """
+    book = place.open(llm=llm)
+    found = book.why(question, expect, source=source, names=asker.names or None, where=asker.where, at=asker.at)
+    (emit if place.as_json else measures.show_diagnosis)(found)
+
+
+@click.command()
+@click.option("--since", metavar="TIME", help="Only questions from then on, as in 2024-03-01.")
+@click.option("--storage-price", metavar="DOLLARS", type=float, help="For a GB and month. [default: 0.10]")
+@html_option
+@on_book
+def report(place: Place, since: str | None, storage_price: float | None, html: str | None) -> None:
+    """Show latency by stage, tokens, cost, and the topics of weak questions.
+
+    \b
+    openbook report --since 2024-03-01 --html report.html
+    """
+    from openbook._evaluate.summaries import of_report
+
+    found = place.open().report(since=since, storage_price=storage_price, html=html)
+    if place.as_json:
+        emit(found)
+    else:
+        measures.show_sections(of_report(found))
+        show_problems("warning", found.warnings, every=True)
+
+
+@click.command()
+@click.argument("wanted", metavar="[ID]", required=False)
+@on_book
+def trace(place: Place, wanted: str | None) -> None:
+    """Show one question stage by stage: the one with this id, or the latest.
+
+    \b
+    openbook trace 3f9c2a7e5b1d4c68
+    """
+    (emit if place.as_json else measures.show_trace)(place.open().trace(wanted))
+
+
+@click.command()
+@click.argument("wanted", metavar="ID")
+@click.argument("verdict", type=click.Choice(["up", "down"]))
+@click.option("--comment", metavar="TEXT", help="What was wrong, or right.")
+@on_book
+def feedback(place: Place, wanted: str, verdict: Literal["up", "down"], comment: str | None) -> None:
+    """Attach a verdict to a question's trace. `report` lists those voted down.
+
+    \b
+    openbook feedback 3f9c2a7e5b1d4c68 down --comment "That is last year's price."
+    """
+    place.open().feedback(wanted, verdict, comment)
+    emit({"trace": wanted, "verdict": verdict}) if place.as_json else say(f"Voted {verdict}.")
+
+
+COMMANDS = (evaluate, why, report, trace, feedback)

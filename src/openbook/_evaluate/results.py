@@ -1,0 +1,208 @@
+"""What measuring gives. A result's fields are the keys of its JSON. Times are seconds, and costs US dollars."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from openbook._types import Problem, Usage
+
+LostAt: TypeAlias = Literal["source", "parse", "chunk", "scope", "retrieve", "rerank", "context", "answer"]
+Metrics: TypeAlias = Mapping[str, float | None]  # None where no question had the labels that it needs.
+Ranks: TypeAlias = Mapping[str, int | None]  # From 1, for keyword, vector, fused, reranked and context.
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Diagnosis:
+    """`stage` is where the expected text was lost, or None when it reached the answer."""
+
+    stage: LostAt | None
+    advice: str
+    document: str | None
+    ranks: Ranks
+    answer: str | None
+    refusal: str | None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Interval:
+    """The 95% confidence interval of a mean over this many questions."""
+
+    low: float
+    high: float
+    questions: int
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class ScoredQuestion:
+    """`stage` is None unless it failed, and "unknown" for a wrong answer to a question without evidence."""
+
+    id: str
+    line: int
+    question: str
+    scores: Mapping[str, float]
+    stage: LostAt | Literal["unknown"] | None
+    advice: str
+    ranks: Ranks
+    answer: str | None
+    refusal: str | None
+    seconds: float
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Change:
+    """One metric in two runs of the same questions. `won` and `lost` hold ids. `p` is the chance that it is noise."""
+
+    metric: str
+    before: float
+    after: float
+    p: float
+    verdict: Literal["better", "worse", "noise"]
+    won: tuple[str, ...]
+    lost: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Comparison:
+    """`dropped` is true when any metric got worse beyond noise."""
+
+    dropped: bool
+    questions: int
+    changes: tuple[Change, ...]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Evaluation:
+    """`stages` holds the retrieval metrics for keyword, vector, fused and reranked.
+
+    `intervals` is keyed by "retrieval", "generation" or a stage, then by metric. `failures` counts questions by the
+    stage that lost them. `missing` names evidence that is not in the book, and `failed` questions that met an error.
+    """
+
+    retrieval: Metrics
+    generation: Metrics
+    stages: Mapping[str, Metrics]
+    intervals: Mapping[str, Mapping[str, Interval]]
+    definitions: Mapping[str, str]
+    failures: Mapping[str, int]
+    questions: tuple[ScoredQuestion, ...]
+    comparison: Comparison | None
+    settings: Mapping[str, Any]
+    usage: Usage
+    missing: tuple[Problem, ...]
+    failed: tuple[Problem, ...]
+    warnings: tuple[Problem, ...]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Trial:
+    """`settings` holds what differs from the book's. `seconds` is the median for one question."""
+
+    settings: Mapping[str, Any]
+    quality: float
+    interval: Interval
+    seconds: float
+    chunks: int
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Tuning:
+    """`trials` and `budgets` are scored on the questions for choosing, and `held_out` on the others.
+
+    `recommended` holds the settings whose gain held up, and is empty when none is beyond noise.
+    """
+
+    recommended: Mapping[str, Any]
+    applied: bool
+    advice: str
+    trials: tuple[Trial, ...]
+    budgets: tuple[Trial, ...]
+    chosen: Mapping[str, Any]
+    held_out: tuple[Change, ...]
+    choosing_questions: int
+    held_out_questions: int
+    embedding: Usage
+    warnings: tuple[Problem, ...]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Latency:
+    questions: int
+    median: float
+    p95: float
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class WeakQuestion:
+    """`reason` is downvoted, refused or unsure. `trace` is the latest of the `times` that it was asked."""
+
+    question: str
+    reason: str
+    times: int
+    trace: str
+    comment: str | None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Topic:
+    name: str
+    times: int
+    questions: tuple[WeakQuestion, ...]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Report:
+    """What the stored traces show.
+
+    `counts` holds searches, asks, refused, unsure, upvoted and downvoted. `latency` is keyed by stage, and by "search"
+    and "ask" for a whole question. `tokens` holds embedding, input and output. `costs` holds embedding, storage (for a
+    month) and generation, each None when a price is unknown.
+    """
+
+    first: str | None
+    last: str | None
+    counts: Mapping[str, int]
+    latency: Mapping[str, Latency]
+    tokens: Mapping[str, int]
+    costs: Mapping[str, float | None]
+    bytes: int
+    topics: tuple[Topic, ...]
+    warnings: tuple[Problem, ...]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class TracedCandidate:
+    document: str
+    version: int
+    start: int
+    end: int
+    score: float
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class TracedStage:
+    name: str
+    seconds: float
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    candidates: tuple[TracedCandidate, ...]
+    details: Mapping[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class StoredTrace:
+    """`kind` is search or ask. `names` is None for the owner. `verdict` and `comment` come from `feedback`."""
+
+    id: str
+    started: str
+    kind: str
+    question: str
+    names: tuple[str, ...] | None
+    seconds: float
+    answer: str | None
+    refusal: str | None
+    confidence: float | None
+    verdict: str | None
+    comment: str | None
+    stages: tuple[TracedStage, ...]
+    warnings: tuple[Problem, ...]

@@ -1,0 +1,85 @@
+"""Put a question to the book as a user would, but keep the whole trace and record nothing."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from openbook._answer.gathering import HITS
+from openbook._evaluate.golden import Golden
+from openbook._evaluate.remembering import RememberingEmbedder, RememberingReranker
+from openbook._scope import Scope
+from openbook._search.searcher import Searcher
+from openbook._settings import Settings
+from openbook._trace import Candidate, Trace
+from openbook._types import Answer, Citation, Hit, Problem, SearchResult
+from openbook._wiring import Wiring
+
+DEPTH = 100  # Chunks, so that there are ten distinct documents to score even when a few long ones fill the top.
+STAGES = {"keyword": "keyword", "vector": "vector", "fused": "fuse", "reranked": "rerank"}  # Ours, and the trace's.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """`hits` are those that search handed on."""
+
+    trace: Trace
+    hits: list[Candidate]
+    answer: Answer | None = None
+    seconds: float
+    warnings: tuple[Problem, ...]
+
+    def rankings(self, stage: str) -> list[list[Candidate]]:
+        """There are several when answering searched more than once, as it does for a comparison."""
+        return [one.candidates for one in self.trace.stages if one.name == STAGES.get(stage, stage)]
+
+    @property
+    def context(self) -> list[Candidate]:
+        return [passage for passages in self.rankings("context") for passage in passages]
+
+    def as_first_page(self) -> "Run":
+        """A deep search, cut to what a user or a drafter would get."""
+        return replace(self, hits=self.hits[:HITS])
+
+
+class Runner:
+    def __init__(self, wiring: Wiring, scope: Scope, *, embedder: RememberingEmbedder | None = None) -> None:
+        self.wiring = wiring
+        self.settings: Settings = wiring.settings()
+        self.embedder = embedder or RememberingEmbedder(wiring.embedder(self.settings), wiring.store)
+        reranker = wiring.reranker(self.settings)
+        self.reranker = None if reranker is None else RememberingReranker(reranker)
+        self._scope = scope
+
+    def scope(self, golden: Golden) -> Scope:
+        return replace(self._scope, conditions=(*self._scope.conditions, *golden.conditions))
+
+    def search(self, golden: Golden) -> Run:
+        trace, shelf, started = Trace(question=golden.question), self._shelf(golden), self._clock()
+        result = shelf.search(golden.question, k=DEPTH, history=golden.history, trace=trace)
+        return Run(trace=trace, hits=stretches(result.hits), seconds=self._clock() - started, warnings=result.warnings)
+
+    def ask(self, golden: Golden) -> Run:
+        trace, shelf, started = Trace(question=golden.question), self._shelf(golden), self._clock()
+        answerer = self.wiring.answerer(self.settings)
+        *events, answer = answerer.stream(golden.question, shelf=shelf, history=golden.history, trace=trace)
+        assert isinstance(answer, Answer)
+        hits = stretches(hit for event in events if isinstance(event, SearchResult) for hit in event.hits)
+        return Run(trace=trace, hits=hits, answer=answer, seconds=self._clock() - started, warnings=answer.warnings)
+
+    def prompt(self, golden: Golden) -> Run:
+        """As far as the context that an LLM would get."""
+        trace, shelf, started = Trace(question=golden.question), self._shelf(golden), self._clock()
+        self.wiring.answerer(self.settings).prompt(golden.question, shelf=shelf, history=golden.history, trace=trace)
+        return Run(trace=trace, hits=[], seconds=self._clock() - started, warnings=())
+
+    def _shelf(self, golden: Golden) -> Searcher:
+        searcher = self.wiring.searcher(self.settings, self.scope(golden))
+        return replace(searcher, embedder=self.embedder.encoder, reranker=self.reranker)
+
+    def _clock(self) -> float:
+        """Runs as if nothing were remembered."""
+        return time.perf_counter() + self.embedder.seconds_saved + (self.reranker.seconds_saved if self.reranker else 0)
+
+
+def stretches(found: Iterable[Hit | Citation]) -> list[Candidate]:
+    return [Candidate(one.document, one.version, one.start, one.end, getattr(one, "score", 0.0)) for one in found]
