@@ -44,6 +44,14 @@ def answers(url):
         return False
 
 
+def server_url(request, kind):
+    if kind != "pgvector":
+        return request.getfixturevalue("chroma_url") if kind == "chroma" else None
+    if "postgres_url" in request.fixturenames:  # A database of its own is slow to make, so a test has to ask.
+        return request.getfixturevalue("postgres_url")
+    return request.getfixturevalue("postgres_server") + "/postgres"
+
+
 @pytest.fixture(params=["builtin", "faiss", "qdrant-local", "pgvector", "chroma", *FAKES])
 def place(request, tmp_path, monkeypatch):
     """Somewhere to keep an index. Each `open()` is another handle on the same one, as a second server has."""
@@ -52,8 +60,7 @@ def place(request, tmp_path, monkeypatch):
         monkeypatch.setenv(variable, KEY)
     with ExitStack() as stack:
         fake = stack.enter_context(serving(FAKES[request.param]())) if request.param in FAKES else None
-        server = {"pgvector": "postgres_url", "chroma": "chroma_url"}.get(kind)
-        url = request.getfixturevalue(server) if server else fake and fake.url
+        url = fake.url if fake else server_url(request, kind)
 
         def open_index(metric="cosine", name=name):
             index = open_vector_index(kind, folder=tmp_path / name, url=url, name=name, metric=metric)

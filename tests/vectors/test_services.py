@@ -165,6 +165,7 @@ def sql(url, statement):
 
 
 @only("pgvector")
+@pytest.mark.usefixtures("postgres_url")
 @pytest.mark.parametrize(("dimensions", "graph"), [(2000, "vector_ip_ops"), (3072, "halfvec_ip_ops"), (4096, None)])
 def test_pgvector_takes_vectors_wider_than_its_graph(place, dimensions, graph):
     ids, vectors = sample(5, dimensions)
@@ -175,6 +176,7 @@ def test_pgvector_takes_vectors_wider_than_its_graph(place, dimensions, graph):
 
 
 @only("pgvector")
+@pytest.mark.usefixtures("postgres_url")
 def test_pgvector_walks_its_graph_past_ef_search(place):
     sql(place.url, f"ALTER DATABASE {place.url.rpartition('/')[2]} SET enable_seqscan = off")
     ids, vectors = sample(500)
@@ -188,6 +190,7 @@ def test_pgvector_walks_its_graph_past_ef_search(place):
 
 
 @only("pgvector")
+@pytest.mark.usefixtures("postgres_url")
 def test_pgvector_survives_lost_connections_and_notices_an_emptied_table(place):
     index = filled(place.open(), ids_of(1), AXES[:1], position=5)
     others = "datname = current_database() AND pid <> pg_backend_pid()"
@@ -199,6 +202,7 @@ def test_pgvector_survives_lost_connections_and_notices_an_emptied_table(place):
 
 
 @only("pgvector")
+@pytest.mark.usefixtures("postgres_url")
 def test_pgvector_finds_its_extension_outside_the_search_path(place):
     sql(place.url, "CREATE EXTENSION vector; CREATE SCHEMA handbook")
     url = f"{place.url}?options=-csearch_path%3Dhandbook"
