@@ -9,8 +9,7 @@ from openbook._ingest.parsers import parse
 def read(name, content):
     """The one document of a file that reads without trouble."""
     reading = parse(name, content.encode() if isinstance(content, str) else content)
-    assert reading.failures == ()
-    assert reading.warnings == ()
+    assert not reading.failures + reading.warnings, reading.failures + reading.warnings
     (document,) = reading.documents
     return document
 
@@ -81,7 +80,7 @@ def compound(streams):
 
     table, data = [0xFFFFFFFD, 2, end], b""
     directory = entry("Root Entry", 5, free, 1, end, 0)
-    for number, (name, content) in enumerate(streams.items(), start=1):
+    for number, (name, content) in enumerate(sorted(streams.items(), key=lambda s: len(s[0])), start=1):
         sectors = max(8, -(-len(content) // 512))  # Smaller streams would need a table of their own.
         directory += entry(name, 2, number + 1 if number < len(streams) else free, free, len(table), sectors * 512)
         table += [*range(len(table) + 1, len(table) + sectors), end]

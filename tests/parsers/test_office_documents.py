@@ -109,6 +109,23 @@ def test_rich_text():
     assert (document.text, document.title, document.metadata) == ("Café: five.", "Fees", {"author": "Ada"})
 
 
+def test_deleted_and_hidden_text_in_an_old_word_file_is_not_read():
+    runs = [("The fee is ", b""), ("nine ", b"\x00\x08\x81"), ("eight ", b"\x3c\x08\x01\x37\x08\x00"), ("five.\r", b"")]
+    words = "".join(said for said, _ in runs).encode()
+    ends = [1024 + len("".join(said for said, _ in runs[:count])) for count in range(len(runs) + 1)]
+    page = struct.pack("<5I4B", *ends, 16, 24, 32, 40).ljust(32, b"\0")
+    page += b"".join((bytes([len(marks)]) + marks).ljust(16, b"\0") for _, marks in runs)
+    pieces = b"\x02" + struct.pack("<IIIHIH", 16, 0, len(words), 0, 2048 | 1 << 30, 0)
+    header = bytearray(1024)
+    # The signature and version, the sizes of the header's parts, the text's length, the properties and the pieces.
+    for at, value in {0: 0xC1A5EC, 32: 14, 62: 22, 76: len(words), 152: 93, 0xFE: 12, 0x1A2: 12, 0x1A6: 21}.items():
+        struct.pack_into("<I", header, at, value)
+    document = header + words.ljust(512, b"\0") + page.ljust(511, b"\0") + bytes([len(runs)])
+    content = compound({"WordDocument": bytes(document), "0Table": struct.pack("<3I", 1024, ends[-1], 3) + pieces})
+
+    assert read("a.doc", content).text == "The fee is five."
+
+
 def test_an_ebook_is_read_in_the_order_of_its_spine():
     package = (
         '<package xmlns="http://www.idpf.org/2007/opf" xmlns:dc="http://purl.org/dc/elements/1.1/">'
@@ -181,8 +198,14 @@ def test_an_old_presentation_gives_the_live_copy_of_each_slide():
     def words(kind, said):
         return record(0x0F9F, struct.pack("<I", kind)) + record(0x0FA0, said.encode("utf-16-le"))
 
-    def slide(title, notes=0):
-        return record(0x03EE, record(0x03EF, struct.pack("<16xI4x", notes)), words(0, title), container=True)
+    def slide(title, notes=0, shapes=b""):
+        return record(0x03EE, record(0x03EF, struct.pack("<16xI4x", notes)), words(0, title), shapes, container=True)
+
+    def cell(left, top, said):
+        return record(0xF004, record(0xF00F, struct.pack("<4i", left, top, 0, 0)), words(4, said), container=True)
+
+    marked = record(0xF004, record(0xF122, struct.pack("<HI", 0x039F, 1), instance=1), container=True)
+    table = record(0xF003, marked, cell(9, 9, "d"), cell(0, 0, "a"), cell(9, 0, "b"), container=True)
 
     def listed(instance, *pairs):
         entries = (record(0x03F3, struct.pack("<5I", reference, 0, 0, identity, 0)) for reference, identity in pairs)
@@ -194,7 +217,7 @@ def test_an_old_presentation_gives_the_live_copy_of_each_slide():
         root,
         slide("Stale"),
         slide("Two", 300),
-        slide("Één"),
+        slide("Één", 0, table),
         record(0x03F0, words(2, "Pause"), container=True),
     ):
         offsets.append(len(stream))
@@ -205,4 +228,4 @@ def test_an_old_presentation_gives_the_live_copy_of_each_slide():
 
     document = read("a.ppt", compound({"PowerPoint Document": stream + directory + edit, "Current User": user}))
 
-    assert page_texts(document) == ["## Één", "## Two\n\nNotes: Pause"]
+    assert page_texts(document) == ["## Één\n\n| a | b |\n| --- | --- |\n|  | d |", "## Two\n\nNotes: Pause"]

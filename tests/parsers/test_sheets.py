@@ -212,6 +212,17 @@ def test_a_title_above_the_header_is_not_the_header():
     assert read("a.csv", content).text == f"Prices, March\n\nDraft\n\n{TABLE}"
 
 
+def test_lines_of_metadata_and_a_header_of_two_rows():
+    content = "Exported:,2024-05-06\nWho,,Pay,\nname,city,net,tax\nAda,Oslo,1,2\n"
+
+    assert read("a.csv", content).text.replace("| --- " * 4 + "|\n", "").splitlines() == [
+        "Exported: 2024-05-06",
+        "",
+        "| Who name | Who city | Pay net | Pay tax |",
+        "| Ada | Oslo | 1 | 2 |",
+    ]
+
+
 def test_a_quote_that_is_never_closed_swallows_no_rows():
     reading = parse("a.csv", b'a,b\n1,"open\n2,two\n3,three\n')
 

@@ -1,6 +1,5 @@
 """What a reader is given, and what it may yield."""
 
-import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from typing import TypeAlias
 from openbook import _limits
 from openbook._errors import OpenbookError
 from openbook._ingest.parsed import Parsed
+from openbook._text.decoding import decode
 from openbook._types import Problem
 
 # A worker sets this, to tell its pool that a long file is slow and not stuck.
@@ -27,15 +27,10 @@ class File:
 
     def text(self) -> str:
         """The content as text, with plain line feeds."""
-        import chardet
-
-        encoding = chardet.detect(
-            self.content, max_bytes=sys.maxsize, prefer_superset=True, encoding_era=chardet.EncodingEra.MODERN_WEB
-        )["encoding"]
-        if encoding is None:
+        text = decode(self.content)
+        if text is None:
             raise unsupported()
-        text = self.content.decode(encoding, errors="replace").removeprefix("\ufeff")
-        return text.replace("\r\n", "\n").replace("\r", "\n")
+        return text
 
 
 @dataclass(frozen=True)

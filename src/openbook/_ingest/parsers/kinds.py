@@ -6,6 +6,7 @@ So a signature in the content decides first, and the ending only chooses among f
 
 import re
 
+from openbook._errors import OpenbookError
 from openbook._ingest.parsers.file import File, unsupported
 
 # Endings of source code, and the language that `Parsed.syntax` names.
@@ -121,7 +122,7 @@ def reader_for(file: File) -> str:
         return "pdf.read"
     try:
         opening = file.text()[:2000]
-    except Exception:
+    except OpenbookError:
         if file.ending in _BINARY_DOCUMENT_ENDINGS:
             raise ValueError(f"its content is not that of a .{file.ending} file") from None
         raise

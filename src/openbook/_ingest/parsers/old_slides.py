@@ -15,6 +15,7 @@ from openbook._types import Page
 
 _SLIDE_ATOM, _SLIDE_ENTRY, _SHOW_INFO, _PLACEHOLDER = 0x03EF, 0x03F3, 0x03F9, 0x0BC3
 _TEXT_KIND, _WIDE_TEXT, _NARROW_TEXT, _SLIDE_LIST, _SHAPE = 0x0F9F, 0x0FA0, 0x0FA8, 0x0FF0, 0xF004
+_GROUP, _ANCHOR, _MORE_OPTIONS, _TABLE_PROPERTY = 0xF003, 0xF00F, 0xF122, 0x039F
 _SLIDES, _NOTES = 0, 2  # Instances of the slide list.
 _TITLES = {6: 1, 0: 2}  # Kinds of text, and the level of their heading.
 _FURNITURE = range(7, 11)  # Placeholders for the date, slide number, footer and header.
@@ -84,16 +85,43 @@ def _children(body: memoryview) -> Iterator[_Record]:
 
 def _leaves(body: memoryview) -> Iterator[_Record]:
     for record in _children(body):
+        if record.kind == _GROUP and _is_table(record):
+            yield record
+            continue
         leaves = list(_leaves(record.body)) if record.is_container else [record]
         is_furniture = any(leaf.kind == _PLACEHOLDER and leaf.body[4] in _FURNITURE for leaf in leaves)
         if not (record.kind == _SHAPE and is_furniture):
             yield from leaves
 
 
+def _is_table(group: _Record) -> bool:
+    """A table is a group of boxes, whose first shape says that it is one."""
+    own = next(_children(group.body), group)
+    return any(
+        struct.unpack_from("<H", options.body, 6 * index)[0] == _TABLE_PROPERTY
+        for options in _children(own.body)
+        if options.kind == _MORE_OPTIONS
+        for index in range(options.instance)
+    )
+
+
+def _table(group: _Record) -> str:
+    cells = {}
+    for shape in _children(group.body):
+        leaves = list(_leaves(shape.body))
+        anchor = next((leaf for leaf in leaves if leaf.kind == _ANCHOR), None)
+        if anchor and (text := " ".join(_texts(leaves))):
+            cells[struct.unpack_from("<ii", anchor.body)] = text
+    lefts, tops = (sorted({corner[axis] for corner in cells}) for axis in (0, 1))
+    return writing.table([cells.get((left, top), "") for left in lefts] for top in tops)
+
+
 def _texts(records: list[_Record]) -> Iterator[str]:
     kind = -1
     for record in records:
-        if record.kind == _TEXT_KIND:
+        if record.kind == _GROUP:
+            yield _table(record)
+        elif record.kind == _TEXT_KIND:
             kind = record.body[0]
         elif record.kind in (_WIDE_TEXT, _NARROW_TEXT):
             text = str(record.body, "utf-16-le" if record.kind == _WIDE_TEXT else "latin-1", "replace")

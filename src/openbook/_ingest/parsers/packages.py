@@ -59,8 +59,9 @@ def read_compound(file: File) -> Iterator[Found]:
         pages: tuple[Page, ...] = ()
         if compound.exists("WordDocument"):
             from openbook._ingest.parsers.documents import to_markdown
+            from openbook._ingest.parsers.hidden import struck_old_word
 
-            text = to_markdown(file.content, "doc")
+            text = to_markdown(struck_old_word(file.content), "doc")
         elif compound.exists("PowerPoint Document"):
             from openbook._ingest.parsers.old_slides import to_pages
 
@@ -76,16 +77,20 @@ def read_compound(file: File) -> Iterator[Found]:
         else:
             raise unsupported()
         stated = compound.get_metadata()
-        codepage = {65001: "utf-8", 1200: "utf-16-le", 10000: "mac-roman"}.get(
-            number := (stated.codepage or 1252) % 65536
-        )
-        title, author = (
-            value.decode(codepage or f"cp{number}", "replace") if isinstance(value, bytes) else value
-            for value in (stated.title, stated.author)
-        )
+        title, author = (_property(value, stated.codepage) for value in (stated.title, stated.author))
         yield described(
             text, title=title, author=author, saved=stated.last_saved_time or stated.create_time, pages=pages
         )
+
+
+def _property(value: bytes | str | None, codepage: int | None) -> str | None:
+    if not isinstance(value, bytes):
+        return value
+    number = (codepage or 1252) % 65536  # It is stored as a signed number.
+    try:
+        return value.decode({1200: "utf-16-le", 10000: "mac-roman"}.get(number, f"cp{number}"), "replace")
+    except LookupError:  # Python lacks some of Windows' code pages, and a title is not worth failing for.
+        return None
 
 
 class Package:

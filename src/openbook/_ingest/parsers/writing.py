@@ -10,8 +10,8 @@ from openbook._types import Page
 
 BOLD_HEADING_LEVEL = 4  # Below the styled headings that a document may also have.
 _BOLD_HEADING_CHARACTERS = 100  # About one printed line.
-# Soft hyphens, zero-width spaces and control characters split words for search, and show nothing.
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\ufffe]")
+# A terminal's colours, control characters, soft hyphens and zero-width spaces show nothing, and split words for search.
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\ufffe]")
 _NO_DESCRIPTION = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|emf|wmf)\s*$|automatically generated|AI-generated content")
 _UNFINISHED = re.compile(r"[^#|].*[\w,;)-]")
 _LOOKS_LIKE_MARKUP = re.compile(r"^(?=#{1,6}(?: |$)|```|~~~|\||[=-]{3,}$)", re.MULTILINE)

@@ -156,7 +156,8 @@ def _is_heading(paragraph: Paragraph, body_size: float, bookmarks: set[str]) -> 
         return True
     words = [word for word in text.split() if len(word) > 3]
     in_title_case = 0 < len(words) <= 8 and all(not word[0].islower() for word in words) and not text.endswith(".")
-    return paragraph.lines == 1 and in_title_case and (style.italic or text.isupper() or bool(_NUMBERED.match(text)))
+    is_subsection = (numbered := _NUMBERED.match(text)) is not None and bool(numbered[1])  # "1." may be a list.
+    return paragraph.lines == 1 and in_title_case and (style.italic or text.isupper() or is_subsection)
 
 
 def _letters(text: str) -> str:

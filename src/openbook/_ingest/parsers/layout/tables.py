@@ -17,6 +17,7 @@ _YEAR = re.compile(r"(?:19|20)\d\d ?(?:\(\w\)|\*)?")
 _LEADER = re.compile(r"(?: ?\.){5,} ?")
 _ROW_GAP_EMS = 3.6  # Padded rows are up to about three lines apart.
 _WRAP_GAP_EMS = 1.45  # Lines inside one cell are about 1.2 apart.
+_STAGGER_EMS = 0.8  # Closer than two lines can be: cells of different heights, centred in one row.
 _LONE_ROWS = 6  # Subheadings and wrapped lines in a row, before the table counts as ended.
 _PROSE_WIDTH = 0.75  # Of the table's. A lone line that is wider belongs to a paragraph.
 _HEADER_ROWS = 6
@@ -119,6 +120,8 @@ def _end_of_table(rows: list[Row], start: int) -> int:
             last, count, right = at, count + 1, max(right, row[-1].right)
         elif last == at - 1 and gap < _WRAP_GAP_EMS and _continues(row[0], rows[last], rows[start]):
             last = at
+        elif not has_figures and gap > 1.8 and len(rows[last]) > 1 and row[0].left < rows[last][1].left < row[0].right:
+            break  # The caption of the next table.
         elif at - last > _LONE_ROWS or row[0].right - row[0].left > _PROSE_WIDTH * (right - left):
             break
     return last + 1 if count > 1 else start
@@ -218,7 +221,7 @@ def _is_same_row(
 ) -> bool:
     if any(_is_figure(one) and _is_figure(other) for one, other in zip(above, cells, strict=True)):
         return False
-    if interleaved:
+    if interleaved or _gap(last[0], row[0]) < _STAGGER_EMS:
         return True
     if _gap(last[0], row[0]) > _WRAP_GAP_EMS:
         return False

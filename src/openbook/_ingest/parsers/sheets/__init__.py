@@ -141,10 +141,7 @@ def _opens_a_table(ahead: list[Cells], block: list[Cells]) -> bool:
 
 def _titles_and_table(rows: list[Cells]) -> list[str]:
     widest = max(map(len, rows))
-    start = 0
-    while start < min(_TITLE_ROWS, len(rows) - 1) and widest > 1 and len(rows[start]) <= max(1, widest // 3):
-        start += 1
-    start = start if len(rows[start]) > max(1, widest // 3) else 0
+    start = next((at for at, cells in enumerate(rows[: _TITLE_ROWS + 1]) if not _is_title(cells, widest)), 0)
     titles = [writing.paragraph(" ".join(cells.values())) for cells in rows[:start]]
     columns = sorted({column for cells in rows[start:] for column in cells})
     if 3 * len(columns) * len(rows) > _limits.TEXT_CHARACTERS:
@@ -155,13 +152,24 @@ def _titles_and_table(rows: list[Cells]) -> list[str]:
     return [*titles, writing.table([cells.get(column, "") for column in columns] for cells in body)]
 
 
+def _is_title(cells: Cells, widest: int) -> bool:
+    """A line of its own, or a label beside its value, such as "Exported:" and a date."""
+    is_pair = len(cells) == 2 and max(cells) - min(cells) == 1
+    return (len(cells) == 1 and widest > 1) or (is_pair and widest > 3)
+
+
 def _with_one_header(rows: list[Cells], columns: list[int]) -> list[Cells]:
     """Join a header of two rows, in which "Results" stands over both "Accuracy" and "Time"."""
     if len(rows) < 3:
         return rows
     upper, lower = rows[:2]
-    fills_gaps = lower.keys() - upper.keys() and lower.get(columns[0], upper.get(columns[0])) == upper.get(columns[0])
-    if not fills_gaps or len(lower) < 2 or any(map(_NUMBER.fullmatch, lower.values())):
+    keeps_first = lower.get(columns[0], upper.get(columns[0])) == upper.get(columns[0])
+    is_spanning = columns[0] in upper and 2 * len(upper) <= len(lower)
+    if (
+        not (lower.keys() - upper.keys() and (keeps_first or is_spanning))
+        or len(lower) < 2
+        or any(map(_NUMBER.fullmatch, lower.values()))
+    ):
         return rows
     header, over = {}, ""
     for column in columns:
