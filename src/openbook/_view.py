@@ -75,7 +75,7 @@ class View:
     ) -> builtins.list[Message]:
         """Exactly what an LLM would be sent, without calling one. Empty when the question is refused before that."""
         trace, settings = Trace(question=checked_question(question)), self._wiring.settings()
-        shelf = self._wiring.searcher(settings, self._scope(where, at))
+        shelf = self._wiring.searcher(settings, self._scope(where, at), for_answers=True)
         answerer = self._wiring.answerer(settings)
         return answerer.prompt(trace.question, shelf=shelf, history=checked_history(history), trace=trace)
 
@@ -157,7 +157,7 @@ class View:
     def _events(
         self, trace: Trace, scope: Scope, history: Sequence[Message], settings: Settings
     ) -> Generator[Event, None, None]:
-        shelf = self._wiring.searcher(settings, scope)
+        shelf = self._wiring.searcher(settings, scope, for_answers=True)
         events: Any = self._wiring.answerer(settings).stream(trace.question, shelf=shelf, history=history, trace=trace)
         with closing(events):
             for event in events:

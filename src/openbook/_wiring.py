@@ -135,18 +135,21 @@ class Wiring:
         key = (book, space, settings.language, settings.vectors_index, settings.vectors_url, settings.vectors_metric)
         return self._keep(key, lambda: Indexes(self.store, book, settings, space, self.own.vector_index))
 
-    def searcher(self, settings: Settings, scope: Scope) -> Searcher:
+    def searcher(self, settings: Settings, scope: Scope, *, for_answers: bool = False) -> Searcher:
         from openbook._search.searcher import Searcher
         from openbook._search.visible import AllowedCache
 
+        indexes = self.indexes(settings)
         return Searcher(
             store=self.store,
             scope=scope,
             settings=settings,
-            indexes=self.indexes(settings),
+            indexes=indexes,
             embedder=self.embedder(settings),
             reranker=self.reranker(settings),
             allowed=self._keep("allowed", AllowedCache),
+            copies=self._keep(("copies", indexes), dict),
+            for_answers=for_answers,
         )
 
     def answerer(self, settings: Settings) -> Answerer:

@@ -5,7 +5,7 @@ does, many. Its marks are short hashes that let the next sync see what changed w
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import NamedTuple
@@ -52,13 +52,16 @@ _DOCUMENTS = (
 )
 
 
-def known(db: Transaction, source: int) -> Iterator[tuple[int, ...]]:
-    """Each item's four marks, id and count of documents, in the order of the key's mark."""
-    return db.stream(
-        "SELECT key_mark, stamp_mark, content_mark, allow_mark, id, documents FROM items "
-        "WHERE source + 0 = ? ORDER BY key_mark",
-        source,
-    )
+def known(db: Transaction, source: int, keys: Collection[str] | None) -> Iterator[tuple[int, ...]]:
+    """Each item's four marks, id and count of documents, in the order of the key's mark; or only these items'."""
+    select = "SELECT key_mark, stamp_mark, content_mark, allow_mark, id, documents FROM items"
+    if keys is None:
+        return db.stream(f"{select} WHERE source = ? ORDER BY key_mark", source)
+    return db.stream(f"{select} WHERE source = ? AND key IN ? ORDER BY key_mark", source, list(keys))
+
+
+def last_id(db: Transaction) -> int:
+    return int(facts.get(db, "last id of items", 0))
 
 
 def ids_of(db: Transaction, source: int, keys: list[str]) -> dict[str, int]:

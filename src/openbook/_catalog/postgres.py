@@ -37,13 +37,15 @@ class PostgresTransaction:
 
     def __init__(self, connection: Any) -> None:
         self._connection = connection
+        self.rows_written = 0
 
     def run(self, sql: str, *parameters: Any) -> None:
-        self._connection.execute(_translate(sql), parameters)
+        self._connection.execute(_translate(sql), parameters, prepare=False)
 
     def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         if listed := list(rows):
             self._connection.cursor().executemany(_translate(sql), listed)
+            self.rows_written += len(listed)
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
         return list(self._connection.execute(_translate(sql), parameters, binary=True, prepare=False).fetchall())
@@ -73,6 +75,7 @@ class PostgresStore:
         self.location = f"postgresql://{host}:{port if port.isdigit() else ''}/{self._options.get('dbname', '')}"
         self.url = url
         self._idle: list[Any] = []
+        self._rows_written, self._analyze_at = 0, 1000
 
     @property
     def writable(self) -> bool:
@@ -98,8 +101,17 @@ class PostgresStore:
             ).fetchone()
             if schema is None:
                 connection.execute("CREATE SCHEMA IF NOT EXISTS openbook")
-            yield PostgresTransaction(connection)
+            yield (transaction := PostgresTransaction(connection))
             connection.execute("COMMIT")
+            self._keep_statistics_fresh(connection, transaction.rows_written)
+
+    def _keep_statistics_fresh(self, connection: Any, rows: int) -> None:
+        """Autovacuum comes once a minute. Until then, plans made for empty tables take minutes on full ones."""
+        self._rows_written += rows
+        if self._rows_written >= self._analyze_at:
+            self._analyze_at = 2 * self._rows_written
+            tables = ", ".join(table for (table,) in connection.execute(_TABLES).fetchall())
+            connection.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
@@ -189,6 +201,8 @@ class PostgresStore:
             except self._psycopg.OperationalError:
                 connection.close()
         connection = self._psycopg.connect(autocommit=True, **{"connect_timeout": 10, **self._options})
+        # A list of narrower integers than its column is searched item by item, and not by hash.
+        connection.adapters.register_dumper(int, self._psycopg.types.numeric.Int8BinaryDumper)
         connection.execute("SET search_path = openbook; SET jit = off; SET client_encoding = 'UTF8'")
         connection.execute(first)
         return connection

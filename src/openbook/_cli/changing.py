@@ -1,5 +1,6 @@
-"""add, sync, remove and prune."""
+"""add, sync, remove, prune and copies."""
 
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -111,16 +112,29 @@ def add(
 
 @click.command()
 @click.argument("name", required=False)
+@click.option("--watch", is_flag=True, help="Keep following changes until Ctrl-C. With --json, print a line for each.")
+@click.option(
+    "--every", type=float, default=300, show_default=True, metavar="SECONDS", help="With --watch, how often to poll."
+)
 @click.option("--force", is_flag=True, help="Accept a source that is suddenly empty, and remove its documents.")
 @no_vectors_option
 @dask_option
 @on_book
-def sync(place: Place, name: str | None, force: bool, no_vectors: bool, dask: str | None) -> int:
+def sync(
+    place: Place, name: str | None, watch: bool, every: float, force: bool, no_vectors: bool, dask: str | None
+) -> int:
     """Take in edits, deletions and permission changes, and re-index after a change of settings.
 
     \b
-    openbook sync
+    openbook sync --watch
     """
+    if watch:
+        if force or dask:
+            raise click.UsageError("--watch goes with neither --force nor --dask. Run such a sync once, first.")
+        with suppress(KeyboardInterrupt), progress_shown() as progress:
+            for report in place.open().watch(name, every=every, vectors=not no_vectors, progress=progress):
+                _finish(report, place)
+        return DONE
     with progress_shown() as progress:
         report = place.open().sync(name, force=force, vectors=not no_vectors, dask=dask, progress=progress)
     return _finish(report, place)
@@ -159,4 +173,18 @@ def prune(place: Place, before: str) -> None:
     emit({"pruned": pruned}) if place.as_json else say(f"{counted(pruned, 'version')} deleted.")
 
 
-COMMANDS = (add, sync, remove, prune)
+@click.command()
+@click.argument("document")
+@click.argument("ruling", type=click.Choice(["current", "separate", "auto"]))
+@on_book
+def copies(place: Place, document: str, ruling: Any) -> None:
+    """Overrule the copies that `status` lists: make one current, say that it is separate, or go back to auto.
+
+    \b
+    openbook copies docs/travel-policy.md current
+    """
+    place.open().copies(document, ruling)
+    emit({"document": document, "ruling": ruling}) if place.as_json else say(f"{document} is now {ruling}.")
+
+
+COMMANDS = (add, sync, remove, prune, copies)

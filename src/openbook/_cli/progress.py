@@ -29,13 +29,17 @@ def progress_shown() -> Iterator[Callable[[Progress], None]]:
     )
     tasks: dict[str, bars.TaskID] = {}
     lock = threading.Lock()  # Reading and embedding report from different threads.
-    with bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as shown:
+    with bars.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as shown:
 
         def update(progress: Progress) -> None:
             with lock:
                 if progress.stage not in tasks:
                     tasks[progress.stage] = shown.add_task(progress.stage.capitalize(), total=progress.total)
-            shown.update(tasks[progress.stage], completed=progress.done, total=progress.total)
+                shown.update(tasks[progress.stage], completed=progress.done, total=progress.total)
+                if progress.done == progress.total:
+                    shown.remove_task(tasks.pop(progress.stage))
 
         yield update
 

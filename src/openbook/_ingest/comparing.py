@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -39,16 +39,18 @@ class Comparison:
         tally: Tally,
         stored: Callable[[], None],
         retry: bool,
+        only: Collection[str] | None,
     ) -> None:
         self._store, self._row, self._tally, self._stored = store, row, tally, stored
         self._intake = Intake(row, workers, choice, self._write)
         self._shared = json.dumps(row.metadata, sort_keys=True)
         self._problems: list[tuple[str, Problem]] = []  # Those of the listing. Each item keeps its own.
-        self._complete = True
+        self._only = only  # The keys of a listing that covers only part of the source.
+        self._complete = only is None
         self._listed = self._handled = 0
         self._total: int | None = None
         with store.reading() as db:
-            self._known = KnownItems(items.known(db, row.id))
+            self._known, self._last_id = KnownItems(items.known(db, row.id, only)), items.last_id(db)
             self._state = sources.state(db, row.id)
             self._removed = sources.removals(db, row.id)
             self._again = {item for item, kind, _ in sources.problems(db, row.id) if retry and kind == "failed"}
@@ -158,7 +160,7 @@ class Comparison:
     def _write(self, changes: list[ItemChange]) -> None:
         with self._store.writing() as db:
             ids = items.ids_of(db, self._row.id, [change.key for change in changes])
-            repeats = {key for key, item in ids.items() if item > self._known.last_id}  # This very listing added them.
+            repeats = {key for key, item in ids.items() if item > self._last_id}  # This very listing added them.
             counts = items.store(db, self._row, [change for change in changes if change.key not in repeats])
         for key in repeats:
             self._repeated(self._row.document_id(key))
@@ -178,8 +180,13 @@ class Comparison:
             if self._complete:
                 self._tally.counts["removed"] += items.remove(db, self._known.unseen())
                 sources.note_sync(db, self._row.id, self._savable(self._state), time.time_ns() // 1000)
-            sources.note_problems(db, self._row.id, self._problems)
-            self._tally.problems += [(kind, problem) for _, kind, problem in sources.problems(db, self._row.id)]
+            if self._only is None:
+                sources.note_problems(db, self._row.id, self._problems)
+            covered = None if self._only is None else set(items.ids_of(db, self._row.id, list(self._only)).values())
+            standing = sources.problems(db, self._row.id)
+        self._tally.problems += [
+            (kind, problem) for item, kind, problem in standing if covered is None or item in covered
+        ]
 
     def _savable(self, state: dict[str, Any]) -> dict[str, Any]:
         try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Protocol
@@ -55,8 +55,15 @@ class Job:
         self._vectors_down = threading.Event()
 
     def sync(
-        self, row: SourceRow, open_source: Callable[[], Source], *, force: bool = False, retry: bool = True
+        self,
+        row: SourceRow,
+        open_source: Callable[[], Source],
+        *,
+        force: bool = False,
+        retry: bool = True,
+        only: Collection[str] | None = None,
     ) -> None:
+        """`retry` reads failed files again though they are unchanged. With `only`, the source lists just those keys."""
         with self._store.lock(f"source-{row.id}"):
             comparison = Comparison(
                 self._store,
@@ -66,6 +73,7 @@ class Job:
                 tally=self._tally,
                 stored=self._stored,
                 retry=retry,
+                only=only,
             )
             comparison.run(open_source, force=force)
 

@@ -26,7 +26,6 @@ class KnownItems:
             self._numbers.extend(row)
         self._keys = self._numbers[0::_COLUMNS]
         self._seen = bytearray(len(self._keys))
-        self.last_id = max(self._numbers[4::_COLUMNS], default=0)
         self.documents = sum(self._numbers[5::_COLUMNS])
 
     def __len__(self) -> int:

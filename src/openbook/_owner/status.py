@@ -1,12 +1,16 @@
 """A book's sources, size and health."""
 
-from openbook._catalog import census, facts, removal, schema, sources
+from openbook._catalog import census, copies, facts, removal, schema, sources
 from openbook._catalog.vectors import count_waiting
 from openbook._catalog.versions import count_cut_otherwise
 from openbook._ingest.cutter import Cutter
-from openbook._scope import EVERYONE, iso_time
-from openbook._types import Problem, SourceStatus, Status
+from openbook._scope import EVERYONE, OWNER, iso_time
+from openbook._search.copies import CopyFinder, Group
+from openbook._catalog.store import Transaction
+from openbook._types import Copies, Problem, SourceStatus, Status
 from openbook._wiring import Wiring
+
+_COMPARISONS = 5000  # About five seconds.
 
 
 def status(wiring: Wiring, *, verify: bool) -> Status:
@@ -22,6 +26,10 @@ def status(wiring: Wiring, *, verify: bool) -> Status:
             problems.append(_warning("reindex_needed", f"{outdated:,} versions were cut under earlier settings."))
         elif unembedded:
             problems.append(_warning("vectors_missing", f"{unembedded:,} chunks have no vector yet."))
+        groups, unchecked = _copies(db)
+    if unchecked:
+        message = f"{unchecked:,} more documents resemble others, and are not listed. Questions still check them."
+        problems.append(("warnings", Problem(code="copies_unlisted", message=message)))
     if verify:
         problems += _verified(wiring)
 
@@ -47,11 +55,24 @@ def status(wiring: Wiring, *, verify: bool) -> Status:
             )
             for row in rows
         ),
-        copies=(),
+        copies=groups,
         failed=listed("failed"),
         skipped=listed("skipped"),
         warnings=listed("warnings"),
     )
+
+
+def _copies(db: Transaction) -> tuple[tuple[Copies, ...], int]:
+    """The groups of copies, and how many look-alikes there was no time to compare."""
+    finder, suspects = CopyFinder(db, OWNER, {}), copies.sharing_versions(db)
+    groups: list[Group] = []
+    while suspects and finder.comparisons < _COMPARISONS:
+        groups += finder.groups([suspects.pop()])
+    named = (
+        Copies(current=group.chosen.edition.document, older=tuple(other.edition.document for other in group.others))
+        for group in groups
+    )
+    return tuple(sorted(named, key=lambda group: group.current)), len(suspects)
 
 
 def _warning(code: str, message: str) -> tuple[str, Problem]:

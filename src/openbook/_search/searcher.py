@@ -13,6 +13,7 @@ from openbook._indexes.terms_index import IndexDamaged, Wanted
 from openbook._models.embedders import Encoder
 from openbook._protocols import Reranker
 from openbook._scope import Condition, Scope
+from openbook._search.copies import Verdicts, current_first
 from openbook._search.ranking import Ranking
 from openbook._search.visible import AllowedCache, Visible
 from openbook._settings import Settings
@@ -34,6 +35,8 @@ class Searcher:
     embedder: Encoder
     reranker: Reranker | None
     allowed: AllowedCache
+    copies: Verdicts
+    for_answers: bool  # An answer must not quote an older copy. A search still lists it.
 
     def search(
         self,
@@ -61,8 +64,9 @@ class Searcher:
                 trace=trace,
             )
             best = ranking.rank(query, k=k, mode=mode, history=history, reranker=self.reranker if rerank else None)
+            best, copied = current_first(visible, best, query, self.copies, k=k, drop_older=self.for_answers)
             hits = reading.hits_of(visible.db, [(visible.rows[chunk], score) for chunk, score in best[:k]])
-            return SearchResult(hits=hits, warnings=(*self._unknown_keys(visible), *ranking.warnings))
+            return SearchResult(hits=hits, warnings=(*self._unknown_keys(visible), *ranking.warnings, *copied))
 
         return self._in_snapshot(run)
 

@@ -1,0 +1,176 @@
+"""`sync --watch`: follow folders as they change, and poll everything else.
+
+A saved file is read on its own, so that an edit is searchable at once in a folder of any size. Anything
+that may delete (a removal, a rename, a changed .gitignore) gets a complete listing, as in any sync.
+"""
+
+import threading
+import time
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from openbook._catalog.sources import OWN, SourceRow
+from openbook._errors import OpenbookError
+from openbook._ingest.sources.ignoring import is_clutter_path
+from openbook._ingest.sources.local import LocalSource, printable
+from openbook._ingest.tally import OnProgress
+from openbook._owner import adding, site
+from openbook._types import Problem, Progress, SyncReport
+from openbook._wiring import Wiring
+
+_QUIET_MS = 100  # An editor's save is several events. They count as one once this long has passed without any.
+_LONGEST_BURST_MS = 1000
+_LOOK_UP_MS = 500  # How often the watch looks for a stop, a poll that is due, or a change in the book's sources.
+_RETRY_SECONDS = 5.0
+_MOST_SINGLE_FILES = 200
+
+_Root = tuple[int, Path, int]  # A source's id, its path, and the inode that is watched.
+
+
+class _Stopped(Exception):
+    pass
+
+
+@dataclass
+class _Work:
+    whole: set[int] = field(default_factory=set)
+    files: dict[int, set[str]] = field(default_factory=dict)
+
+
+class Watch:
+    def __init__(
+        self,
+        wiring: Wiring,
+        name: str | None,
+        *,
+        every: float,
+        vectors: bool,
+        stop: threading.Event,
+        progress: OnProgress | None,
+    ) -> None:
+        self._wiring, self._name, self._every, self._vectors = wiring, name, every, vectors
+        self._stop, self._progress = stop, progress
+        self._rows = adding.to_sync(wiring, name)
+        self._next_poll = 0.0
+        self._first = True
+
+    def reports(self) -> Generator[SyncReport, None, None]:
+        """The first sync's report, then one whenever a sync changed something or met other problems than the last."""
+        known: set[Problem] | None = None
+        try:
+            for work in self._rounds():
+                report = self._sync(work)
+                problems = {*report.failed, *report.warnings}
+                if (
+                    known is None
+                    or report.added
+                    or report.updated
+                    or report.removed
+                    or report.embedded
+                    or problems - known
+                ):
+                    yield report
+                known = problems if known is None or len(work.whole) == len(self._rows) else known | problems
+        except _Stopped:
+            return
+
+    def _rounds(self) -> Iterator[_Work]:
+        while not self._stop.is_set():
+            roots = self._roots()
+            self._next_poll = 0.0  # Whatever happened while nothing watched is found by a complete sync.
+            with closing(self._changes(roots)) as changes:
+                for paths in changes:
+                    work = self._work_for(paths, roots)
+                    if time.monotonic() >= self._next_poll:
+                        work.whole |= {row.id for row in self._rows}
+                        self._next_poll = time.monotonic() + self._every
+                        yield work
+                    elif work.whole or work.files:
+                        yield work
+                    if self._roots() != roots:
+                        break
+
+    def _roots(self) -> list[_Root]:
+        try:
+            self._rows = adding.to_sync(self._wiring, self._name)
+        except OpenbookError as error:
+            if error.code == "not_found":
+                raise
+        roots = []
+        for row in self._rows:
+            path = Path(row.address).resolve()
+            if row.kind == "path" and path.exists():
+                # A single file is watched through its folder, since saving by rename replaces it.
+                roots.append((row.id, path, (path if path.is_dir() else path.parent).stat().st_ino))
+        return roots
+
+    def _changes(self, roots: Sequence[_Root]) -> Generator[set[Path], None, None]:
+        """The paths that changed; at least an empty set every half second."""
+        import watchfiles
+
+        folders = {path if path.is_dir() else path.parent for _, path, _ in roots}
+        try:
+            if folders:
+                for events in watchfiles.watch(
+                    *folders,
+                    watch_filter=None,
+                    debounce=_LONGEST_BURST_MS,
+                    step=_QUIET_MS,
+                    rust_timeout=_LOOK_UP_MS,
+                    yield_on_timeout=True,
+                    stop_event=self._stop,
+                    recursive=any(path.is_dir() for _, path, _ in roots),
+                    ignore_permission_denied=True,
+                ):
+                    yield {Path(path) for _, path in events}
+        except (OSError, RuntimeError):  # The system has no watches left, or a folder has just gone. List them instead.
+            while not self._stop.is_set():
+                yield {path for _, path, _ in roots}
+                self._stop.wait(_RETRY_SECONDS)
+        while not self._stop.is_set():
+            yield set()
+            self._stop.wait(_LOOK_UP_MS / 1000)
+
+    def _work_for(self, paths: set[Path], roots: Sequence[_Root]) -> _Work:
+        work, book = _Work(), Path(self._wiring.store.location).resolve()
+        for source, root, _ in roots:
+            for path in paths:
+                if not path.is_relative_to(root) or path.is_relative_to(book):
+                    continue
+                key = printable(path.relative_to(root).as_posix())
+                if path == root or path.name == ".gitignore":
+                    work.whole.add(source)
+                elif not is_clutter_path(key):
+                    if path.is_file():
+                        work.files.setdefault(source, set()).add(key)
+                    if not path.is_file() or path.suffix.lower() in (".jsonl", ".ndjson"):  # Records may have gone.
+                        work.whole.add(source)
+        return work
+
+    def _sync(self, work: _Work) -> SyncReport:
+        first, self._first = self._first, False
+        try:
+            with site.job(self._wiring, vectors=self._vectors, dask=None, progress=self._report_or_stop) as job:
+                for row in self._rows:
+                    files = work.files.get(row.id, set())
+                    if row.id in work.whole or len(files) > _MOST_SINGLE_FILES:
+                        if first or row.kind != OWN or row.name in self._wiring.own_sources:
+                            adding.sync_one(self._wiring, job, row, retry=first)
+                    elif files:
+                        job.sync(row, lambda: _only(row, files), retry=False, only=files)  # noqa: B023 (called at once)
+                return job.finish()
+        except OpenbookError as error:  # An outage of the database or the embedder must not end the watch.
+            self._next_poll = min(self._next_poll, time.monotonic() + _RETRY_SECONDS)
+            return SyncReport(failed=(Problem(code=error.code, message=error.message),))
+
+    def _report_or_stop(self, progress: Progress) -> None:
+        if self._stop.is_set():
+            raise _Stopped
+        if self._progress:
+            self._progress(progress)
+
+
+def _only(row: SourceRow, files: set[str]) -> LocalSource:
+    return LocalSource(Path(row.address), name=row.name, exclude=row.exclude, only=files)

@@ -1,0 +1,78 @@
+import threading
+
+import pytest
+from support import EXAMPLE, found, listed
+from word_embedder import WordEmbedder
+
+from openbook import Book, Document, UsageError
+
+
+def everything(book):
+    hits = [hit.text for hit in book.view(["staff"]).search("How long do refunds take?", k=3).hits]
+    documents = [book.show(name) for name in listed(book)]
+    return hits, documents, book.show("note", 1), book.config(), book.key.list(), listed(book.view([]))
+
+
+def test_a_backup_moves_a_book_between_stores_without_embedding_again(book, postgres_url, tmp_path):
+    book.add(EXAMPLE, allow=["staff"])
+    for text in ("First.", "Second."):
+        book.add([Document(id="note", text=text)])
+    book.key.add("bot", ["staff"])
+    book.backup(tmp_path / "one.backup")
+
+    with Book(postgres_url) as moved, Book(tmp_path / "back") as back:
+        moved.restore(tmp_path / "one.backup")
+        moved.backup(tmp_path / "two.backup")
+        back.restore(tmp_path / "two.backup")
+
+        for copy in (moved, back):
+            assert everything(copy) == everything(book)
+            assert (copy.sync().embedded, copy.status(verify=True).failed) == (0, ())
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["back", "book", "one.backup", "two.backup"]
+
+
+def test_restore_never_overwrites_a_book_by_accident(any_book, tmp_path):
+    any_book.add([Document(id="old", text="Otters.")])
+    any_book.backup(tmp_path / "file")
+    any_book.add([Document(id="new", text="Herons.")])
+
+    with pytest.raises(UsageError, match="--force"):
+        any_book.restore(tmp_path / "file")
+    with pytest.raises(UsageError, match="--force"):
+        any_book.backup(tmp_path / "file")
+    assert listed(any_book) == ["new", "old"]
+
+    any_book.restore(tmp_path / "file", force=True)
+    any_book.add([Document(id="newer", text="Badgers.")])
+    assert sorted(found(any_book, "otters herons badgers", mode="hybrid")) == ["newer", "old"]
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda whole: b"", lambda whole: b"hello" * 100, lambda whole: whole[: len(whole) // 2]]
+)
+def test_a_file_that_is_no_whole_backup_changes_nothing(book, tmp_path, damage):
+    book.add([Document(id="kept", text="Otters.")], vectors=False)
+    book.backup(tmp_path / "file")
+    (tmp_path / "file").write_bytes(damage((tmp_path / "file").read_bytes()))
+
+    with pytest.raises(UsageError, match="not a whole backup"):
+        book.restore(tmp_path / "file", force=True)
+    assert listed(book) == ["kept"]
+
+
+def test_a_backup_of_a_live_book_is_consistent(location, tmp_path):
+    with Book(location, embedder=WordEmbedder()) as book:
+        book.add([Document(id="0", text="Note 0.")])
+        writer = threading.Thread(
+            target=lambda: [book.add([Document(id=str(n % 5), text=f"Note {n}.")]) for n in range(25)]
+        )
+        writer.start()
+        for number in range(4):
+            book.backup(tmp_path / f"{number}.backup")
+        writer.join()
+
+    for number in range(4):
+        with Book(tmp_path / f"copy-{number}", embedder=WordEmbedder()) as copy:
+            copy.restore(tmp_path / f"{number}.backup")
+            assert copy.status(verify=True).failed == ()
+            assert sorted(found(copy, "note")) == listed(copy)
