@@ -14,6 +14,8 @@ EXPECTED = "# Refunds\n\nRefunds take five working days, counted from the day th
         f'<a href="#c">Skip to content</a><div class="left-menu"><a href=/>Home</a></div>'
         f"{ARTICLE}<div id=footer>© Acme</div>",
         f'<div class="has-sidebar">{ARTICLE}</div><div class="cookie-banner">We use cookies.</div><script>x()</script>',
+        f"<ul>{'<li><a href=/>Shop</a>' * 3}</ul>{ARTICLE}",
+        f'<div style="visibility: hidden">{ARTICLE}</div>',
     ],
 )
 def test_the_site_around_a_page_goes(page):

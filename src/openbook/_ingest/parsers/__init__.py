@@ -41,7 +41,7 @@ class _Walk:
     documents: list[Parsed] = field(default_factory=list)
     failures: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
-    paths: set[str] = field(default_factory=set)
+    paths: dict[str, int] = field(default_factory=dict)  # How many members have wanted each path.
     unpacked: int = 0
 
     def read(self, file: File, *, member: str, depth: int) -> None:
@@ -68,7 +68,7 @@ class _Walk:
         elif len(found.text) > _limits.TEXT_CHARACTERS:
             raise past_limit(f"Its text is longer than {_limits.TEXT_CHARACTERS:,} characters")
         elif found.text and not found.text.isspace():
-            self.documents.append(replace(found, member=self._unique(member, found.member) if found.member else member))
+            self.documents.append(replace(found, member=member))
 
     def _open(self, found: Member, path: str, depth: int) -> None:
         report_progress()
@@ -88,10 +88,10 @@ class _Walk:
     def _unique(self, parent: str, name: str) -> str:
         """Two attachments may share a name, and two documents may not."""
         path = wanted = f"{parent}/{name}" if parent else name
-        if path in self.paths:
-            copies = (f"{wanted} ({number})" for number in range(2, len(self.paths) + 3))
-            path = next(copy for copy in copies if copy not in self.paths)
-        self.paths.add(path)
+        while path in self.paths:
+            self.paths[wanted] += 1
+            path = f"{wanted} ({self.paths[wanted]})"
+        self.paths[path] = 1
         return path
 
 

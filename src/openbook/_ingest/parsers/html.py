@@ -44,6 +44,7 @@ _SITE_NOTICE = re.compile(
 _BOLD = "b, strong, [style*='weight:bold'], [style*='weight: bold'], [style*='weight:700'], [style*='weight: 700']"
 _MAIN_SHARE = 0.25  # A <main> with less of the text than this is a teaser, not the page.
 _FURNITURE_SHARE = 0.5  # A block with more of the prose than this is the content, whatever it is called.
+_WHOLE_SHARE = 0.95
 _LINK_SHARE = 0.5  # Menus are mostly links. A "sidebar" or "menu" that is mostly prose is content.
 
 
@@ -87,9 +88,11 @@ def _visible_body(page: turbohtml.Document) -> Element | None:
     body = page.select_one("body")
     if body is not None:
         body.remove(_NEVER_SHOWN)
+        length = _length(body)
         for element in body.select("[hidden], [style]"):
             hidden = "hidden" in element.attrs or _HIDING_STYLE.search(element.attr("style") or "")
-            if hidden and not element.matches(_OPENS_ON_CLICK):
+            # Some pages hide all that they have until a script has run.
+            if hidden and not element.matches(_OPENS_ON_CLICK) and _length(element) <= _WHOLE_SHARE * length:
                 element.clear() if element.tag in ("td", "th") else element.extract()
     return body
 
@@ -111,6 +114,11 @@ def _content(body: Element) -> Element:
     for element in root.select("header, footer, aside, div, ul, section, p, a[href^='#'], button"):
         if _is_furniture(element, in_main=root is not body) and _prose_length(element) <= _FURNITURE_SHARE * prose:
             element.extract()
+    if root is body and (title := body.select_one("h1")) is not None:
+        # A list of nothing but links, above the page's title, is a menu even when nothing says so.
+        for menu in [node for node in title.preceding if isinstance(node, Element) and node.tag == "ul"]:
+            if len(menu.select("a[href]")) > 2 and _prose_length(menu) == 0:
+                menu.extract()
     if root is not body and root.select_one("h1") is None and (title := body.select_one("h1")) is not None:
         root.insert(0, title.extract())
     if len(root.select("h1, h2, h3, h4, h5, h6")) < 2:

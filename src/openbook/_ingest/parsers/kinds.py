@@ -114,7 +114,7 @@ _SMALL_BYTES = 1024 * 1024  # Read in tens of milliseconds, which is less than a
 
 
 def reader_for(file: File) -> str:
-    if _NEVER_TEXT.fullmatch(file.ending) and "." in file.name:
+    if _is_never_text(file):
         raise unsupported()
     if reader := _by_signature(file) or _TEXT_READERS.get(file.ending):
         return reader
@@ -134,7 +134,7 @@ def reader_for(file: File) -> str:
 
 def needs_isolation(file: File) -> bool:
     """False for files whose reading runs no native parser, and takes time in step with a small size."""
-    if _NEVER_TEXT.fullmatch(file.ending) and "." in file.name:
+    if _is_never_text(file):
         return False
     simple = _TEXT_READERS.get(file.ending, "").startswith(("text.", "markdown."))
     return not simple or len(file.content) > _SMALL_BYTES or _by_signature(file) is not None
@@ -144,6 +144,11 @@ def may_hold_scans(name: str) -> bool:
     ending = File(name, b"").ending
     reader = _TEXT_READERS.get(ending)
     return reader.startswith("mail.") if reader else ending not in _OFFICE_ENDINGS
+
+
+def _is_never_text(file: File) -> bool:
+    name = file.name.rpartition("/")[2]
+    return name.startswith("~$") or ("." in name and bool(_NEVER_TEXT.fullmatch(file.ending)))  # ~$ is Office's lock.
 
 
 def _by_signature(file: File) -> str | None:

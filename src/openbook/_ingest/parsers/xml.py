@@ -140,7 +140,7 @@ def _inline(element: Element) -> str:
     if local_name(element.tag) in ("br", "break", "lb"):
         return " "
     space = "" if _has_words(element) else " "
-    return (element.text or "") + space.join(_inline(child) + (child.tail or "") for child in element)
+    return (element.text or "") + space.join(filter(None, (_inline(child) + (child.tail or "") for child in element)))
 
 
 def _words(element: Element) -> str:

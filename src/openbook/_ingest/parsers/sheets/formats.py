@@ -39,6 +39,7 @@ _LAST_DAY = 2_957_003  # In 9999, under either count of days.
 _EXACT = Context(prec=700, rounding=ROUND_HALF_UP)  # Room for every digit of the largest double.
 
 
+@functools.lru_cache(maxsize=4096)  # A column repeats its dates and prices.
 def shown(number: float, code: str, *, from_1904: bool = False) -> str:
     if code in ("", "General", "@") or number - number != 0:  # Or it is infinite.
         return _general(number)

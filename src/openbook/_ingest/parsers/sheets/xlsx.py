@@ -93,7 +93,7 @@ class _Reader:
             if style in self.struck:
                 continue
             if kind == "inlineStr":
-                text = "".join(map(_string, cell.iterfind(namespace + "is")))
+                text = "".join(map(_string, cell.findall(namespace + "is")))
             elif not value:
                 if kind != "str" and cell.find(namespace + "f") is not None:
                     self.uncalculated.append(f'{column_name(column)}{number + 1} of "{sheet.name}"')
@@ -124,6 +124,8 @@ def _column(letters: str) -> int:
 
 def _string(item: Element) -> str:
     """Without its phonetic guide, and without the runs that are struck out."""
+    if len(item) == 1 and _name(item[0].tag) == "t" and "_x" not in (text := item[0].text or ""):
+        return text.strip()  # Nearly every string is this simple.
     runs = [
         part.text or "" if _name(part.tag) == "t" else part.findtext("{*}t", "")
         for part in item
