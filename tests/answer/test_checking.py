@@ -130,6 +130,8 @@ UNSUPPORTED = [
     (HANDBOOK, "The cafeteria serves free lunch."),
     (HANDBOOK, "Refunds are free."),
     (HANDBOOK, "Yes."),
+    (NEWS, "Nobody was injured, West Leeds Police said."),
+    ("The siege lasted from 1402 to 1405.", "The siege lasted from 1405 to 1405."),
     (NEWS, "Three people were injured in the fire."),
     (NEWS, "Several residents were injured, police said."),
     (NEWS, "Burnley beat Leeds United 2-1 earlier that evening."),

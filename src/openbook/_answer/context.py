@@ -7,6 +7,7 @@ joined, and what room remains widens the best hits to their sections.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from openbook._answer.support.evidence import Text
 from openbook._types import Citation, Hit, StoredDocument
 
 ALWAYS_KEPT = 3  # So many hits are never called weak: the top of a ranking is too noisy for that.
@@ -30,7 +31,14 @@ class Passage:
 
     @property
     def label(self) -> str:
-        return " > ".join(dict.fromkeys(filter(None, (self.source.document, self.source.title, self.section))))
+        parts = (self.source.document, self.source.title, *self.section.split(" > "))
+        return " > ".join(dict.fromkeys(filter(None, parts)))
+
+    def as_evidence(self) -> Text:
+        """With each chunk's own section, so that one section's name never vouches for the next one's facts."""
+        chunks = (chunk for chunk in self.source.chunks if chunk.start < self.end and chunk.end > self.start)
+        label = " > ".join(filter(None, (self.source.document, self.source.title)))
+        return Text(self.text, label, [(chunk.start - self.start, chunk.section) for chunk in chunks])
 
 
 def cite(source: StoredDocument, start: int, end: int) -> Citation:

@@ -85,6 +85,7 @@ class Draft:
             first + start
             for first, last in zip([0, *breaks], [*breaks, len(text)], strict=True)
             for start, _ in sentences(blanked[first:last], self._language)
+            if text.count("```", 0, first + start) % 2 == 0  # A block of code stays in one piece.
         ]
         start = 0
         for end in [*starts[1:], len(text)]:

@@ -14,7 +14,6 @@ from openbook._answer.gathering import HITS, Gathered, gather, one_sided
 from openbook._answer.markers import answer_text
 from openbook._answer.prompt import messages
 from openbook._answer.shelf import Shelf
-from openbook._answer.support.evidence import Text
 from openbook._answer.writing import Writing
 from openbook._models.embedders import Encoder
 from openbook._models.entailment import Entailment
@@ -51,7 +50,13 @@ class Answerer:
             answer = yield from self._write(self.llm, question, gathered, shelf, history, trace)
         cited = [citation.document for citation in answer.citations]
         lacking = [] if answer.refusal else one_sided(gathered.intent, cited)
-        yield replace(answer, warnings=tuple(dict.fromkeys((*gathered.result.warnings, *answer.warnings, *lacking))))
+        # That a document has older copies matters only if the answer rests on it.
+        carried = [
+            warning
+            for warning in gathered.result.warnings
+            if warning.code != "older_copies" or answer.refusal or warning.document in cited
+        ]
+        yield replace(answer, warnings=tuple(dict.fromkeys((*carried, *answer.warnings, *lacking))))
 
     def prompt(self, question: str, *, shelf: Shelf, history: Sequence[Message], trace: Trace) -> list[Message]:
         """What an LLM would be sent, without calling one. Empty when the question is refused before drafting."""
@@ -108,7 +113,7 @@ class Answerer:
         self, llm: LLM, question: str, gathered: Gathered, shelf: Shelf, history: Sequence[Message], trace: Trace
     ) -> Generator[Sentence, None, Answer]:
         passages, warnings = self._context(gathered, shelf, trace)
-        texts = [Text(passage.text, passage.label) for passage in passages]
+        texts = [passage.as_evidence() for passage in passages]
         checker = Checker(texts, question=question, entailment=self.entailment)
         writing = Writing(passages, checker, unsupported=self.settings.answer_unsupported, language=self._language)
         answer = yield from writing.run(llm, self._messages(question, gathered, passages, history), trace)

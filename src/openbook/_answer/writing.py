@@ -5,6 +5,7 @@ The model's markers are hints. A sentence is cited to the text that supports it,
 
 import time
 from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from openbook._answer.checking import Checker, Finding
@@ -12,6 +13,7 @@ from openbook._answer.context import Passage, cite
 from openbook._answer.drafts import Draft, Drafted, Restart
 from openbook._answer.markers import answer_text
 from openbook._answer.support.claims import NO_ANSWER, declines
+from openbook._answer.support.evidence import Line
 from openbook._errors import OpenbookError
 from openbook._protocols import LLM
 from openbook._trace import Candidate, Stage, Trace
@@ -90,14 +92,17 @@ class Writing:
             self._shown, self._checked, self._declined, self._released = [], [], [], 0
             self._checking.details["sentences"], self._checking.candidates = [], []
             return
-        claim = self._checker.claim_in(drafted.text)
-        if not claim:
+        parts = drafted.text.splitlines() if drafted.text.startswith("```") else [drafted.text]
+        claims = [claim for part in parts if (claim := self._checker.claim_in(part))]
+        if not claims:
             self._declined += [drafted.text] if declines(drafted.text) else []
             return
         if any(text == drafted.text for text, _ in self._checked):  # Small models repeat themselves.
             return
         started = time.perf_counter()
-        [finding] = self._checker.weigh([claim], drafted.cited)
+        findings = self._checker.weigh(claims, drafted.cited)
+        lines = tuple(line for finding in findings for line in finding.lines)
+        finding = replace(min(findings, key=lambda finding: finding.score), lines=lines)
         self._checking.seconds += time.perf_counter() - started
         self._checked.append((drafted.text, finding))
         self._checking.details["sentences"].append(
@@ -118,9 +123,9 @@ class Writing:
 
     def _cite(self, finding: Finding) -> tuple[int, ...]:
         indexes = set()
-        for line in finding.lines:
-            passage = self._passages[line.passage]
-            found = cite(passage.source, passage.start + line.start, passage.start + line.end)
+        for number, start, end in _stretches(finding.lines):
+            passage = self._passages[number]
+            found = cite(passage.source, passage.start + start, passage.start + end)
             if found not in self._citations:
                 self._citations.append(found)
                 quoted = Candidate(found.document, found.version, found.start, found.end, finding.score)
@@ -158,6 +163,16 @@ class Writing:
             usage=self._usage,
             warnings=tuple(self._warnings),
         )
+
+
+def _stretches(lines: Sequence[Line]) -> list[tuple[int, int, int]]:
+    """The passage, start and end of each quote. Lines with at most a line break between them make one."""
+    quotes: list[tuple[int, int, int]] = []
+    for passage, start, end in sorted((line.passage, line.start, line.end) for line in lines):
+        if quotes and quotes[-1][0] == passage and start <= quotes[-1][2] + 1:
+            start = quotes.pop()[1]
+        quotes.append((passage, start, end))
+    return quotes
 
 
 def _prompt_cut(prompt: Sequence[Message], usage: Usage) -> list[Problem]:

@@ -61,11 +61,14 @@ _DECLINES = re.compile(
 )
 _TURN = re.compile(r"[,;]? \b(?:but|however|although|though|yet)\b,? |; |,? \band (?=[^,;]*\d)")
 _CLAUSE_END = re.compile(r",? (?:while|whereas|but) |, and | and (?=the )|; ")
+_FENCE = re.compile(r"```[\w+-]*")
 _YES_OR_NO = re.compile(r"\W*(?:yes|no)\W*", re.I)
 
 
 def claim_in(sentence: str) -> str:
     """What is left to check. Empty for a courtesy, a bare list number, or a sentence that only declines."""
+    if _FENCE.fullmatch(sentence):
+        return ""
     text = " ".join(_ITEM.sub("", sentence).replace("**", "").replace("’", "'").split())
     if _DECLINES.search(text):
         # "The passages don't say, but it is 30 days" still makes a claim.

@@ -9,6 +9,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,12 +22,16 @@ LINE_CHARACTERS = 600  # Text with no full stops is read in overlapping pieces o
 FAMILY_LETTERS = 5
 LANGUAGE_SAMPLE = 2000  # Characters.
 
+_HEADING = re.compile(r"(#{1,6}) +")
+_TABLE_RULE = re.compile(r"\s*\|[ :]*-+[ :]*\|")
+
 
 class Text(NamedTuple):
-    """A passage. `label` holds what is true of all of it, such as its title and headings."""
+    """A passage. `label` names its document. `sections` holds where each section starts, and its headings."""
 
     text: str
     label: str = ""
+    sections: Sequence[tuple[int, str]] = ()
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -131,31 +136,35 @@ def _neighbours(key: str, found: Sequence[Word]) -> set[tuple[str, str]]:
 
 def _lines(number: int, passage: Text) -> Iterator[Line]:
     language = detect_language(passage.text[:LANGUAGE_SAMPLE])
-    label = frozenset(word.key for word in words(passage.label, language))
-    heading, header, around = "", "", label
+    keys_in = cache(lambda text: frozenset(word.key for word in words(text, language)))
+    headings: dict[int, str] = {}
+    header = ""
     for start, end in _spans(passage.text, language):
         text = passage.text[start:end]
-        found = tuple(words(text, language))
-        keys = frozenset(word.key for word in found)
-        if header and not text.startswith("|"):
-            header, around = "", label | {word.key for word in words(heading, language)}
-        if found:
+        if level := _HEADING.match(text):
+            headings = {depth: name for depth, name in headings.items() if depth < len(level[1])}
+        # A passage may start below its headings, or in the middle of a table. Then only its section names them.
+        section = next((name for first, name in reversed(passage.sections) if first <= start), "")
+        section, bar, cells = section.partition("|")
+        header = (header or bar + cells) if text.startswith("|") else ""
+        heading = " > ".join(dict.fromkeys(filter(None, (passage.label, *section.split(" > "), *headings.values()))))
+        if found := tuple(words(text, language)):
             yield Line(
                 passage=number,
                 start=start,
                 end=end,
                 text=text,
-                heading=heading or passage.label,
+                heading=heading,
                 header=header,
                 language=language,
                 words=found,
-                keys=keys,
-                around=around,
+                keys=frozenset(word.key for word in found),
+                around=keys_in(f"{heading} {header}"),
             )
-        if text.startswith("#"):
-            heading, around = text.lstrip("# "), label | keys
-        elif text.startswith("|") and re.match(r"\s*\|[ :]*-", passage.text[end : end + 20]):
-            header, around = text, around | keys
+        if level:
+            headings[len(level[1])] = text[level.end() :]
+        elif text.startswith("|") and _TABLE_RULE.match(passage.text, end):
+            header = text
 
 
 def _spans(text: str, language: str) -> Iterator[tuple[int, int]]:

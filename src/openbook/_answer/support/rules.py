@@ -71,6 +71,8 @@ def swapped_subject(claim: Sequence[Word], line: Line) -> Sequence[Word]:
 def alteration(claim: Sequence[Word], lines: Sequence[Line]) -> str | None:
     """What the claim changed in the line that it copies: "figure", "name", "word" or "negation"; or None."""
     line = lines[0]
+    if kind := _one_word_off(claim, line):
+        return kind
     ours, matcher = [word.key for word in claim], _aligned(claim, line)
     shared = sum(block.size for block in matcher.get_matching_blocks())
     if shared < COPIED_SHARE * len(ours):
@@ -97,6 +99,17 @@ def alteration(claim: Sequence[Word], lines: Sequence[Line]) -> str | None:
             if kind and not _stated(claim, position, lines):
                 return kind
     return None
+
+
+def _one_word_off(claim: Sequence[Word], line: Line) -> str | None:
+    """The plainest case, which allows no excuse: a stretch of the line with one figure or name put for another."""
+    starts = range(len(line.words) - len(claim) + 1) if len(claim) > LONGEST_SWAP else ()
+    stretches = (zip(claim, line.words[start:], strict=False) for start in starts)
+    fewest = min(([(new, old) for new, old in pairs if new.key != old.key] for pairs in stretches), key=len, default=[])
+    if len(fewest) != 1:
+        return None
+    new, old = fewest[0]
+    return new.kind if new.kind == old.kind and new.kind in ("figure", "name") else None
 
 
 def _aligned(claim: Sequence[Word], line: Line) -> "SequenceMatcher[str]":
