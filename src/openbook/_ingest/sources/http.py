@@ -14,7 +14,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import httpx
@@ -40,6 +40,8 @@ _FAILURES = {
     404: ("source_missing", "Check the address, and that this account may read it."),
     410: ("source_missing", "It was deleted."),
 }
+
+_tls_context = cache(httpx.create_ssl_context)  # Loading the certificates takes longer than most syncs.
 
 # httpx logs each URL, and a URL can hold a key or be a signed download link.
 _sending = ContextVar("sending", default=False)
@@ -252,7 +254,7 @@ class Http:
     @cached_property
     def _client(self) -> httpx.Client:
         # Entries are fetched after they were listed, so the connection lives as long as any of them does.
-        client = httpx.Client(timeout=TIMEOUT_SECONDS, headers={"User-Agent": USER_AGENT})
+        client = httpx.Client(timeout=TIMEOUT_SECONDS, verify=_tls_context(), headers={"User-Agent": USER_AGENT})
         weakref.finalize(self, client.close)
         return client
 

@@ -6,7 +6,7 @@ A listing costs one `stat` a file and opens none, except .gitignore files and JS
 import os
 import stat
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -27,7 +27,10 @@ _Folder = tuple[str, str, tuple[Rules, ...]]  # Its path, its id with a closing 
 
 
 class LocalSource:
-    def __init__(self, path: Path, *, name: str, exclude: Sequence[str]) -> None:
+    """With `only`, a folder lists just the files with those ids, under the same rules, and looks at no others."""
+
+    def __init__(self, path: Path, *, name: str, exclude: Sequence[str], only: Collection[str] | None = None) -> None:
+        self._only = only
         self.name = name
         self._root = path
         self._exclude = excluding(exclude)
@@ -49,7 +52,7 @@ class LocalSource:
             raise OpenbookError(
                 f"{self._root} holds a book ({BOOK_MARKER}). Keep the documents in another folder.", code="bad_source"
             )
-        return _walk(self._root, self._exclude)
+        return _walk(self._root, self._exclude, self._only)
 
 
 def printable(name: str) -> str:
@@ -57,14 +60,33 @@ def printable(name: str) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
-def _walk(root: Path, exclude: Rules | None) -> Iterator[Item]:
+class _NamedChild:
+    """What the walk needs of an `os.DirEntry`, for a name that is known without reading its folder."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = str(path)
+        self.stat, self.is_file, self.is_symlink = path.stat, path.is_file, path.is_symlink
+
+    def is_dir(self, *, follow_symlinks: bool) -> bool:
+        return stat.S_ISDIR(self.stat(follow_symlinks=follow_symlinks).st_mode)
+
+
+def _children(folder: str, prefix: str, only: Collection[str] | None) -> Mapping[str, os.DirEntry[str] | _NamedChild]:
+    if only is None:
+        with os.scandir(folder) as scan:
+            return {child.name: child for child in scan}
+    names = {id.removeprefix(prefix).partition("/")[0] for id in only if id.startswith(prefix)}
+    paths = {name: Path(folder, name) for name in names | {BOOK_MARKER, ".gitignore"} if name}
+    return {name: _NamedChild(path) for name, path in paths.items() if path.is_symlink() or path.exists()}
+
+
+def _walk(root: Path, exclude: Rules | None, only: Collection[str] | None) -> Iterator[Item]:
     real_root = root.resolve()
     waiting: list[_Folder] = [(str(root), "", ())]
     while waiting:
         folder, prefix, layers = waiting.pop()
         try:
-            with os.scandir(folder) as scan:
-                children = {child.name: child for child in scan}
+            children = _children(folder, prefix, only)
             if BOOK_MARKER in children:
                 continue
             if ".gitignore" in children and children[".gitignore"].is_file():
@@ -83,7 +105,7 @@ def _walk(root: Path, exclude: Rules | None) -> Iterator[Item]:
                     if not (name.startswith(".") or is_ignored(id + "/", rules)):
                         subfolders.append((child.path, id + "/", layers))
                     continue
-                if is_clutter(name) or (rules and is_ignored(id, rules)):
+                if is_clutter(name) or (rules and is_ignored(id, rules)) or (only is not None and id not in only):
                     continue
                 if child.is_symlink() and (problem := _link_problem(Path(child.path), id, real_root)):
                     yield problem
