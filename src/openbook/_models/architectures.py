@@ -15,8 +15,9 @@ from openbook._models.network import Output
 from openbook._models.tokens import MOST_TOKENS, first_position
 from openbook._models.weights import Weights
 
-# From this width on, activations are scaled token by token. Wide models have a few huge ones, and the extra passes are
-# small beside their matrices. It cut the error of the checker's logits to a fifth.
+# Feed-forward layers meet a few huge activations, so they always scale token by token: with one scale for all, the
+# vectors of granite-embedding-30m fell to a cosine of 0.96. From this width on, where the extra passes are small
+# beside the matrices, attention does so too.
 _WIDE = 768
 
 
@@ -55,7 +56,7 @@ def _bert(graph: Graph, weights: Weights, config: dict[str, Any], output: Output
         together = graph.linear(x, np.concatenate(matrices), np.concatenate(biases), by_token=by_token)
         return graph.split(together, len(parts)) if len(parts) > 1 else [together]
 
-    def add_and_norm(x: str, skipped: str, block: str) -> str:
+    def add_and_norm(x: str, skipped: str, block: str, *, by_token: bool) -> str:
         # onnxruntime fuses these two as SkipLayerNormalization, which took five times as long on AVX2.
         x = graph.op("Add", skipped, graph.linear(x, *weights.layer(f"{block}.dense"), by_token=by_token))
         return graph.op("LayerNormalization", x, *weights.layer(f"{block}.LayerNorm"), epsilon=epsilon)
@@ -71,9 +72,11 @@ def _bert(graph: Graph, weights: Weights, config: dict[str, Any], output: Output
         else:
             query, key, value = project(x, layer, "query", "key", "value")
         attended = graph.op("MultiHeadAttention", query, key, value, num_heads=config["num_attention_heads"])
-        x = add_and_norm(attended, x, f"{layer}.attention.output")
-        wide = graph.linear(x, *weights.layer(f"{layer}.intermediate.dense"), by_token=by_token)
-        x = add_and_norm(_activation(graph, wide, config.get("hidden_act", "gelu")), x, f"{layer}.output")
+        x = add_and_norm(attended, x, f"{layer}.attention.output", by_token=by_token)
+        wide = graph.linear(x, *weights.layer(f"{layer}.intermediate.dense"), by_token=True)
+        x = add_and_norm(
+            _activation(graph, wide, config.get("hidden_act", "gelu")), x, f"{layer}.output", by_token=True
+        )
 
     if output == "spans":
         x = graph.exact_linear(x, *weights.layer("qa_outputs"))

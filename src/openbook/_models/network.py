@@ -23,7 +23,7 @@ Output = Literal["tokens", "first", "labels", "spans"]
 
 ARCHITECTURES = ("bert", "roberta", "xlm-roberta", "camembert", "modernbert")
 PUBLISHED_GRAPHS = ("onnx/model.onnx", "model.onnx")
-GRAPH_VERSION = 4  # Raise it when graphs are built differently, and the cached ones are left behind.
+GRAPH_VERSION = 5  # Raise it when graphs are built differently, and the cached ones are left behind.
 _GPUS = ("CUDAExecutionProvider", "ROCMExecutionProvider")  # Those that have the fused operators.
 _WORTH_SHARING = 96  # Tokens. A shorter run is over before a second session has paid for itself.
 

@@ -17,9 +17,10 @@ class Weights:
         self._path = files.folder / name
         try:
             with safe_open(self._path, "np") as file:
-                self._keys = {_plain(key): key for key in file.keys()}  # noqa: SIM118 (it is no dict)
+                keys: list[str] = file.keys()
         except (SafetensorError, OSError) as error:
             raise files.unreadable(name, error) from error
+        self._keys = {_plain(key): key for key in keys}
 
     def __contains__(self, name: str) -> bool:
         return name in self._keys
@@ -31,7 +32,8 @@ class Weights:
 
     def layer(self, name: str) -> tuple[Array, Array | None]:
         """Its weight, and its bias if it has one."""
-        return self[f"{name}.weight"], self[f"{name}.bias"] if f"{name}.bias" in self else None
+        has_bias = f"{name}.bias" in self
+        return self[f"{name}.weight"], self[f"{name}.bias"] if has_bias else None
 
     def word_table(self, name: str, *, int8: bool) -> dict[str, Array]:
         """A row for each token, as "words" that are to be multiplied by their "word_scales"."""
