@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -22,7 +22,7 @@ from openbook._wiring import OwnParts, Wiring
 
 if TYPE_CHECKING:
     from openbook._evaluate.golden import Questions
-    from openbook._evaluate.results import Diagnosis, Evaluation, Report, StoredTrace
+    from openbook._evaluate.results import Diagnosis, Evaluation, Report, StoredTrace, Tuning
     from openbook._owner.adding import Addable
     from openbook._owner.keys import Keys
 
@@ -224,6 +224,42 @@ class Book(View):
             progress=progress,
             **files,
         )
+
+    def tune(
+        self,
+        questions: Questions,
+        *,
+        tries: Mapping[str, Iterable[Any]] | None = None,
+        apply: bool = False,
+        names: Iterable[str] | None = None,
+        where: Filter = None,
+        at: Time | None = None,
+        html: FilePath | None = None,
+        progress: OnProgress | None = None,
+    ) -> Tuning:
+        """Look for better settings, on a scratch copy. The book changes only with `apply`, and only for a real gain.
+
+        `tries` names the only settings to vary and their values, as in {"chunking.size": [128, 256]}.
+        """
+        from openbook._evaluate.tuning import tune
+
+        scope = self._scope_of(names, where, at)
+        return tune(self._wiring, scope, questions, tries=tries, apply=apply, html=html, progress=progress)
+
+    def questions(
+        self,
+        count: int = 50,
+        *,
+        output: FilePath | None = None,
+        names: Iterable[str] | None = None,
+        where: Filter = None,
+        at: Time | None = None,
+        progress: OnProgress | None = None,
+    ) -> tuple[dict[str, Any], ...]:
+        """Draft up to `count` model-labelled records of a golden set. `output` is a new .csv or .jsonl file."""
+        from openbook._evaluate.drafting import draft
+
+        return draft(self._wiring, self._scope_of(names, where, at), count=count, output=output, progress=progress)
 
     def why(
         self,

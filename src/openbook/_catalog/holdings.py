@@ -71,7 +71,7 @@ def copy_versions(source: Transaction, target: Transaction, versions: list[int])
         _copy(source, target, table)
     _copy(source, target, "documents", "id IN (SELECT document FROM versions WHERE id IN ?)", versions)
     _copy(source, target, "versions", "id IN ?", versions)
-    for table in ("details", "texts", "fields", "chunks"):
+    for table in ("details", "texts", "fields", "signatures", "chunks"):
         _copy(source, target, table, "version IN ?", versions)
     _copy(source, target, "vectors", "hash IN (SELECT hash FROM chunks WHERE version IN ?)", versions)
     rows = target.rows("SELECT id, first_chunk, chunks, space FROM versions ORDER BY id")
@@ -83,6 +83,10 @@ def copy_outline(source: Transaction, target: Transaction) -> None:
     """Add what a sync compares its sources with: all the other documents, without their texts."""
     for table in ("items", "problems", "removals", "documents", "versions"):
         _copy(source, target, table)
+
+
+def relabel(db: Transaction, cutting: str, as_if: str) -> None:
+    db.run("UPDATE versions SET cutting = ? WHERE cutting = ?", as_if, cutting)
 
 
 def passages_by_hash(db: Transaction) -> Iterator[list[tuple[str, int, int]]]:

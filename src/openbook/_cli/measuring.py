@@ -79,6 +79,80 @@ def why(place: Place, asker: Asker, question: str, expect: str | None, source: s
 
 
 @click.command()
+@click.argument("golden", metavar="QUESTIONS")
+@click.option(
+    "--try",
+    "tries",
+    metavar="KEY=VALUES",
+    multiple=True,
+    help="Vary only these, as in chunking.size=128,256. Repeatable.",
+)
+@click.option("--apply", is_flag=True, help="If a gain is beyond noise, change the book's settings and re-index.")
+@html_option
+@scoped
+@on_book
+def tune(place: Place, asker: Asker, golden: str, tries: tuple[str, ...], apply: bool, html: str | None) -> None:
+    """Try chunking, size, overlap, fusion, candidates and context budget on a scratch copy of the book.
+
+    \b
+    openbook tune golden.csv --html tune.html
+    """
+    from openbook._evaluate.summaries import of_tuning
+
+    with progress_shown() as progress:
+        tuning = place.open().tune(
+            golden,
+            tries=_values_by_key(tries) or None,
+            apply=apply,
+            names=asker.names or None,
+            where=asker.where,
+            at=asker.at,
+            html=html,
+            progress=progress,
+        )
+    if place.as_json:
+        emit(tuning)
+    else:
+        measures.show_sections(of_tuning(tuning))
+        show_problems("warning", tuning.warnings, every=True)
+
+
+def _values_by_key(tries: tuple[str, ...]) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for given in tries:
+        key, _, listed = given.partition("=")
+        if not all(value.strip() for value in listed.split(",")):
+            raise click.UsageError(f"--try takes KEY=VALUE,VALUE, not {given!r}.")
+        values.setdefault(key.strip(), []).extend(listed.split(","))
+    return values
+
+
+@click.command()
+@click.option("-n", "--count", type=int, default=50, show_default=True, help="How many, at most.")
+@click.option("-o", "--output", metavar="FILE", help="A new .csv or .jsonl file. [default: JSON Lines on stdout]")
+@click.option("--llm", metavar="PROVIDER/MODEL", help="Draft with this LLM. [default: the book's, or simple rules]")
+@scoped
+@on_book
+def questions(place: Place, asker: Asker, count: int, output: str | None, llm: str | None) -> None:
+    """Draft a golden set from the book and its weak questions, marked as model-labelled, for you to correct.
+
+    \b
+    openbook questions -n 50 -o golden.csv
+    """
+    with progress_shown() as progress:
+        drafted = place.open(llm=llm).questions(
+            count, output=output, names=asker.names or None, where=asker.where, at=asker.at, progress=progress
+        )
+    if place.as_json:
+        emit({"questions": drafted})
+        return
+    if output is None:
+        for record in drafted:
+            emit(record)
+    say(f"{counted(len(drafted), 'question')} drafted. Correct each, and clear its `label`.", err=True)
+
+
+@click.command()
 @click.option("--since", metavar="TIME", help="Only questions from then on, as in 2024-03-01.")
 @click.option("--storage-price", metavar="DOLLARS", type=float, help="For a GB and month. [default: 0.10]")
 @html_option
@@ -126,4 +200,4 @@ def feedback(place: Place, wanted: str, verdict: Literal["up", "down"], comment:
     emit({"trace": wanted, "verdict": verdict}) if place.as_json else say(f"Voted {verdict}.")
 
 
-COMMANDS = (evaluate, why, report, trace, feedback)
+COMMANDS = (evaluate, why, tune, questions, report, trace, feedback)

@@ -56,7 +56,7 @@ def evaluate(
         return score(runner, one, relevant(one, located), generation=generation, judge=grader)
 
     outcomes, failed = _run_all(golden, scored, progress)
-    warnings += [warning for outcome in outcomes for warning in outcome.warnings] + _ambiguous(located.values())
+    warnings += [*runner.warnings, *_ambiguous(located.values())]
     if grader and grader.unreadable:
         message = f"{grader.unreadable:,} of the judge's replies lacked a clear verdict. Try a stronger judge."
         warnings.append(Problem(code="judge_unreadable", message=message))

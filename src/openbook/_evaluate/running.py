@@ -48,6 +48,7 @@ class Runner:
         self.embedder = embedder or RememberingEmbedder(wiring.embedder(self.settings), wiring.store)
         reranker = wiring.reranker(self.settings)
         self.reranker = None if reranker is None else RememberingReranker(reranker)
+        self.warnings: dict[Problem, None] = {}  # Each that a search gave, in order.
         self._scope = scope
 
     def scope(self, golden: Golden) -> Scope:
@@ -56,6 +57,7 @@ class Runner:
     def search(self, golden: Golden) -> Run:
         trace, shelf, started = Trace(question=golden.question), self._shelf(golden), self._clock()
         result = shelf.search(golden.question, k=DEPTH, history=golden.history, trace=trace)
+        self.warnings |= dict.fromkeys(result.warnings)
         return Run(trace=trace, hits=stretches(result.hits), seconds=self._clock() - started, warnings=result.warnings)
 
     def ask(self, golden: Golden) -> Run:

@@ -1,7 +1,7 @@
 """Ask one golden question, and score what came back: the search apart from the answer."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
@@ -17,7 +17,7 @@ from openbook._evaluate.quotes import holds, word_f1
 from openbook._evaluate.results import LostAt, ScoredQuestion
 from openbook._evaluate.running import DEPTH, STAGES, Run, Runner
 from openbook._protocols import Vectors
-from openbook._types import Problem, Usage
+from openbook._types import Usage
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,9 +29,8 @@ class Outcome:
     evidence: list[Located]
     documents: dict[str, list[str]]
     stages: dict[str, dict[str, float]]
-    context: list[str] = field(default_factory=list)
+    context: list[str]
     usage: Usage
-    warnings: tuple[Problem, ...]
 
 
 def relevant(golden: Golden, located: Mapping[Evidence, Located]) -> list[Located]:
@@ -70,7 +69,6 @@ def score(runner: Runner, golden: Golden, evidence: list[Located], *, generation
         stages={stage: metrics.retrieval_scores(ranking, present) for stage, ranking in rankings.items()},
         context=context,
         usage=run.answer.usage if run.answer else Usage(),
-        warnings=searched.warnings,
     )
 
 
