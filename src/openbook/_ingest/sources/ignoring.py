@@ -14,11 +14,12 @@ SOURCE_FILE_ENDING = ".source.toml"
 _STARTS = (".", "~$")
 _ENDS = ("~", ".swp", ".swo", ".tmp", "___jb_tmp___", "___jb_old___", ".crdownload", ".part", SOURCE_FILE_ENDING)
 _NAMES = frozenset({"thumbs.db", "desktop.ini", "4913"})  # Vim writes 4913 to see whether it may.
+_NOT_PLAIN = re.compile(r"[*?/!\s]|[\[\\].*")
 
 
 def is_clutter(filename: str) -> bool:
     name = filename.lower()
-    return name.startswith(_STARTS) or name.endswith(_ENDS) or name in _NAMES or name[:1] == "#" == name[-1:]
+    return name.startswith(_STARTS) or name.endswith(_ENDS) or name in _NAMES or name[-1:] == "#" == name[0]
 
 
 def is_clutter_path(path: str) -> bool:
@@ -30,12 +31,17 @@ class Rules:
     """Patterns in .gitignore's syntax, for the paths that start with `prefix`."""
 
     def __init__(self, lines: Iterable[str], prefix: str = "") -> None:
-        self._spec = GitIgnoreSpec.from_lines(lines)
+        patterns = [line for line in lines if line.strip() and not line.startswith("#")]
+        self._spec = GitIgnoreSpec.from_lines(patterns)
+        # Trying each pattern on each path costs several times the listing itself. But a path can match only if it
+        # holds the longest plain stretch of some pattern, and most hold none.
+        stretches = {max(_NOT_PLAIN.split(pattern), key=len) for pattern in patterns}
+        self._may_match = re.compile("|".join(map(re.escape, sorted(stretches)))).search
         self._start = len(prefix)
 
     def verdict(self, path: str) -> bool | None:
         """True for ignored, False for let back in, None when no pattern matches. A folder's path ends in a slash."""
-        return self._spec.check_file(path[self._start :]).include
+        return self._spec.check_file(path[self._start :]).include if self._may_match(path, self._start) else None
 
 
 def excluding(globs: Sequence[str]) -> Rules | None:

@@ -98,8 +98,8 @@ def _walk(root: Path, exclude: Rules | None, only: Collection[str] | None) -> It
 
         rules = (exclude, *layers) if exclude else layers
         subfolders = []
-        for name in sorted(children):
-            child, id = children[name], prefix + (name if name.isascii() else printable(name))
+        for name, child in sorted(children.items()):
+            id = prefix + (name if name.isascii() else printable(name))
             try:
                 if child.is_dir(follow_symlinks=False):
                     if not (name.startswith(".") or is_ignored(id + "/", rules)):

@@ -1,0 +1,126 @@
+"""The shared HTTP layer, seen through the JSON API source."""
+
+import gzip
+import time
+from types import SimpleNamespace
+
+import fake_services
+import pytest
+from fake_http import Response, redirect
+from source_helpers import codes, read, source_file
+
+from openbook import OpenbookError
+from openbook._ingest.sources import http
+
+RECORDS = [{"id": 1, "text": "One."}]
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    waited = []
+    clock = SimpleNamespace(monotonic=time.monotonic, sleep=lambda seconds: seconds and waited.append(seconds))
+    monkeypatch.setattr(http, "time", clock)
+    return waited
+
+
+@pytest.fixture
+def api(tmp_path):
+    def list_of(server, **settings):
+        return read(source_file(tmp_path, {"kind": "api", "url": server.url, "token_env": "FAKE_TOKEN", **settings}))
+
+    return list_of
+
+
+def code_of(call):
+    with pytest.raises(OpenbookError) as raised:
+        call()
+    return raised.value.code
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "wait"),
+    [
+        (429, lambda: {"Retry-After": "30"}, 30),
+        (503, lambda: {"Retry-After": time.strftime("%a, %d %b %Y %X GMT", time.gmtime(time.time() + 30))}, 30),
+        (403, lambda: {"x-ratelimit-remaining": "0", "x-ratelimit-reset": int(time.time()) + 30}, 30),
+        (502, dict, 0),
+    ],
+)
+def test_a_passing_fault_is_tried_again_after_the_wait_that_was_asked_for(serve, api, waits, status, headers, wait):
+    server = serve(lambda request: RECORDS if len(server.requests) > 1 else Response("", status, headers()))
+    assert [*api(server).entries] == ["1"]
+    assert sum(waits) == pytest.approx(wait, abs=2)
+
+
+def test_a_long_wait_fails_at_once_and_a_refusal_is_not_tried_again(serve, api, waits):
+    for response, code in [
+        (Response("", 429, {"Retry-After": "3600"}), "rate_limited"),
+        (Response("", 401), "source_denied"),
+    ]:
+        server = serve(lambda request, response=response: response)
+        assert code_of(lambda server=server: api(server)) == code
+        assert (len(server.requests), waits) == (1, [])
+
+
+def test_a_server_that_stays_silent_times_out(serve, api, monkeypatch):
+    monkeypatch.setattr(http, "TIMEOUT_SECONDS", 0.05)
+    server = serve(lambda request: time.sleep(0.5) or Response(status=0))
+    assert code_of(lambda: api(server)) == "source_unavailable"
+
+
+def test_a_service_that_has_gone_down_is_not_asked_once_for_each_document(started, tmp_path):
+    wiki = started(fake_services.Confluence())
+    for number in range(20):
+        wiki.put(f"page{number}", "Text.")
+    given = source_file(tmp_path, wiki.settings() | {"permissions": False, "attachments": False})
+    wiki.server.fail("dropped connection", after=12)
+
+    assert len(read(given).failures) == 20
+    assert len(wiki.server.requests) == 12 + 3 * http.PATIENCE
+
+
+def test_neither_a_redirect_nor_a_next_page_leads_to_another_host(serve, api):
+    other = serve(lambda request: RECORDS)
+    for response in (redirect(other.url), Response(RECORDS, headers={"Link": f'<{other.url}>; rel="next"'})):
+        assert code_of(lambda response=response: api(serve(lambda request: response))) == "redirect_refused"
+    assert not other.requests
+
+
+def test_an_answer_past_the_limit_is_refused_even_when_it_is_compressed(serve, api, monkeypatch):
+    monkeypatch.setattr(http, "FILE_BYTES", 10_000)
+    for response in (
+        Response(b" " * 20_000),
+        Response(gzip.compress(b" " * 20_000), headers={"Content-Encoding": "gzip"}),
+    ):
+        assert code_of(lambda response=response: api(serve(lambda request: response))) == "too_large"
+
+
+@pytest.mark.parametrize(
+    "paging", [{}, {"next": "next"}, {"paging": "cursor", "next": "cursor"}, {"paging": "offset"}, {"paging": "page"}]
+)
+def test_every_way_of_paging_reaches_the_last_record(started, tmp_path, paging):
+    service = started(fake_services.JsonApi())
+    for key in "abcde":
+        service.put(key, key.upper())
+
+    result = read(source_file(tmp_path, service.settings() | paging | {"metadata": {"tags": "tags.name"}}))
+
+    assert "".join(document.text for document in result.documents.values()) == "ABCDE"
+    assert result.documents["e"].metadata == {"tags": ["hr", "new"]}
+
+
+@pytest.mark.parametrize("paging", [{"next": "next"}, {"paging": "cursor", "next": "next"}, {"paging": "offset"}])
+def test_paging_that_never_advances_is_an_error(serve, tmp_path, book, paging):
+    server = serve(lambda request: {"items": RECORDS, "next": "again"})
+    given = source_file(tmp_path, {"kind": "api", "url": server.url, "items": "items", **paging})
+    assert "bad_response" in codes(book.add(given, vectors=False).failed)
+
+
+def test_an_error_inside_a_200_is_not_an_empty_listing(serve, api):
+    assert code_of(lambda: api(serve(lambda request: {"ok": False}), items="items")) == "bad_response"
+
+
+def test_texts_are_joined_and_a_record_without_an_id_is_a_gap(serve, api):
+    records = [{"id": 1, "q": "Why?", "replies": [{"body": "So."}, {"body": "Thus."}]}, {"q": "Who?"}]
+    result = api(serve(lambda request: records), text=["q", "replies.body"])
+    assert (result.documents["1"].text, codes(result.gaps)) == ("Why?\n\nSo.\n\nThus.", ["bad_record"])

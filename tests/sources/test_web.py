@@ -1,0 +1,211 @@
+import gzip
+import hashlib
+import time
+
+import pytest
+from fake_http import LOGIN_PAGE, Response, redirect
+from source_helpers import codes, found, read, source_file
+
+from openbook import OpenbookError
+from openbook._ingest.sources import web
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr(web, "REQUESTS_PER_SECOND", 10_000)
+
+
+@pytest.fixture
+def site(serve):
+    def start(pages):
+        def answer(request):
+            page = pages.get(request.path)
+            if not isinstance(page, str):
+                return page
+            etag = f'"{hashlib.sha256(page.encode()).hexdigest()}"'
+            is_known = request.headers.get("If-None-Match") == etag
+            return Response(status=304) if is_known else Response(page, headers={"ETag": etag})
+
+        return serve(answer)
+
+    return start
+
+
+def links(*targets):
+    return "".join(f'<a href="{target}">More</a>' for target in targets)
+
+
+def sitemap(kind, item, urls):
+    places = "".join(f"<{item}><loc> {url} </loc></{item}>" for url in urls)
+    return f'<{kind} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{places}</{kind}>'.encode()
+
+
+def paths(server):
+    return [request.path for request in server.requests]
+
+
+def test_links_are_resolved_against_where_a_redirect_led(site, book):
+    server = site({"/help": redirect("/help/v2/", 301), "/help/v2/": links("faq"), "/help/v2/faq": "<p>Nine days.</p>"})
+
+    book.add(f"{server.url}/help", vectors=False)
+
+    assert [(hit.document, hit.uri) for hit in found(book, "nine")] == [("help/v2/faq", f"{server.url}/help/v2/faq")]
+
+
+def test_a_crawl_stays_under_its_address_and_on_its_host(site):
+    other = site({"/help/a": "Elsewhere."})
+    strays = ["/helpdesk", "../blog", "%2e%2e/blog", f"{other.url}/help/a", "mailto:a@b", "http://[bad", "logo.png"]
+    pages = {"/help/": links("a#top", "a?utm_source=x", "index.html", "away", "up", *strays), "/help/a": "A."}
+    pages |= {"/help/index.html": pages["/help/"], "/help/away": redirect(other.url), "/help/up": redirect("/blog")}
+    server = site(pages)
+
+    result = read(f"{server.url}/help/")
+
+    assert sorted(result.entries) == ["a", "index.html"]
+    assert sorted(paths(server)) == sorted([*pages, "/robots.txt"])
+    assert codes(result.warnings) == ["redirect_refused"] * 2
+    assert not other.requests
+
+
+def test_a_host_named_in_also_is_read_but_gets_no_token(site, tmp_path):
+    other = site({"/files/a.txt": b"A."})
+    server = site({"/": links(f"{other.url}/files/a.txt", f"{other.url}/b.txt")})
+    settings = {"kind": "web", "url": server.url, "also": [f"{other.url}/files"], "token_env": "FAKE_TOKEN"}
+
+    result = read(source_file(tmp_path, settings))
+
+    assert sorted(result.documents) == [f"{other.url.removeprefix('http://')}/files/a.txt", "index.html"]
+    assert all("Authorization" in request.headers for request in server.requests)
+    assert not any("Authorization" in request.headers for request in other.requests)
+
+
+def test_robots_txt_is_obeyed_by_its_longest_match_and_after_a_redirect(site):
+    robots = b"User-agent: *\nDisallow: /private\nAllow: /private/open\nDisallow: /*.doc$\nCrawl-delay: 0.05\n"
+    pages = {"/robots.txt": robots, "/": links("private/a", "private/open", "a.doc", "hop"), "/private/open": "Open."}
+    server = site(pages | {"/hop": redirect("/private/b")})
+
+    started = time.monotonic()
+    result = read(server.url)
+
+    assert sorted(paths(server)) == ["/", "/hop", "/private/open", "/robots.txt"]
+    assert codes(result.warnings) == ["robots_forbidden"] * 3
+    assert time.monotonic() - started >= 0.1
+
+
+@pytest.mark.parametrize(
+    ("pages", "code"),
+    [
+        ({"/robots.txt": Response(status=503), "/": "Home."}, "source_unavailable"),
+        ({"/robots.txt": b"User-agent: openbook\nDisallow: /", "/": "Home."}, "robots_forbidden"),
+        ({}, "source_missing"),
+        ({"/": LOGIN_PAGE}, "login_page"),
+        ({"/": redirect("/")}, "bad_response"),
+    ],
+)
+def test_a_start_that_cannot_be_read_fails_the_whole_listing(site, pages, code):
+    with pytest.raises(OpenbookError) as raised:
+        read(site(pages).url)
+    assert raised.value.code == code
+
+
+def test_unchanged_pages_cost_no_bodies_and_still_lead_to_a_new_one(site):
+    pages, state = {"/": links("a"), "/a": links("later")}, {}
+    server = site(pages)
+    read(server.url, state)
+    pages["/later"] = "New."
+    server.sent.clear()
+
+    assert sorted(read(server.url, state, fetch=False).entries) == ["a", "index.html", "later"]
+    assert [body for body in server.sent if body and b"Not Found" not in body] == [b"New."]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        Response(status=500),
+        Response(status=403),
+        Response(status=0),
+        LOGIN_PAGE,
+        "<title>Sign in - Acme</title><a href='/sso'>Continue with your account</a>",
+        redirect("/docs/login"),
+        redirect("/sso", 301),
+        redirect("/maintenance"),
+    ],
+)
+def test_a_page_that_fails_keeps_its_text_and_the_pages_below_it(site, book, fault):
+    pages = {"/docs/": links("hub"), "/docs/hub": "Hub text." + links("leaf"), "/docs/leaf": "Leaf text."}
+    server = site(pages | {"/docs/login": LOGIN_PAGE})
+    book.add(f"{server.url}/docs/", vectors=False)
+    answer = server.answer
+    server.answer = lambda request: fault if request.path == "/docs/hub" else answer(request)
+
+    report = book.sync(vectors=False)
+
+    assert [problem.document for problem in report.failed] == ["docs/hub"]
+    assert (report.added, report.updated, report.removed) == (0, 0, 0)
+
+
+def test_a_page_is_removed_when_the_site_says_so_and_not_when_a_link_goes(site):
+    pages, state = {"/d/": links(*"abcd"), **{f"/d/{name}": name for name in "abcd"}}, {}
+    server = site(pages)
+    read(f"{server.url}/d/", state)
+    pages |= {"/d/": "No links.", "/d/a": None, "/d/b": Response(status=410), "/d/c": redirect("/archive/c", 301)}
+
+    assert sorted(read(f"{server.url}/d/", state).entries) == ["d", "index.html"]
+
+
+def test_an_article_with_a_login_box_is_no_login_page(site):
+    assert read(site({"/": LOGIN_PAGE + "<p>Words of an article.</p>" * 100}).url).documents
+
+
+def test_a_sitemap_lists_the_pages_and_they_bring_their_pdfs(site):
+    pages, state = {"/a": links("unlisted", "a.pdf"), "/b": "B.", "/a.pdf": b"%PDF-1.4"}, {}
+    server = site(pages)
+    pages["/sitemap.xml"] = sitemap(
+        "sitemapindex", "sitemap", [f"{server.url}/part.xml.gz", f"{server.url}/sitemap.xml"]
+    )
+    pages["/part.xml.gz"] = gzip.compress(
+        sitemap("urlset", "url", [f"{server.url}/a", f"{server.url}/b", "mailto:a@b"])
+    )
+
+    result = read(f"{server.url}/sitemap.xml", state)
+    assert (sorted(result.documents), codes(result.warnings)) == (["a", "a.pdf", "b"], ["link_outside"])
+
+    pages["/part.xml.gz"] = sitemap("urlset", "url", [f"{server.url}/b"])
+    assert sorted(read(f"{server.url}/sitemap.xml", state).documents) == ["b"]
+
+    pages["/part.xml.gz"] = LOGIN_PAGE
+    with pytest.raises(OpenbookError, match="not a valid sitemap"):
+        read(f"{server.url}/sitemap.xml", state)
+
+
+def test_the_headers_say_how_a_body_is_read(site, monkeypatch):
+    monkeypatch.setattr(web, "HELD_BYTES", 0)
+    russian = Response("<p>Отпуск</p>".encode("koi8-r"), headers={"Content-Type": "text/html; charset=koi8-r"})
+    pdf = Response(b"%PDF-1.4", headers={"Content-Type": "application/pdf"})
+    server = site({"/": '<base href="/x/">' + links("v1.2", "get?id=1"), "/x/v1.2": russian, "/x/get": pdf})
+
+    documents = read(server.url).documents
+
+    assert (documents["x/v1.2"].filename, documents["x/get?id=1"].filename) == ("v1.2.html", "get.pdf")
+    assert documents["x/v1.2"].content.decode("utf-8-sig") == "<p>Отпуск</p>"
+
+
+def test_an_endless_site_ends_and_says_so(serve, tmp_path):
+    calendar = serve(lambda request: links(f"?month={int(request.query.get('month', 0)) + 1}"))
+    nesting = serve(lambda request: links("more/"))
+
+    def crawl(server, **settings):
+        result = read(source_file(tmp_path, {"kind": "web", "url": server.url, **settings}))
+        return len(result.entries), codes(result.warnings), codes(result.gaps)
+
+    assert crawl(calendar, max_depth=5) == (6, ["too_deep"], [])
+    assert crawl(calendar, max_pages=3) == (3, [], ["too_many_pages"])
+    assert crawl(nesting) == (4, ["too_deep"], [])
+
+
+def test_requests_keep_to_the_rate(site, tmp_path):
+    server = site({"/": links(*"abc")})
+    started = time.monotonic()
+    read(source_file(tmp_path, {"kind": "web", "url": server.url, "requests_per_second": 20}))
+    assert time.monotonic() - started >= 4 / 20
