@@ -244,7 +244,7 @@ def test_an_error_inside_a_stream_is_raised_and_text_is_never_sent_twice(provide
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_a_reply_that_stops_early_is_not_taken_for_a_whole_one(provider):
     with scripted_server(Reply(events(provider, "Hi", cut=True)), Reply(opening(provider, "Hi"))) as server:
-        assert [failure(provider, server.url).code for _ in range(2)] == ["answer_cut", "llm_unavailable"]
+        assert [failure(provider, server.url).code for _ in range(2)] == ["answer_cut", "answer_cut"]
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)

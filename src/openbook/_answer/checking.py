@@ -7,7 +7,7 @@ the claim, so a long context costs little more than a short one.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -87,12 +87,12 @@ class Checker:
         """`cited` holds the passages that the drafter named. It is a hint: all of them are searched."""
         examined = [self._examine(claim, cited) for claim in claims]
         pairs = [(one.premise, one.claim) for one in examined if isinstance(one, _Undecided)]
-        judged = iter(self._entailment.judge(pairs) if pairs else ())
+        judged: Iterator[list[float]] = iter(self._entailment.judge(pairs).tolist() if pairs else [])
         findings = []
         for one in examined:
             if isinstance(one, _Undecided):
                 chances = next(judged)
-                score = score_with_model(one.signs, float(chances[ENTAILS]), float(chances[CONTRADICTS]))
+                score = score_with_model(one.signs, chances[ENTAILS], chances[CONTRADICTS])
                 one = Finding(score=score, lines=one.lines)
             findings.append(one)
         return findings
@@ -151,7 +151,8 @@ def _sentences(answer: str) -> list[str]:
 
 def _premise(facts: set[str], lines: Sequence[Line]) -> str:
     """The lines in their own order, as prose. A heading comes along when the claim leans on it."""
-    kept, room = [], PREMISE_CHARACTERS
+    kept: list[tuple[int, int, str]] = []
+    room = PREMISE_CHARACTERS
     for line in lines:
         text = plain(line.text)
         if line.header:
@@ -169,7 +170,8 @@ def _premise(facts: set[str], lines: Sequence[Line]) -> str:
 
 def _worth_citing(claim: Sequence[Word], lines: Sequence[Line]) -> tuple[Line, ...]:
     """The best line, and each other that brings a figure, a name, or more than one stray word."""
-    cited, wanted = [], {word for word in claim if word.kind in ("figure", "name", "content")}
+    cited: list[Line] = []
+    wanted = {word for word in claim if word.kind in ("figure", "name", "content")}
     for line in lines:
         brought = {word for word in wanted if word.key in line.known}
         if not cited or len(brought) > 1 or any(word.kind != "content" for word in brought):

@@ -28,6 +28,7 @@ _ATTRIBUTION = re.compile(
 _OPENER = re.compile(
     r"^\W*(?:(?:sure|certainly|of course|okay|however|therefore|additionally|furthermore|moreover|overall|finally|"
     r"in (?:summary|conclusion|short|addition|contrast)|for (?:example|instance)|also|thus|so|yes|no|answer|note|"
+    r"i'm sorry|i am sorry|i apologi[sz]e|"
     r"unfortunately|alternatively|on the other hand|to summari[sz]e)(?:[,:!]|\.(?= \D))\s*"
     r"|(?:it(?:'s| is) (?:important to note|worth noting|mentioned|stated|clear)|(?:please )?note|keep in mind|"
     r"it (?:appears|seems|can be (?:concluded|inferred))|we can (?:see|conclude)) that\s+)+",
@@ -37,7 +38,8 @@ _COURTESY = re.compile(
     r"\W*(?:(?:sure|certainly|of course|okay|great question|good luck|enjoy|thank you|thanks)\W*"
     r"|(?:i hope (?:this|that)|hope (?:this|that)|(?:please )?let me know|i(?:'d| would|'m| am)(?: be)? (?:happy|glad)|"
     r"i can help|if you have any (?:\w+ )?questions|would you like|is there anything else)[^\d;:]{0,100}"
-    r"|(?:here(?:'s| is| are)|below (?:is|are))\b[^:\d]*:\W*|that's it\W*|i (?:can|am able to|would|will) answer\D*"
+    r"|(?:here(?:'s| is| are)|below (?:is|are))\b[^:\d]*:\W*|that's it\W*|i(?:'m| am) sorry\W*|i apologi[sz]e\W*"
+    r"|i (?:can|am able to|would|will) answer(?: (?:the|your|this) question)?(?: as follows)?\W*"
     r"|the (?:\w+ )?answer(?: to (?:the|your) question(?: \"[^\"]*\")?)? is(?: as follows)?:\W*)",
     re.I,
 )
@@ -49,7 +51,7 @@ _DECLINES = re.compile(
     rf"|\bunable to (?:\w+ )?(?:answer|provide|determine|find)\b.*\b(?:passage|question|answer)"
     rf"|\b(?:not possible|impossible|difficult) to (?:answer|(?:provide|give) an? (?:\w+ )?answer)"
     rf"|\b(?:answer|question) (?:\w+ ){{0,3}}cannot be (?:determined|answered)"
-    rf"|\bi(?: am|'m) (?:unable|not able|not sure|sorry)|\bi apologi[sz]e"
+    rf"|\bi(?: am|'m) (?:unable|not able|not sure)"
     rf"|\bi (?:do not|don't|cannot|can't|could not|couldn't) (?:\w+ )?(?:know|have|find|see|determine|tell|{_TELL})"
     rf"|\b{_SOURCE} (?:do|does|did)(?: not|n't) (?:\w+ )?{_TELL}"
     rf"|\bnone of {_SOURCE}|\b{_SOURCE} (?:contains?|provides?|says?|gives?) (?:no|nothing)\b"
@@ -59,7 +61,7 @@ _DECLINES = re.compile(
     rf"(?:about|on|of|to|in|regarding|provided|given)\b",
     re.I,
 )
-_TURN = re.compile(r"[,;]? \b(?:but|however|although|though|yet)\b,? |; |,? \band (?=[^,;]*\d)")
+_TURN = re.compile(r"[,;]? \b(?:but|however|although|though|yet)\b,? |; |,? \b(?:and|so|because|since) (?=[^,;]*\d)")
 _CLAUSE_END = re.compile(r",? (?:while|whereas|but) |, and | and (?=the )|; ")
 _FENCE = re.compile(r"```[\w+-]*")
 _YES_OR_NO = re.compile(r"\W*(?:yes|no)\W*", re.I)

@@ -33,7 +33,7 @@ class AnthropicChat:
     def _reply(self, messages: Sequence[Message]) -> Generator[str | Usage, None, None]:
         client, service = self._connection
         system = "\n\n".join(message["content"] for message in messages if message["role"] == "system")
-        reason, sent, written = None, 0, 0
+        reason, sent, written, begun = None, 0, 0, False
         with client.messages.create(
             model=self.model,
             max_tokens=REPLY_TOKENS,
@@ -45,9 +45,10 @@ class AnthropicChat:
                 if event.type == "message_start":
                     sent = event.message.usage.input_tokens
                 elif event.type == "content_block_delta" and event.delta.type == "text_delta":
+                    begun = True
                     yield event.delta.text
                 elif event.type == "message_delta":  # Its counts are running totals, so they replace and never add.
                     reason = event.delta.stop_reason or reason
                     sent, written = event.usage.input_tokens or sent, event.usage.output_tokens
         yield Usage(input_tokens=sent, output_tokens=written, cost=price("anthropic", self.model, sent, written))
-        raise_unless_whole(reason, service)
+        raise_unless_whole(reason, service, begun=begun)

@@ -10,10 +10,15 @@ _CUT = ("length", "max_tokens", "model_context_window_exceeded")
 _WITHHELD = ("content_filter", "refusal")
 
 
-def raise_unless_whole(reason: str | None, service: Service) -> None:
+def raise_unless_whole(reason: str | None, service: Service, *, begun: bool) -> None:
     """Raise for a reply that stopped for this reason, unless the model had finished."""
+    if reason is None and not begun:
+        raise service.error("unavailable", "sent no reply. Check that llm.base_url is the address of its API.")
     if reason is None:
-        raise service.error("unavailable", "ended its reply before saying that it was done. Ask again.")
+        raise OpenbookError(
+            "The LLM's reply ended before it said that it was done, so the answer may be cut short. Ask again.",
+            code="answer_cut",
+        )
     if reason in _CUT:
         raise OpenbookError(
             "The LLM ran out of tokens, so its answer is cut short. "

@@ -42,16 +42,17 @@ class OllamaChat:
             "shift": False,
             "options": {"temperature": 0, "num_ctx": _window(messages), "num_predict": REPLY_TOKENS},
         }
-        reason, shape = None, require("ollama", extra="llm").ChatResponse
+        reason, begun, shape = None, False, require("ollama", extra="llm").ChatResponse
         # The SDK's `chat` has no way to pass `truncate`, so this calls the method beneath it.
         with closing(client._request(shape, "POST", "/api/chat", json=request, stream=True)) as parts:
             for part in parts:
                 if part.message.content:
+                    begun = True
                     yield part.message.content
                 if part.done:
                     reason = part.done_reason or "stop"
                     yield Usage(input_tokens=part.prompt_eval_count or 0, output_tokens=part.eval_count or 0)
-        raise_unless_whole(reason, service)
+        raise_unless_whole(reason, service, begun=begun)
 
 
 def _window(messages: Sequence[Message]) -> int:

@@ -29,20 +29,21 @@ class OpenAIChat:
         return self._connection[1].stream(lambda: self._reply(messages))
 
     def _reply(self, messages: Sequence[Message]) -> Generator[str | Usage, None, None]:
-        reason, counted = None, None
+        reason, counted, begun = None, None, False
         with self._request(messages) as chunks:
             for chunk in chunks:
                 counted = chunk.usage or counted
                 for choice in chunk.choices or ():  # The chunk that carries the usage has none.
                     # Reasoning comes in other fields of the delta, which are left unread.
                     if choice.delta and choice.delta.content:
+                        begun = True
                         yield choice.delta.content
                     refused = choice.delta and choice.delta.refusal
                     reason = reason or ("refusal" if refused else choice.finish_reason)
         if counted:
             sent, written = counted.prompt_tokens or 0, counted.completion_tokens or 0
             yield Usage(input_tokens=sent, output_tokens=written, cost=price("openai", self.model, sent, written))
-        raise_unless_whole(reason, self._connection[1])
+        raise_unless_whole(reason, self._connection[1], begun=begun)
 
     def _request(self, messages: Sequence[Message]) -> Any:
         """Start the reply. A name can't tell us every model's options, so one that is rejected is left out."""
