@@ -27,3 +27,18 @@ HITS = 1000
 GOLDEN_BYTES = 200 * MIB
 GOLDEN_QUESTIONS = 100_000
 QUOTE_WORDS = 5000
+
+# Serving
+REQUEST_BYTES = 4 * MIB
+UPLOAD_BYTES = 100 * MIB  # An upload is held in memory.
+UPLOADS = 8  # In flight.
+BODY_SECONDS = 30  # To send a body, and one more for each BODY_BYTES_A_SECOND that have come.
+BODY_BYTES_A_SECOND = 10_000
+REQUESTS = 128  # In flight: running, or waiting for a thread.
+REQUESTS_OF_ONE_CALLER = 64
+REQUESTS_ARRIVING = 512  # Whose credential has not been looked up yet.
+LISTED = 1000  # Documents or traces in one reply.
+LAB_CHARACTERS = 24_000  # Of one document: a few seconds of embedding on two cores.
+LAB_TOKENS = 40_000
+DRAW_SECONDS = 20  # For one page of a PDF.
+DRAW_MEMORY_BYTES = 2048 * MIB

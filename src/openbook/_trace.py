@@ -26,6 +26,7 @@ class Stage:
     """One of: keyword, vector, fuse, rerank, context, draft, check. `details` must be JSON."""
 
     name: str
+    started: float = field(default_factory=time.time)
     seconds: float = 0.0
     candidates: list[Candidate] = field(default_factory=list)
     input_tokens: int = 0

@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator, Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from openbook import _limits
 from openbook._catalog import reading, traces
@@ -18,6 +18,9 @@ from openbook._settings import Settings
 from openbook._trace import Trace
 from openbook._types import Answer, Listing, Message, Mode, SearchResult, Sentence, StoredDocument, Where
 from openbook._wiring import Wiring
+
+if TYPE_CHECKING:
+    from openbook._answer.shelf import Shelf
 
 Event = SearchResult | Sentence | Answer
 History = Sequence[Message] | None
@@ -154,10 +157,13 @@ class View:
         with self._wiring.store.reading() as db:
             return reading.original_pdf(db, self._scope(), document, version)
 
+    def _shelf(self, settings: Settings, scope: Scope) -> "Shelf":
+        return self._wiring.searcher(settings, scope, for_answers=True)
+
     def _events(
         self, trace: Trace, scope: Scope, history: Sequence[Message], settings: Settings
     ) -> Generator[Event, None, None]:
-        shelf = self._wiring.searcher(settings, scope, for_answers=True)
+        shelf = self._shelf(settings, scope)
         events: Any = self._wiring.answerer(settings).stream(trace.question, shelf=shelf, history=history, trace=trace)
         with closing(events):
             for event in events:

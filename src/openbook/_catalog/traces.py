@@ -40,6 +40,10 @@ def since(db: Transaction, moment: int = 0) -> Iterator[TraceRow]:
     return map(_trace, db.stream("SELECT * FROM traces WHERE started >= ? ORDER BY started DESC", moment))
 
 
+def latest(db: Transaction, limit: int, offset: int) -> list[TraceRow]:
+    return list(map(_trace, db.rows("SELECT * FROM traces ORDER BY started DESC LIMIT ? OFFSET ?", limit, offset)))
+
+
 def set_verdict(db: Transaction, trace: str, verdict: str, comment: str | None) -> None:
     db.run("UPDATE traces SET verdict = ?, comment = ? WHERE id = ?", verdict, comment, trace)
 

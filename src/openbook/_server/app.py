@@ -1,0 +1,139 @@
+"""Put the routes, the page and MCP together, behind the gate."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request, Response, Security
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
+from mcp.server.transport_security import TransportSecuritySettings
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from starlette.exceptions import HTTPException
+from starlette.routing import Route
+
+from openbook import _limits
+from openbook._book import Book
+from openbook._errors import OpenbookError
+from openbook._server import agents
+from openbook._server.gate import PAGE_FILES, Gate
+from openbook._server.hosts import Hosts
+from openbook._server.lanes import Lanes
+from openbook._server.replies import Failure, failed
+from openbook._server.routes import admin, asking, chat, documents
+from openbook._server.site import Site, Visit
+from openbook._server.telemetry import Telemetry
+
+_PAGE = Path(__file__).with_name("page")
+# Not the system's table: on Windows it may call a script plain text, which a browser then refuses to run.
+_MEDIA = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+    ".png": "image/png",
+    ".woff2": "font/woff2",
+}
+_FAILURES: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Failure, "description": "The request was refused. 429 comes with Retry-After."},
+    "5XX": {"model": Failure, "description": "The server could not do it. 503 comes with Retry-After."},
+}
+_FAULTS_SHOWN = 3
+
+_public, _operating = APIRouter(tags=["Anyone"]), APIRouter(tags=["Admin keys"])
+
+
+def create_app(book: Book, hosts: Hosts) -> FastAPI:
+    site = Site(book, Lanes(), Telemetry())
+    tools = agents.tools(lambda request: Visit(site, request.state.caller).view(), site.lanes)
+    # With no sessions, each call is judged by its own credential. The gate has checked Host and Origin.
+    mcp = tools.streamable_http_app(
+        stateless_http=True,
+        json_response=True,
+        json_cancel_on_disconnect=True,
+        max_request_body_size=_limits.REQUEST_BYTES,
+        transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+    )
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with tools.session_manager.run():
+            yield
+        site.lanes.close()
+        site.telemetry.close()
+
+    app = FastAPI(
+        title="openbook",
+        summary="Answers questions from your own documents, with checked citations.",
+        version=version("openbook"),
+        docs_url=None,  # Both of FastAPI's viewers load their scripts from a CDN.
+        redoc_url=None,
+        redirect_slashes=False,
+        responses=_FAILURES,
+        generate_unique_id_function=lambda route: route.name,
+        lifespan=lifespan,
+        exception_handlers={RequestValidationError: _invalid, HTTPException: _unrouted},
+        telemetry={
+            "tracer_provider": site.telemetry.spans,
+            "metrics": False,
+            "logs": False,
+            "operation_spans": False,
+            "auto_configure": False,
+        },
+    )
+    app.state.site = site
+    app.include_router(_public)
+    bearer = Security(HTTPBearer(auto_error=False, description="An API key, or a token of the sign-in provider."))
+    for router in (asking.router, documents.router, chat.router, admin.router, _operating):
+        app.include_router(router, dependencies=[bearer])
+    app.router.routes.append(Route("/mcp", mcp, methods=["POST"]))
+    app.add_middleware(Gate, site=site, hosts=hosts)
+    return app
+
+
+@_public.get("/healthz")
+async def health(request: Request) -> dict[str, str]:
+    """Whether the server is up and can read its book."""
+    site: Site = request.app.state.site
+    await site.lanes.signing_in.run(site.book._wiring.settings)
+    return {"status": "ok"}
+
+
+@_public.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+@_public.get(PAGE_FILES + "{name:path}", include_in_schema=False)
+async def page(request: Request) -> Response:
+    # Only names that the folder lists are served, so no spelling of a path can leave it.
+    files = {file.relative_to(_PAGE).as_posix(): file for file in _PAGE.rglob("*") if file.suffix in _MEDIA}
+    if not (file := files.get(request.path_params.get("name", "index.html"))):
+        raise HTTPException(404)
+    return FileResponse(file, media_type=_MEDIA[file.suffix])
+
+
+@_operating.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+async def metrics(request: Request) -> Response:
+    """Metrics, in Prometheus's text format."""
+    return Response(generate_latest(request.app.state.site.telemetry.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+async def _invalid(request: Request, error: RequestValidationError) -> Response:
+    faults = [
+        f"{'.'.join(map(str, fault['loc'][1:])) or 'body':.80}: {fault['msg']}."
+        for fault in error.errors()[:_FAULTS_SHOWN]
+    ]
+    if isinstance(error.body, bytes):
+        faults = ["Send JSON, with `Content-Type: application/json`."]
+    message = f"{' '.join(faults)} /openapi.json describes the request."
+    return failed(OpenbookError(message, code="bad_request"), admin=False)
+
+
+async def _unrouted(request: Request, error: HTTPException) -> Response:
+    code, message = {
+        404: ("not_found", "There is no such route. /openapi.json lists them."),
+        405: ("bad_method", f"This route does not take {request.method:.20}. /openapi.json says what it takes."),
+    }.get(error.status_code, ("bad_request", "The body can't be read. Send JSON, in UTF-8."))
+    response = failed(OpenbookError(message, code=code), admin=False)
+    response.headers.update(error.headers or {})
+    return response

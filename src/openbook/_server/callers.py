@@ -1,0 +1,56 @@
+"""Who is calling. Keys and settings are read for every request, so a removed key stops working at once."""
+
+import os
+from dataclasses import dataclass
+
+from openbook._book import Book
+from openbook._errors import OpenbookError
+from openbook._owner.keys import PREFIX, holder_of, is_guarded
+from openbook._server.tokens import Provider, forwarded_user
+
+FORWARDING_SECRET = "OPENBOOK_OPENWEBUI_SECRET"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caller:
+    """`name` is the key's or the user's, and None for a local caller of a book that has no keys."""
+
+    name: str | None
+    names: tuple[str, ...] = ()
+    admin: bool = False
+
+
+class SignIn:
+    def __init__(self, book: Book) -> None:
+        self._wiring = book._wiring
+        self._provider: Provider | None = None
+
+    def caller(self, authorization: str | None, *, local: bool, forwarded: str | None) -> Caller:
+        """`forwarded` is the token in which Open WebUI names its user."""
+        scheme, _, secret = (authorization or "").strip().partition(" ")
+        caller = self._holder(secret.strip()) if scheme.lower() == "bearer" else None
+        if caller is None:
+            if is_guarded(self._wiring.store):
+                message = "Send a valid key or token as `Authorization: Bearer KEY`. `openbook key add` makes a key."
+                raise OpenbookError(message, code="unauthorized")
+            if not local:
+                message = "This book has no key yet, so it answers only its own machine. `openbook key add` makes one."
+                raise OpenbookError(message, code="unauthorized")
+            caller = Caller(name=None, admin=True)  # Chat clients insist on sending some key, so any will do.
+        if forwarded and (shared := os.environ.get(FORWARDING_SECRET)):
+            user = forwarded_user(forwarded, shared)
+            return Caller(name=user.name, names=(*caller.names, *user.names))
+        return caller
+
+    def _holder(self, secret: str) -> Caller | None:
+        if secret.startswith(PREFIX):
+            key = holder_of(self._wiring.store, secret)
+            return key and Caller(name=key.name, names=key.names, admin=key.admin)
+        settings = self._wiring.settings()
+        if not (settings.auth_issuer and settings.auth_audience and secret.count(".") == 2):
+            return None
+        provider = self._provider
+        if provider is None or provider.issuer != settings.auth_issuer:
+            provider = self._provider = Provider(settings.auth_issuer)
+        user = provider.user(secret, audience=settings.auth_audience)
+        return Caller(name=user.name, names=user.names)

@@ -1,0 +1,162 @@
+"""What every request passes, in this order: its host and origin, its caller, their rights, their share, its size.
+
+All of that is settled before a byte of the body is read. A path needs an admin unless it is listed here, so a new
+route starts out closed.
+"""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from openbook import _limits
+from openbook._errors import OpenbookError
+from openbook._server.callers import Caller, SignIn
+from openbook._server.hosts import Hosts, is_local
+from openbook._server.replies import failed
+from openbook._server.site import Site
+
+PUBLIC = ("/", "/healthz", "/openapi.json", "/favicon.ico")
+PAGE_FILES = "/page/"
+ANY_KEY = (
+    *("/v1/search", "/v1/ask", "/v1/chat/completions", "/v1/models", "/v1/feedback", "/v1/me", "/mcp"),
+    *("/v1/documents", "/v1/document", "/v1/document/page", "/v1/chunk-lab"),
+)
+_LARGE_BODIES = {"/v1/upload": _limits.UPLOAD_BYTES, "/v1/eval": _limits.UPLOAD_BYTES}
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; connect-src 'self'; "
+        "img-src 'self' blob: data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+_HUNG_UP = 499  # The status by which nginx counts them. It is never sent.
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, *, site: Site, hosts: Hosts) -> None:
+        self._app, self._site, self._hosts = app, site, hosts
+        self._sign_in = SignIn(site.book)
+        self._in_flight: Counter[Caller] = Counter()
+        self._arriving = 0
+        self._large = 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        started, status, state = time.perf_counter(), _HUNG_UP, scope.setdefault("state", {})
+
+        async def send_guarded(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status, headers = message["status"], MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                headers["Cache-Control"] = "no-cache" if _is_public(scope["path"]) else "no-store"
+            state["answered"] = message["type"] == "http.response.body" and not message.get("more_body")
+            await send(message)
+
+        try:
+            await self._admit(scope, receive, send_guarded)
+        except Exception as error:
+            if status != _HUNG_UP:
+                raise
+            await failed(error, admin="caller" in state and state["caller"].admin)(scope, receive, send_guarded)
+        finally:
+            route = getattr(scope.get("route"), "path", scope["path"] if scope["path"] in ANY_KEY else "other")
+            self._site.telemetry.request(route, status, time.perf_counter() - started)
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers, path = Headers(scope=scope), scope["path"]
+        self._hosts.check(headers, public=_is_public(path))
+        if _is_public(path):
+            await self._app(scope, receive, send)
+            return
+        caller = scope["state"]["caller"] = await self._caller(scope, headers)
+        if path not in ANY_KEY and not caller.admin:
+            message = "This needs an admin key, if there is such a route. /openapi.json lists them."
+            raise OpenbookError(message, code="forbidden")
+        with self._share(caller, large=path in _LARGE_BODIES):
+            body = await _body(receive, headers, _LARGE_BODIES.get(path, _limits.REQUEST_BYTES))
+            if body is not None:
+                await self._until_hung_up(scope, body, receive, send)
+
+    async def _caller(self, scope: Scope, headers: Headers) -> Caller:
+        if self._arriving >= _limits.REQUESTS_ARRIVING:
+            raise _overloaded()
+        local = is_local(scope["client"] and scope["client"][0], headers)
+        find = partial(self._sign_in.caller, local=local, forwarded=headers.get("x-openwebui-user-jwt"))
+        self._arriving += 1
+        try:
+            return await self._site.lanes.signing_in.run(lambda: find(headers.get("authorization")))
+        finally:
+            self._arriving -= 1
+
+    @contextmanager
+    def _share(self, caller: Caller, *, large: bool) -> Iterator[None]:
+        if self._in_flight[caller] >= _limits.REQUESTS_OF_ONE_CALLER:
+            message = f"You have {_limits.REQUESTS_OF_ONE_CALLER} requests in flight. Wait for one to end."
+            raise OpenbookError(message, code="too_many_requests")
+        if self._in_flight.total() >= _limits.REQUESTS or (large and self._large >= _limits.UPLOADS):
+            raise _overloaded()
+        self._in_flight[caller] += 1
+        self._large += large
+        try:
+            with self._site.telemetry.in_flight.track_inprogress():
+                yield
+        finally:
+            self._in_flight -= Counter([caller])  # This drops a count of 0, so past callers take no memory.
+            self._large -= large
+
+    async def _until_hung_up(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+        hung_up = asyncio.ensure_future(receive())  # After the body, the only message is a disconnect.
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await asyncio.shield(hung_up)
+
+        handling = asyncio.ensure_future(self._app(scope, replay, send))
+        try:
+            await asyncio.wait([handling, hung_up], return_when=asyncio.FIRST_COMPLETED)
+            if handling.done() or scope["state"].get("answered"):
+                await handling
+        finally:
+            hung_up.cancel()
+            handling.cancel()
+
+
+def _is_public(path: str) -> bool:
+    return path in PUBLIC or path.startswith(PAGE_FILES)
+
+
+async def _body(receive: Receive, headers: Headers, limit: int) -> bytes | None:
+    """The whole body, or None when the caller hung up before its end."""
+    parts, size = [], 0
+    too_large = OpenbookError(f"This route takes at most {limit // _limits.MIB} MiB. Send less.", code="too_large")
+    if int(headers.get("content-length", 0)) > limit:
+        raise too_large
+    try:
+        async with asyncio.timeout(_limits.BODY_SECONDS) as clock:
+            while (message := await receive())["type"] == "http.request":
+                parts.append(message.get("body", b""))
+                size += len(parts[-1])
+                if size > limit:
+                    raise too_large
+                if not message.get("more_body"):
+                    return b"".join(parts)
+                clock.reschedule((clock.when() or 0) + len(parts[-1]) / _limits.BODY_BYTES_A_SECOND)
+    except TimeoutError:
+        raise OpenbookError("The request's body came too slowly. Send it again.", code="slow_request") from None
+    return None
+
+
+def _overloaded() -> OpenbookError:
+    return OpenbookError("The server has all the requests that it can hold. Try again shortly.", code="overloaded")

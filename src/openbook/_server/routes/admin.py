@@ -1,0 +1,167 @@
+"""Changing and inspecting the book. No argument here is ever taken for a path or a URL."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import Field
+
+from openbook import _limits
+from openbook._book import Book
+from openbook._catalog import traces
+from openbook._evaluate.results import Diagnosis, Evaluation, Report, StoredTrace
+from openbook._scope import iso_time
+from openbook._server.lanes import Emit
+from openbook._server.replies import event, reply, streamed
+from openbook._server.routes.shapes import LARGEST, Asked, Body, DocumentId, Filter, Moment, Parameters, or_events
+from openbook._server.site import Visit, Visiting
+from openbook._types import Document, Progress, Status, SyncReport
+
+router = APIRouter(prefix="/v1", tags=["Admin keys"])
+
+Names = Annotated[list[str] | None, Field(description="Ask as the view that holds these names.")]
+
+_PROGRESS = or_events("progress, then report or error.")
+_FILE = {"requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}}
+
+
+class UploadParameters(Parameters):
+    id: Annotated[DocumentId, Field(description="The document's id. Its ending says how the file is read.")]
+    allow: list[str] = Field([], description="Who may see it. Without this, it keeps its permissions.")
+    stream: bool = False
+
+
+class RemoveRequest(Body):
+    name: Annotated[str, Field(min_length=1, description="A source's name or a document's id.")]
+    erase: bool = False
+
+
+class SyncRequest(Body):
+    name: str | None = None
+    force: bool = False
+    stream: bool = False
+
+
+class EvalRequest(Body):
+    questions: Annotated[list[dict[str, Any]], Field(description="The records of a golden set.")]
+    names: Names = None
+    where: Filter = None
+    at: Moment = None
+    generation: bool = True
+
+
+class WhyRequest(Asked):
+    expect: str | None = None
+    source: str | None = None
+    names: Names = None
+
+
+class ReportParameters(Parameters):
+    since: Moment = None
+
+
+class TraceParameters(Parameters):
+    limit: Annotated[int, Field(ge=0, le=_limits.LISTED)] = 50
+    offset: Annotated[int, Field(ge=0, le=LARGEST)] = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListedTrace:
+    id: str
+    started: str
+    kind: str
+    question: str
+    seconds: float
+    refusal: str | None
+    confidence: float | None
+    verdict: str | None
+    cost: float | None
+
+
+@dataclass(frozen=True)
+class Traces:
+    traces: list[ListedTrace]
+
+
+@router.post("/upload", response_model=SyncReport, responses=_PROGRESS, openapi_extra=_FILE)
+async def upload(asked: Annotated[UploadParameters, Query()], request: Request, visit: Visiting) -> Response:
+    """Store the body, a file, as a document or as its next version. A file that can't be read is in the report."""
+    document = Document(id=asked.id, content=await request.body(), allow=asked.allow or None)
+    return await _changed(visit, lambda emit: visit.book.add([document], progress=emit), stream=asked.stream)
+
+
+@router.post("/remove", response_model=SyncReport)
+async def remove(asked: RemoveRequest, visit: Visiting) -> Response:
+    """Remove a source or a document. `erase` also destroys its history."""
+    return reply(await visit.lanes.changing.run(lambda: visit.book.remove(asked.name, erase=asked.erase)))
+
+
+@router.post("/sync", response_model=SyncReport, responses=_PROGRESS)
+async def sync(visit: Visiting, asked: SyncRequest | None = None) -> Response:
+    """Take in the changes of one source, or of all."""
+    asked = asked or SyncRequest()
+    name, force = asked.name, asked.force
+    return await _changed(visit, lambda emit: visit.book.sync(name, force=force, progress=emit), stream=asked.stream)
+
+
+@router.get("/status", response_model=Status)
+async def status(visit: Visiting) -> Response:
+    """Sources, failures, size and health."""
+    return reply(await visit.lanes.reading.run(visit.book.status))
+
+
+@router.post("/eval", response_model=Evaluation)
+async def evaluate(asked: EvalRequest, visit: Visiting) -> Response:
+    """Score a golden set."""
+    return reply(await visit.lanes.measuring.finish(lambda emit: visit.book.eval(**dict(asked), progress=emit)))
+
+
+@router.post("/why", response_model=Diagnosis)
+async def why(asked: WhyRequest, visit: Visiting) -> Response:
+    """At which stage the expected text was lost."""
+    return reply(await visit.lanes.asking.run(lambda: visit.book.why(**dict(asked))))
+
+
+@router.get("/report", response_model=Report)
+async def report(asked: Annotated[ReportParameters, Query()], visit: Visiting) -> Response:
+    """Latency, tokens, cost and weak questions."""
+    return reply(await visit.lanes.measuring.run(lambda: visit.book.report(since=asked.since)))
+
+
+@router.get("/traces", response_model=Traces)
+async def list_traces(asked: Annotated[TraceParameters, Query()], visit: Visiting) -> Response:
+    """The questions that were asked, newest first."""
+    return reply(await visit.lanes.reading.run(lambda: _latest(visit.book, asked.limit, asked.offset)))
+
+
+@router.get("/traces/{id}", response_model=StoredTrace)
+async def show_trace(id: str, visit: Visiting) -> Response:
+    """One question, stage by stage."""
+    return reply(await visit.lanes.reading.run(lambda: visit.book.trace(id)))
+
+
+async def _changed(visit: Visit, work: Callable[[Emit], SyncReport], *, stream: bool) -> Response:
+    if not stream:
+        return reply(await visit.lanes.changing.finish(work))
+    items = visit.lanes.changing.follow(work)
+    return await streamed(
+        items, lambda one: event("progress" if isinstance(one, Progress) else "report", one), admin=True
+    )
+
+
+def _latest(book: Book, limit: int, offset: int) -> Traces:
+    book._wiring.recorder.flush()
+    with book._wiring.store.reading() as db:
+        return Traces([_listed(row) for row in traces.latest(db, limit, offset)])
+
+
+def _listed(row: traces.TraceRow) -> ListedTrace:
+    costs = [stage["cost"] for stage in row.body["stages"]]
+    return ListedTrace(
+        id=row.id,
+        started=iso_time(row.started),
+        verdict=row.verdict,
+        cost=None if None in costs else sum(costs),
+        **{key: row.body[key] for key in ("kind", "question", "seconds", "refusal", "confidence")},
+    )

@@ -1,0 +1,94 @@
+"""Search, ask, feedback, and who is asking."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Response
+from pydantic import Field
+
+from openbook import _limits
+from openbook._scope import view_names
+from openbook._server.replies import event, reply, streamed
+from openbook._server.routes.shapes import Asked, Body, or_events
+from openbook._server.site import Visiting
+from openbook._server.views import answering
+from openbook._types import Answer, Mode, SearchResult, Sentence
+
+router = APIRouter(prefix="/v1", tags=["Any key"])
+
+_EVENTS = {SearchResult: "hits", Sentence: "sentence", Answer: "answer"}
+
+
+class SearchRequest(Asked):
+    k: Annotated[int, Field(ge=1, le=_limits.HITS)] = 10
+    mode: Mode = "hybrid"
+    rerank: bool = True
+
+
+class AskRequest(Asked):
+    k: Annotated[int | None, Field(ge=1, le=_limits.HITS, description="How many hits the answer may draw on.")] = None
+    mode: Mode | None = None
+    stream: bool = False
+
+
+class FeedbackRequest(Body):
+    trace: str
+    verdict: Literal["up", "down"]
+    comment: Annotated[str | None, Field(max_length=_limits.QUESTION_CHARACTERS)] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chunking:
+    method: str
+    size: int
+    overlap: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    question_characters: int = _limits.QUESTION_CHARACTERS
+    upload_bytes: int = _limits.UPLOAD_BYTES
+
+
+@dataclass(frozen=True, kw_only=True)
+class Me:
+    """`name` is the key's or the user's. An admin sees every document, whatever `names` holds."""
+
+    name: str | None
+    names: list[str]
+    admin: bool
+    chunking: Chunking
+    limits: Limits
+
+
+@router.post("/search", response_model=SearchResult)
+async def search(asked: SearchRequest, visit: Visiting) -> Response:
+    """The best chunks."""
+    view, options = visit.view(), asked.options() | {"k": asked.k, "mode": asked.mode, "rerank": asked.rerank}
+    return reply(await visit.lanes.searching.run(lambda: view.search(asked.question, **options)))
+
+
+@router.post("/ask", response_model=Answer, responses=or_events("hits, each sentence, then answer or error."))
+async def ask(asked: AskRequest, visit: Visiting) -> Response:
+    """A cited answer or a refusal. With `stream`, it comes as server-sent events."""
+    work = answering(visit.view(k=asked.k, mode=asked.mode), asked.question, **asked.options())
+    if not asked.stream:
+        return reply(await visit.lanes.asking.finish(work))
+    items = visit.lanes.asking.follow(work)
+    return await streamed(items, lambda item: event(_EVENTS[type(item)], item), admin=visit.caller.admin)
+
+
+@router.post("/feedback", status_code=204)
+async def feedback(given: FeedbackRequest, visit: Visiting) -> Response:
+    """Attach a verdict to a question that was asked under the same names."""
+    await visit.lanes.reading.run(lambda: visit.view().feedback(given.trace, given.verdict, given.comment))
+    return Response(status_code=204)
+
+
+@router.get("/me", response_model=Me)
+async def me(visit: Visiting) -> Response:
+    """Who the server takes the caller for, and what a client needs to know to make its requests."""
+    caller, settings = visit.caller, await visit.lanes.reading.run(visit.view()._wiring.settings)
+    chunking = Chunking(method=settings.chunking_method, size=settings.chunking_size, overlap=settings.chunking_overlap)
+    names = sorted(view_names(caller.names))
+    return reply(Me(name=caller.name, names=names, admin=caller.admin, chunking=chunking, limits=Limits()))

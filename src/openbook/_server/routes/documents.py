@@ -1,0 +1,93 @@
+"""Reading documents. An id goes in the query, since browsers and proxies rewrite slashes and dots in a path."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Response
+from pydantic import Field
+
+from openbook import _limits
+from openbook._errors import UsageError
+from openbook._server import chunk_lab, pdf_pages
+from openbook._server.replies import reply
+from openbook._server.routes.shapes import LARGEST, Body, DocumentId, Moment, Parameters, QuestionText
+from openbook._server.site import Visiting
+from openbook._types import Listing, StoredDocument
+
+router = APIRouter(prefix="/v1", tags=["Any key"])
+
+FromOne = Annotated[int, Field(ge=1, le=LARGEST)]
+FromZero = Annotated[int, Field(ge=0, le=LARGEST)]
+
+
+class ListParameters(Parameters):
+    limit: Annotated[int, Field(ge=0, le=_limits.LISTED)] = 100
+    offset: FromZero = 0
+    where: Annotated[str | None, Field(description="A filter, as JSON.", examples=['{"source": "docs"}'])] = None
+    at: Moment = None
+
+
+class ShowParameters(Parameters):
+    id: DocumentId
+    version: FromOne | None = None
+    diff: Annotated[FromOne | None, Field(description="Another version to compare it with.")] = None
+    at: Moment = None
+
+
+class PageParameters(Parameters):
+    id: DocumentId
+    version: FromOne | None = None
+    page: Annotated[FromOne | None, Field(description="By default, the page that holds `start`.")] = None
+    start: FromZero = 0
+    end: FromZero = 0
+
+
+class LabRequest(Body):
+    """A setting that is left out is the book's own."""
+
+    document: DocumentId
+    question: QuestionText
+    method: Literal["structural", "recursive", "fixed", "semantic"] | None = None
+    size: Annotated[int | None, Field(ge=16, le=8192)] = None
+    overlap: Annotated[int | None, Field(ge=0, le=8191)] = None
+    expect: Annotated[QuestionText | None, Field(description="The answer's text. By default, the reader's.")] = None
+
+
+@router.get("/documents", response_model=Listing)
+async def list_documents(asked: Annotated[ListParameters, Query()], visit: Visiting) -> Response:
+    """The documents, in the order of their ids."""
+    options: dict[str, Any] = asked.model_dump() | {"where": _filter(asked.where)}
+    return reply(await visit.lanes.reading.run(lambda: visit.view().list(**options)))
+
+
+@router.get("/document", response_model=StoredDocument)
+async def show_document(asked: Annotated[ShowParameters, Query()], visit: Visiting) -> Response:
+    """One document as it was read and cut."""
+    view = visit.view()
+    return await visit.lanes.reading.run(
+        lambda: reply(view.show(asked.id, asked.version, diff=asked.diff, at=asked.at))
+    )
+
+
+@router.get("/document/page", response_class=Response, responses={200: {"content": {"image/png": {}}}})
+async def show_page(asked: Annotated[PageParameters, Query()], visit: Visiting) -> Response:
+    """A page of a PDF, with `text[start:end]` highlighted. `X-Highlight-Top` says how far down, from 0 to 1."""
+    picture = await visit.lanes.drawing.run(
+        lambda: pdf_pages.picture(visit.view(), asked.id, asked.version, asked.page, asked.start, asked.end)
+    )
+    headers = {} if picture.top is None else {"X-Highlight-Top": f"{picture.top:.3f}"}
+    return Response(picture.png, media_type="image/png", headers=headers)
+
+
+@router.post("/chunk-lab", response_model=chunk_lab.Experiment)
+async def try_chunking(asked: LabRequest, visit: Visiting) -> Response:
+    """Cut one document in another way, and rank its chunks for a question. Nothing is stored."""
+    view = visit.view()
+    return reply(await visit.lanes.trying.finish(lambda emit: chunk_lab.run(view, emit, **asked.model_dump())))
+
+
+def _filter(text: str | None) -> Any:
+    try:
+        return None if text is None else json.loads(text)
+    except (ValueError, RecursionError):
+        raise UsageError('`where` is a filter in JSON, such as {"source": "docs"}.', code="bad_filter") from None

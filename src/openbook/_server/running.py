@@ -1,0 +1,95 @@
+"""Start a server: check that it is safe to, take the port, and keep the book ready and fresh while it runs."""
+
+import logging
+import socket
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import closing
+
+import uvicorn
+
+from openbook._book import Book
+from openbook._errors import OpenbookError, UsageError
+from openbook._owner.keys import is_guarded
+from openbook._server.app import create_app
+from openbook._server.hosts import Hosts, is_loopback
+from openbook._server.tokens import is_safe_address
+from openbook._types import SyncReport
+
+logger = logging.getLogger("openbook")
+
+_GRACE_SECONDS = 10  # For requests to end after a signal. Docker waits as long before it kills.
+_RETRY_SECONDS = 30
+
+
+class Server:
+    """It listens from the moment that it is made. `run` answers, until a signal or `stop`."""
+
+    def __init__(self, book: Book, host: str, port: int, allowed_hosts: Sequence[str] = ()) -> None:
+        self.guarded = is_guarded(book._wiring.store)
+        _check(book, guarded=self.guarded, exposed=not is_loopback(host) or bool(allowed_hosts))
+        self._book = book
+        self._stopping = threading.Event()
+        config = uvicorn.Config(
+            create_app(book, Hosts(allowed_hosts, listening=host)),
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,  # A header must never make a caller look local.
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+        )
+        self._uvicorn = uvicorn.Server(config)
+        self._socket = _listen(host, port)
+        self.url = f"http://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
+
+    def run(self, *, on_sync: Callable[[SyncReport], None] | None = None) -> None:
+        """With `on_sync`, it watches the book's sources, and passes on each report that has news."""
+        watcher = threading.Thread(target=self._watch, args=(on_sync,), name="openbook-watch", daemon=True)
+        if on_sync:
+            watcher.start()
+        try:
+            with closing(self._socket):
+                self._uvicorn.run([self._socket])
+        finally:
+            self._stopping.set()
+            if on_sync:
+                watcher.join(_GRACE_SECONDS)
+
+    def stop(self) -> None:
+        self._uvicorn.should_exit = True
+
+    def _watch(self, on_sync: Callable[[SyncReport], None]) -> None:
+        while not self._stopping.is_set():
+            try:
+                for report in self._book.watch(stop=self._stopping):
+                    on_sync(report)
+            except Exception as error:  # The book can still answer, so the server goes on.
+                logger.error("Watching failed, and starts again in %d s: %r", _RETRY_SECONDS, error)
+            self._stopping.wait(_RETRY_SECONDS)
+
+
+def _check(book: Book, *, guarded: bool, exposed: bool) -> None:
+    settings = book._wiring.settings()
+    if exposed and not guarded:
+        raise UsageError(
+            "This book has no key, so it is served only on loopback. Make one with `openbook key add NAME`, "
+            "or set auth.issuer and auth.audience.",
+            code="unguarded",
+        )
+    if settings.auth_issuer and not settings.auth_audience:
+        raise UsageError(
+            "auth.issuer is set without auth.audience, so tokens for any application would do. "
+            "Run `openbook config auth.audience CLIENT_ID`.",
+            code="bad_setting",
+        )
+    if settings.auth_issuer and not is_safe_address(settings.auth_issuer):
+        raise UsageError("auth.issuer must be an https address. Change it with `openbook config`.", code="bad_setting")
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, TypeError, UnicodeError) as error:
+        message = f"Can't listen on {host!r}, port {port}: {error}. Choose another with --host or --port."
+        raise OpenbookError(message, code="cannot_listen") from None
