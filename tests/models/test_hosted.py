@@ -1,18 +1,20 @@
 """Hosted embedders and rerankers: a real Ollama, and scripted servers for OpenAI, /rerank and faults."""
 
 import base64
+import json
 import os
 import shutil
 import subprocess
 
 import numpy as np
 import pytest
+from huggingface_hub import snapshot_download
 from scripted_server import Reply, scripted_server
 from support import free_port
 
 from openbook._errors import OpenbookError
 from openbook._models.embedders import load_embedder
-from openbook._models.hub import fetch
+from openbook._models.hub import PINNED
 from openbook._models.rerankers import load_reranker
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -156,10 +158,17 @@ def test_a_setting_that_cannot_work_is_refused_before_any_request():
 
 @pytest.fixture(scope="module")
 def minilm_url(ollama_url, tmp_path_factory):
-    folder = shutil.copytree(fetch(MINILM).folder, tmp_path_factory.mktemp("minilm") / "model")
+    published = snapshot_download(MINILM, revision=PINNED[MINILM], allow_patterns=["*.json", "model.safetensors"])
+    folder = shutil.copytree(published, tmp_path_factory.mktemp("minilm") / "model")
+    # Ollama's import fails on a second config.json, so the pooling's moves into the first.
+    configs = [json.loads((folder / name).read_text()) for name in ("config.json", "1_Pooling/config.json")]
+    (folder / "config.json").write_text(json.dumps(configs[0] | configs[1]))
+    (folder / "modules.json").write_text((folder / "modules.json").read_text().replace("1_Pooling", "."))
+    shutil.rmtree(folder / "1_Pooling")
     (folder / "Modelfile").write_text("FROM .\nPARAMETER num_ctx 256\nPARAMETER num_thread 1\n")
     environment = {**os.environ, "OLLAMA_HOST": ollama_url, "HOME": str(folder.parent)}
-    subprocess.run(["ollama", "create", "minilm"], cwd=folder, env=environment, check=True, capture_output=True)
+    created = subprocess.run(["ollama", "create", "minilm"], cwd=folder, env=environment, capture_output=True)
+    assert created.returncode == 0, created.stderr[-300:]
     shutil.rmtree(folder)
     return ollama_url
 
