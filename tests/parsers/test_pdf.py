@@ -91,6 +91,14 @@ def test_running_headers_and_page_numbers_go_and_content_stays():
     assert page_texts(read("a.pdf", pdf(*pages))) == bodies
 
 
+def test_a_header_that_changes_with_the_chapter_goes_too():
+    pages = [
+        [(72, 760, f"Chapter {name}"), (520, 760, f"{n + 7}"), (72, 700, f"On {name}.")] for n, name in enumerate("ABC")
+    ]
+
+    assert page_texts(read("a.pdf", pdf(*pages))) == ["On A.", "On B.", "On C."]
+
+
 def test_a_hyphen_at_the_end_of_a_line_goes_unless_it_is_part_of_the_word():
     page = lines(
         [

@@ -138,6 +138,12 @@ def test_xml_data_keeps_the_name_of_each_value():
     )
 
 
+def test_xml_records_that_are_all_attributes_become_a_table():
+    source = '<codes><code id="de" name="German"/><code id="fi" name="Finnish"/></codes>'
+
+    assert read("a.xml", source).text.endswith("| id | name |\n| --- | --- |\n| de | German |\n| fi | Finnish |")
+
+
 def test_xml_entities_neither_read_a_file_nor_multiply(tmp_path):
     (tmp_path / "private.txt").write_text("private words")
     external = f'<!DOCTYPE a [<!ENTITY e SYSTEM "{(tmp_path / "private.txt").as_uri()}">]><a>&e;</a>'

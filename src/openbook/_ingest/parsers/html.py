@@ -29,7 +29,10 @@ _HIDING_STYLE = re.compile(
 _OPENS_ON_CLICK = (
     "[role=tabpanel], [hidden=until-found], [class*=accordion], [class*=collapse], [class*=tab-], [aria-labelledby]"
 )
-_NAVIGATION = "nav, [role=navigation], [role=search], [role=banner], [role=contentinfo], [role=menu], [role=dialog]"
+_NAVIGATION = (
+    "nav, [role=navigation], [role=search], [role=banner], [role=contentinfo], [role=menu], [role=dialog], "
+    "table[summary^=Navigation]"
+)
 _CONTROLS = (
     ".headerlink, .hash-link, .mw-editsection, .mw-jump-link, .mw-cite-backlink, .linenos, .theme-edit-this-page"
 )

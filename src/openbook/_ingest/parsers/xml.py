@@ -103,7 +103,9 @@ def _data(element: Element, level: int) -> Iterator[str]:
 
 
 def _is_record(element: Element) -> bool:
-    return all(not len(child) or _has_words(child) for child in element)
+    """Whether it holds only values. Like children with several attributes each are records themselves."""
+    listed = [child.tag for child in element if len(child.attrib) > 1]
+    return len(listed) == len(set(listed)) and all(not len(child) or _has_words(child) for child in element)
 
 
 def _fields(element: Element) -> list[tuple[str, str]]:

@@ -17,7 +17,7 @@ _APART_EMS = 1.6  # Lines of one paragraph or table are about 1.2 apart.
 _NEARBY_PAGES = 4  # Left and right pages often have different headers, so this reaches two of a kind.
 _FRONT_MATTER_PAGES = 60  # How far a printed page number may be from the true one, inside a longer line.
 _PAGE_NUMBER = re.compile(
-    r"[-–—\[( ]*(?:(?i:page|seite|página|pagina|p\.) ?)?(?:(?:[A-Z]-)?\d{1,4}|[ivxl]{1,6})"
+    r"[-–—\[( ]*(?:(?i:page|seite|página|pagina|p\.) ?)?(?:(?:[A-Z]-|\d\d?-)?\d{1,4}|[ivxl]{1,6})"
     r"(?: ?(?:/|of|von|de|sur) ?\d{1,4})?[-–—\]). ]*"
 )
 _NUMBER = re.compile(r"(?<![\d,.])\d{1,4}(?![,.]?\d)")
@@ -93,4 +93,8 @@ def _keys(row: Row, page: int) -> list[Hashable]:
         offset = int(found[0]) - page
         if abs(offset) < _FRONT_MATTER_PAGES or found[0] in (row[0].text, row[-1].text):
             keys.append((text[: found.start()], offset, text[found.end() :]))
+        if len(row) == 2 and found[0] in (row[0].text, row[1].text):
+            keys.append(
+                offset
+            )  # A chapter's name beside the page's number. The name changes, and the number counts on.
     return keys

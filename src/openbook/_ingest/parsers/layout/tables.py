@@ -46,7 +46,8 @@ class Table:
 
 def separate(rows: list[Row]) -> Iterator[Table | list[Span]]:
     """The tables, and between them the lines of prose."""
-    rows = [_cells(row) for row in rows]
+    is_typewritten = all(row[0].monospaced for row in rows)
+    rows = [[line_of(row)] if not is_typewritten and _is_code(row) else _cells(row) for row in rows]
     lines: list[Span] = []
     at = 0
     while at < len(rows):
@@ -234,6 +235,11 @@ def _is_same_row(
     if cells[0]:
         return cells[0][0].islower() and not above[0][:1].islower() and not all(cells)
     return all(one or not other for one, other in zip(above, cells, strict=True))
+
+
+def _is_code(row: Row) -> bool:
+    """Code is aligned with spaces too."""
+    return all(span.monospaced and not _is_figure(span.text) for span in row)
 
 
 def _is_figure(text: str) -> bool:
