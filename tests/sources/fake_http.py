@@ -15,7 +15,11 @@ class Request:
     path: str
     query: dict
     headers: Any
-    form: dict
+    body: bytes
+
+    @property
+    def form(self):
+        return dict(parse_qsl(self.body.decode()))
 
 
 @dataclass
@@ -75,8 +79,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         url = urlsplit(self.path)
-        form = dict(parse_qsl(self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()))
-        response = self.server.fake.respond(Request(unquote(url.path), dict(parse_qsl(url.query)), self.headers, form))
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        response = self.server.fake.respond(Request(unquote(url.path), dict(parse_qsl(url.query)), self.headers, sent))
         if not response.status:
             self.close_connection = True
             return

@@ -77,8 +77,14 @@ def running_mediawiki(folder):
     subprocess.run([*install, "Wiki", "Admin"], check=True, capture_output=True, env=environment)
     with settings.open("a") as file:
         file.write(f"$wgPingback = false; $wgUseInstantCommons = false; $wgCacheDirectory = '{folder}/cache';\n")
-        file.write("$wgRateLimits = []; $wgPasswordAttemptThrottle = []; $wgJobRunRate = 20;\n")
+        file.write("$wgRateLimits = []; $wgPasswordAttemptThrottle = []; $wgJobRunRate = 0;\n")
     command = ["php", "-d", "opcache.enable_cli=1", "-d", "opcache.revalidate_freq=0", "-S", host, "-t", MEDIAWIKI]
     api = f"http://{host}/api.php"
     with _running(command, folder, lambda: httpx.get(f"{api}?action=query&format=json", timeout=60), env=environment):
         yield api, settings
+
+
+def run_wiki_jobs(settings):
+    """Do what a wiki does in the background, such as touching the pages that use an edited template."""
+    environment = {**os.environ, "MW_CONFIG_FILE": str(settings)}
+    subprocess.run(["php", MEDIAWIKI / "maintenance/runJobs.php"], check=True, capture_output=True, env=environment)

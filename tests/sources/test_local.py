@@ -73,7 +73,23 @@ def test_gitignore_files_nest_and_exclude_has_the_last_word(folder):
     assert sorted(read(folder, exclude=["sub"]).entries) == ["own.md"]
 
 
-PATTERNS = ["*", "a*", "*.md", "!b.md", "/a", "a/", "a/**/b", "[ab].md", "[!a]b", "?b", "\\#a", "#a", "ab ", "", "**/ab"]
+PATTERNS = [
+    "*",
+    "a*",
+    "*.md",
+    "!b.md",
+    "/a",
+    "a/",
+    "a/**/b",
+    "[ab].md",
+    "[!a]b",
+    "?b",
+    "\\#a",
+    "#a",
+    "ab ",
+    "",
+    "**/ab",
+]
 
 
 @given(st.lists(st.sampled_from(PATTERNS), max_size=3))

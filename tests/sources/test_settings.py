@@ -133,7 +133,9 @@ def test_the_source_files_in_the_docs_are_valid_and_cover_every_kind(tmp_path, m
         for variable in re.findall(r'_env"? = "(\w+)"', example):
             monkeypatch.setenv(variable, "made-up")
         # A key file would have to exist, and has a test of its own.
-        (tmp_path / "a.source.toml").write_text(re.sub(r"key_file = .*", 'token_env = "FAKE_TOKEN"', example))
+        (tmp_path / "a.source.toml").write_text(
+            re.sub(r"key_file = .*\nsubject = .*", 'token_env = "FAKE_TOKEN"', example)
+        )
         kinds.add(locate(tmp_path / "a.source.toml").kind)
     assert kinds == KINDS.keys() - {"onedrive"}
 

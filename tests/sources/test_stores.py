@@ -3,7 +3,9 @@
 import os
 import sqlite3
 import subprocess
+from base64 import b64encode
 from contextlib import closing
+from urllib.parse import urlencode
 
 import pytest
 import real_services
@@ -197,3 +199,31 @@ def test_a_git_token_goes_to_its_host_alone_and_into_no_command_or_error(serve, 
         header = server.requests[0].headers["Authorization"].removeprefix("Basic ")
         assert not any(secret in f"{commands}{raised.value}" for secret in (TOKEN, header))
     assert not other.requests
+
+
+def test_a_private_repository_is_read_over_http_with_its_token(repository, serve, tmp_path):
+    def backend(request):
+        if request.headers.get("Authorization") != "Basic " + b64encode(f"git:{TOKEN}".encode()).decode():
+            return Response(status=401)
+        variables = {
+            "PATH": os.environ["PATH"],
+            "GIT_HTTP_EXPORT_ALL": "1",
+            "PATH_TRANSLATED": f"{repository.path}/.git{request.path.removeprefix('/app.git')}",
+            "REQUEST_METHOD": "POST" if request.body else "GET",
+            "QUERY_STRING": urlencode(request.query),
+            "CONTENT_TYPE": request.headers.get("Content-Type", ""),
+            "HTTP_GIT_PROTOCOL": request.headers.get("Git-Protocol", ""),
+        }
+        answer = subprocess.run(["git", "http-backend"], input=request.body, env=variables, capture_output=True).stdout
+        head, _, body = answer.partition(b"\r\n\r\n")
+        return Response(body, headers=dict(line.split(": ", 1) for line in head.decode().splitlines()))
+
+    repository.put("a", "A.")
+    url = serve(backend).url
+
+    result = read(source_file(tmp_path, {"kind": "git", "url": f"{url}/app.git", "token_env": "FAKE_TOKEN"}))
+
+    assert result.documents["a.txt"].uri == f"{url}/app/blob/{repository.git('rev-parse', 'HEAD')}/a.txt#L"
+    with pytest.raises(OpenbookError) as raised:
+        read(f"{url}/app.git")
+    assert raised.value.code == "source_denied"

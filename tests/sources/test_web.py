@@ -99,6 +99,7 @@ def test_robots_txt_is_obeyed_by_its_longest_match_and_after_a_redirect(site):
         ({"/robots.txt": b"User-agent: openbook\nDisallow: /", "/": "Home."}, "robots_forbidden"),
         ({}, "source_missing"),
         ({"/": LOGIN_PAGE}, "login_page"),
+        ({"/": redirect("/gate"), "/gate": LOGIN_PAGE}, "login_page"),
         ({"/": redirect("/")}, "bad_response"),
     ],
 )
@@ -127,14 +128,15 @@ def test_unchanged_pages_cost_no_bodies_and_still_lead_to_a_new_one(site):
         Response(status=0),
         LOGIN_PAGE,
         "<title>Sign in - Acme</title><a href='/sso'>Continue with your account</a>",
-        redirect("/docs/login"),
+        redirect("/docs/gate"),
+        redirect("/docs/maintenance"),
         redirect("/sso", 301),
         redirect("/maintenance"),
     ],
 )
 def test_a_page_that_fails_keeps_its_text_and_the_pages_below_it(site, book, fault):
     pages = {"/docs/": links("hub"), "/docs/hub": "Hub text." + links("leaf"), "/docs/leaf": "Leaf text."}
-    server = site(pages | {"/docs/login": LOGIN_PAGE})
+    server = site(pages | {"/docs/gate": LOGIN_PAGE, "/docs/maintenance": "Back soon."})
     book.add(f"{server.url}/docs/", vectors=False)
     answer = server.answer
     server.answer = lambda request: fault if request.path == "/docs/hub" else answer(request)
@@ -177,6 +179,16 @@ def test_a_sitemap_lists_the_pages_and_they_bring_their_pdfs(site):
     pages["/part.xml.gz"] = LOGIN_PAGE
     with pytest.raises(OpenbookError, match="not a valid sitemap"):
         read(f"{server.url}/sitemap.xml", state)
+
+
+def test_a_page_stays_when_the_address_that_redirects_to_it_fails(site):
+    pages, state = {"/a": redirect("/a/", 301), "/a/": "A."}, {}
+    server = site(pages)
+    pages["/sitemap.xml"] = sitemap("urlset", "url", [f"{server.url}/a"])
+    assert [*read(f"{server.url}/sitemap.xml", state).documents] == ["a/index.html"]
+
+    pages["/a"] = Response(status=503)
+    assert [*read(f"{server.url}/sitemap.xml", state).failures] == ["a/index.html"]
 
 
 def test_the_headers_say_how_a_body_is_read(site, monkeypatch):

@@ -3,6 +3,7 @@ import time
 import fake_services
 import pytest
 import real_services
+from real_servers import run_wiki_jobs
 from source_helpers import codes, found, read, source_file
 
 from openbook import OpenbookError
@@ -167,6 +168,7 @@ def test_a_wiki_page_is_read_with_its_templates_and_changes_with_them(mediawiki,
 
     time.sleep(1)  # The wiki's times count whole seconds.
     wiki.put("Template:Weeks", "twenty")
+    run_wiki_jobs(mediawiki[1])
     book.sync(vectors=False)
     assert found(book, "twenty")
 

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from openbook._errors import OpenbookError
 from openbook._ingest.sources.ignoring import excluding
@@ -88,10 +88,9 @@ class ConfiguredSource:
             failure = OpenbookError(message, code="bad_response")
         raise failure  # Outside the handler, so that no traceback shows the original, which may hold a secret.
 
-    def _renamed(self, allow: Any) -> Allow | None:
+    def _renamed(self, allow: Allow | None) -> Allow | None:
         """A name from `[names]` adds the owner's names for it, wherever it grants access."""
         if not allow or not self._names:
-            return allow  # type: ignore[no-any-return]
-        if isinstance(allow[0], str):
-            return sorted({*allow, *(other for name in allow for other in self._names.get(name, ()))})
-        return [self._renamed(names) for names in allow]  # type: ignore[return-value]
+            return allow
+        clauses = cast(Sequence[Sequence[str]], [allow] if isinstance(allow[0], str) else allow)
+        return [sorted({*names, *(own for name in names for own in self._names.get(name, ()))}) for names in clauses]

@@ -38,7 +38,7 @@ MAX_DEPTH = 100  # In links from the start. Only an endless calendar or pager go
 REPEATS = 4  # A path with one segment this often comes from a relative link that never ends.
 HELD_BYTES = 2 * MIB  # Hundreds of entries wait at once, so a larger body is let go, and fetched again if needed.
 _ASSET = re.compile(r"\.(png|jpe?g|gif|svg|webp|ico|css|js|woff2?|ttf|mp[34]|mov|webm|exe|dmg|iso|zip|t?gz|whl)$", re.I)
-_LOGIN_ADDRESS = re.compile(r"log-?[io]n|sign-?[io]n|\b(sso|saml|o?auth)", re.I)
+_DETOUR = re.compile(r"log[-_]?[io]n|sign[-_]?[io]n|\b(sso|saml2?|o?auth2?|authorize|maintenance|error)\b", re.I)
 _GONE = "page_gone"
 
 
@@ -135,8 +135,10 @@ class _Crawl:
         url = URL(address)
         try:
             reply = self._get(url, self._known)
-            address, url = str(reply.url), reply.url
             page, entry = self._read(reply)
+            self.pages[str(reply.url)] = page
+            if reply.url != url:  # Should this address fail one day, the page that it leads to must stay.
+                page = {"id": entry.id, "links": page["links"]}
         except OpenbookError as error:
             if url == self._start and not self._has_sitemap:
                 raise OpenbookError(error.message, "source_missing" if error.code == _GONE else error.code) from None
@@ -146,7 +148,8 @@ class _Crawl:
             if error.code == "robots_forbidden" or not (address in self._known or is_outage):
                 yield Problem(document=self._id(url), code=error.code, message=f"Left out: {error.message}")
                 return
-            page, entry = self._known.get(address, {"links": []}), failing(self._id(url), error)
+            page = self._known.get(address, {"links": []})
+            entry = failing(page.get("id", self._id(url)), error)
         self.pages[address] = page
         if depth is not None:
             self._queue(page["links"], depth + 1)
@@ -168,10 +171,14 @@ class _Crawl:
             if reply.status not in REDIRECT_STATUSES:
                 return reply
             target = resolve(url, reply.headers.get("location", ""))
-            following = target and self._area(target)
+            following = self._area(target) if target else None
+            is_permanent = reply.status in (301, 308)
+            is_detour = target is not None and bool(_DETOUR.search(f"{target.host}{target.path}"))
+            if is_detour and not is_permanent and "stamp" in known.get(str(url), {}):
+                raise OpenbookError(f"{shown(url)} redirects to a login or error page.", code="login_page")
             if target is None or following is None:
                 # A page that moved away for good is gone. Any other redirect may be a login or an outage.
-                has_moved = reply.status in (301, 308) and target and not _LOGIN_ADDRESS.search(str(target))
+                has_moved = is_permanent and target and not is_detour
                 raise OpenbookError(
                     f"{shown(url)} redirects to {shown(target) if target else 'nowhere'}, outside the source's "
                     "address. If that is no login page, add that address.",
