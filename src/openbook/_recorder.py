@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections import deque
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -42,9 +43,11 @@ class Recorder:
         with self._scheduling:
             if self._timer is None:
                 # Not a daemon, so a script that never closes its book still stores its last trace.
-                self._timer = threading.Timer(_LINGER_SECONDS, self.flush)
-                self._timer.daemon = False
-                self._timer.start()
+                timer = threading.Timer(_LINGER_SECONDS, self.flush)
+                timer.daemon = False
+                with suppress(RuntimeError):  # No thread is to be had. The trace goes with the next, or on closing.
+                    timer.start()
+                    self._timer = timer
 
     def flush(self) -> None:
         with self._scheduling:
@@ -57,15 +60,15 @@ class Recorder:
                 self._write(batch)
 
     def _write(self, batch: list[Finished]) -> None:
-        rows = [row_of(finished) for finished in batch]
         try:
+            rows = [row_of(finished) for finished in batch]
             with self._store.writing(patience=_PATIENCE_SECONDS) as db:
                 # A document may have been erased since the question was asked.
                 erased = reading.unknown_documents(db, {name for row in rows for name in row.body["documents"]})
                 kept = [row for row in rows if erased.isdisjoint(row.body["documents"])]
                 traces.insert(db, kept, keep=facts.settings(db).traces_keep)
-        except OpenbookError as error:
-            if error.code == "busy":
+        except Exception as error:  # Whatever it is, it must not reach whoever closes the book.
+            if isinstance(error, OpenbookError) and error.code == "busy":
                 self._waiting.extend(batch)  # They go with the next trace.
             logger.info("%d traces were not stored: %s", len(batch), error)
 
