@@ -129,6 +129,8 @@ UNSUPPORTED = [
     (HANDBOOK, "Here are the 40 days of leave that interns get:"),
     (HANDBOOK, "The cafeteria serves free lunch."),
     (HANDBOOK, "Refunds are free."),
+    (HANDBOOK, "I'm sorry, gift cards expire after a year."),
+    (HANDBOOK, "I can answer that: interns get a company car."),
     (HANDBOOK, "Yes."),
     (NEWS, "Nobody was injured, West Leeds Police said."),
     ("The siege lasted from 1402 to 1405.", "The siege lasted from 1405 to 1405."),

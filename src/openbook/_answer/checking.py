@@ -26,6 +26,7 @@ from openbook._types import SentenceVerdict, Verdict
 
 THRESHOLD = 0.5
 PREMISE_CHARACTERS = 520  # About 120 tokens. The model was trained on a sentence or two, and its cost is per token.
+SHORT_CLAIM = 5  # Words that carry facts. The model was trained on claims of about this size.
 QUOTED_SHARE = 0.8  # With this much of a sentence in one line, it is the document speaking and not the drafter.
 
 
@@ -111,17 +112,21 @@ class Checker:
             return Finding(score=0.0, fault=fault)
         facts = fact_keys(found)
         new = {key for key in facts if not self._evidence.mentions(key)}
+        short = len(facts) <= SHORT_CLAIM and not claim.endswith(":")
         signs = Signs(
             words=len(facts),
             new_words=len(new),
             new_names=len(new & {word.key for word in found if word.kind == "name"}),
             held=sum(any(key in line.known for line in lines) for key in facts),
             near_copy=is_near_copy(found, lines[0]),
-            extension=bool(new) and retells(found, lines[0]),
+            plain_addition=bool(new) and (short or retells(found, lines[0])),
         )
         if signs.near_copy and any(word.key in self._evidence for word in swapped_subject(found, lines[0])):
             return Finding(score=0.0, fault="name")
-        lines = lines[:1] if signs.near_copy else lines
+        if signs.near_copy:
+            lines = lines[:1]
+        elif short and new:  # A line that was picked for one stray word would only muddle the model.
+            lines = list(_worth_citing(found, lines))
         if lines[0].language != "en" or detect_language(claim) != "en":
             return Finding(score=score_by_words(signs), lines=_worth_citing(found, lines))
         return _Undecided(_premise(facts, lines), plain(claim), signs, _worth_citing(found, lines))

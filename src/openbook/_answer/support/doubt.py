@@ -17,7 +17,7 @@ FOR_CONTRADICTION = 2.5
 MOST_FROM_MODEL = 7.0  # Under the limit, since the model can't read tables, code or headings.
 MOST_FOR_MODEL = 4.0  # However sure it is, a claim made mostly of new words is not believed.
 
-# On a claim that stays close to its line the model is reliable, and past these probabilities it is simply believed.
+# On a claim that is short, or close to its line, the model is reliable: past these probabilities it is believed.
 CONTRADICTED = 0.95
 SWAP_ENTAILED = 0.3
 ADDITION_ENTAILED = 0.02
@@ -29,7 +29,7 @@ class Signs(NamedTuple):
     """Counts of a claim's distinct words that carry facts.
 
     New ones are nowhere in the context; held ones are in the lines that bear on the claim. A near copy is its
-    line with a word or two swapped, and an extension is its line with new words added.
+    line with a word or two swapped, and a plain addition has new words in a short claim or in a retold line.
     """
 
     words: int
@@ -37,7 +37,7 @@ class Signs(NamedTuple):
     new_names: int
     held: int
     near_copy: bool
-    extension: bool
+    plain_addition: bool
 
 
 def score_with_model(signs: Signs, entails: float, contradicts: float) -> float:
@@ -45,7 +45,7 @@ def score_with_model(signs: Signs, entails: float, contradicts: float) -> float:
     if (
         (contradicted and not signs.new_words)
         or (signs.near_copy and entails < SWAP_ENTAILED)
-        or (signs.extension and entails < ADDITION_ENTAILED)
+        or (signs.plain_addition and entails < ADDITION_ENTAILED)
     ):
         return entails
     odds = math.log((1 - entails + 1e-6) / (entails + 1e-6))
