@@ -22,6 +22,7 @@ METADATA_NESTING = 20
 QUESTION_CHARACTERS = 10_000
 HISTORY_CHARACTERS = 1_000_000
 HITS = 1000
+CONDITIONS = 100  # Of one filter. SQLite refuses an expression that nests 1,000 deep.
 
 # Golden sets
 GOLDEN_BYTES = 200 * MIB

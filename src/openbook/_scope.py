@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, Literal, TypeAlias
 
 from openbook._errors import UsageError
+from openbook._limits import CONDITIONS
 from openbook._types import Allow, Where
 
 EVERYONE = "everyone"
@@ -90,8 +91,8 @@ def conditions_of(where: Where | Sequence[Where] | None) -> tuple[Condition, ...
     if not all(isinstance(one, Mapping) for one in filters):
         raise _bad_filter(f'A filter maps keys to values, as in {{"team": "hr"}}; got {where!r:.80}.')
     conditions = tuple(found for one in filters for key, test in one.items() for found in _conditions(key, test))
-    if len(conditions) > 100:
-        raise _bad_filter("A filter holds at most 100 conditions. Put many values of one key in a list.")
+    if len(conditions) > CONDITIONS:
+        raise _bad_filter(f"A filter holds at most {CONDITIONS} conditions. Put many values of one key in a list.")
     return conditions
 
 

@@ -20,7 +20,8 @@ def files_of(location):
     with psycopg.connect(location, autocommit=True) as connection:
         connection.execute("CHECKPOINT")
         folder = connection.execute(
-            "SELECT current_setting('data_directory') || '/base/' || oid FROM pg_database WHERE datname = current_database()"
+            "SELECT current_setting('data_directory') || '/base/' || oid "
+            "FROM pg_database WHERE datname = current_database()"
         ).fetchone()[0]
     return [
         path for root in (folder, os.environ["OPENBOOK_INDEXES"]) for path in Path(root).rglob("*") if path.is_file()

@@ -46,6 +46,7 @@ class Comparison:
         self._shared = json.dumps(row.metadata, sort_keys=True)
         self._problems: list[tuple[str, Problem]] = []  # Those of the listing. Each item keeps its own.
         self._only = only  # The keys of a listing that covers only part of the source.
+        self._reader_stamp = lru_cache(maxsize=256)(reader_stamp)
         self._complete = only is None
         self._listed = self._handled = 0
         self._total: int | None = None
@@ -95,7 +96,7 @@ class Comparison:
             self._repeated(name)
             return
         rules = self._rules(listed, name)
-        reader = reader_stamp(name)
+        reader = self._reader(name)
         stamp = mark(listed.stamp, reader, self._shared) if isinstance(listed, Entry) else 0
         marks = Marks(key_mark, stamp, old.content if old else 0, _allow_mark(rules))
         if old and old.id in self._again:
@@ -107,6 +108,11 @@ class Comparison:
             self._unchanged(key, old, marks._replace(stamp=old.stamp if old else 0), rules)
         else:
             self._read(listed, old, ItemChange(key=key, marks=marks, rules=rules))
+
+    def _reader(self, name: str) -> str:
+        """Asked once for each ending, since the answer can cost a search of the import path."""
+        _, dot, ending = name.rpartition("/")[2].rpartition(".")
+        return self._reader_stamp(f"file.{ending}" if dot else "file")
 
     def _rules(self, listed: Document | Entry, name: str) -> Rules:
         try:
@@ -136,7 +142,7 @@ class Comparison:
                 replace(change, marks=marks, rules=rules, problems=[failure(name, _as_ours(error, "unreadable"))])
             )
             return
-        reader = reader_stamp(document.filename or name) if document.content is not None else ""
+        reader = self._reader(document.filename or name) if document.content is not None else ""
         change.marks = change.marks._replace(content=content_mark(document, reader))
         if old and old.content == change.marks.content:
             self._unchanged(change.key, old, change.marks, change.rules)
