@@ -20,6 +20,7 @@ from openbook._types import Answer, Listing, Message, Mode, SearchResult, Senten
 from openbook._wiring import Wiring
 
 if TYPE_CHECKING:
+    from openbook._answer.pipeline import Answerer
     from openbook._answer.shelf import Shelf
 
 Event = SearchResult | Sentence | Answer
@@ -160,11 +161,14 @@ class View:
     def _shelf(self, settings: Settings, scope: Scope) -> "Shelf":
         return self._wiring.searcher(settings, scope, for_answers=True)
 
+    def _answerer(self, settings: Settings) -> "Answerer":
+        return self._wiring.answerer(settings)
+
     def _events(
         self, trace: Trace, scope: Scope, history: Sequence[Message], settings: Settings
     ) -> Generator[Event, None, None]:
         shelf = self._shelf(settings, scope)
-        events: Any = self._wiring.answerer(settings).stream(trace.question, shelf=shelf, history=history, trace=trace)
+        events: Any = self._answerer(settings).stream(trace.question, shelf=shelf, history=history, trace=trace)
         with closing(events):
             for event in events:
                 if isinstance(event, Answer):

@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import threading
 from contextlib import closing, suppress
 
 import click
@@ -36,6 +37,7 @@ def serve(place: Place, host: str, port: int, allow_host: tuple[str, ...], watch
     if not server.guarded:
         say("This book has no key yet, so everyone on this machine is an admin. See `openbook key`.", err=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the book is closed, and its last traces kept.
+    threading.Thread(target=server.load_models, daemon=True).start()
     with suppress(KeyboardInterrupt):
         server.run(on_sync=_show_sync if watch else None)
 

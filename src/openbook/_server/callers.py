@@ -25,9 +25,9 @@ class SignIn:
         self._wiring = book._wiring
         self._provider: Provider | None = None
 
-    def caller(self, authorization: str | None, *, local: bool, forwarded: str | None) -> Caller:
+    def caller(self, authorization: str, *, local: bool, forwarded: str | None) -> Caller:
         """`forwarded` is the token in which Open WebUI names its user."""
-        scheme, _, secret = (authorization or "").strip().partition(" ")
+        scheme, _, secret = authorization.strip().partition(" ")
         caller = self._holder(secret.strip()) if scheme.lower() == "bearer" else None
         if caller is None:
             if is_guarded(self._wiring.store):

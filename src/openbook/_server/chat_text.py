@@ -36,8 +36,11 @@ class ChatText:
         """All that has not been written yet."""
         if answer.refusal or not answer.sentences:
             text = ("\n\n" if self._written else "") + _inert(answer.text)
-        else:
+        elif tuple(self._written) == answer.sentences[: len(self._written)]:
             text = "".join(map(self.sentence, answer.sentences[len(self._written) :]))
+        else:  # What was sent turned out to be the model's reasoning, and can't be taken back.
+            self._written = []
+            text = "\n\n" + "".join(map(self.sentence, answer.sentences))
         notes = [f"Note: {_literal(warning.message)}" for warning in answer.warnings]
         sources = [f"- [{number}] {_source(cited)}" for number, cited in enumerate(answer.citations, start=1)]
         foot = notes + (["Sources:\n" + "\n".join(sources)] if sources else [])

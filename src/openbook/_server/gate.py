@@ -94,9 +94,11 @@ class Gate:
             raise _overloaded()
         local = is_local(scope["client"] and scope["client"][0], headers)
         find = partial(self._sign_in.caller, local=local, forwarded=headers.get("x-openwebui-user-jwt"))
+        authorization, lanes = headers.get("authorization", ""), self._site.lanes
+        lane = lanes.verifying if "." in authorization else lanes.signing_in  # A JWT has dots, and a key has none.
         self._arriving += 1
         try:
-            return await self._site.lanes.signing_in.run(lambda: find(headers.get("authorization")))
+            return await lane.run(partial(find, authorization))
         finally:
             self._arriving -= 1
 

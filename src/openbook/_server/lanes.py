@@ -8,7 +8,7 @@ import threading
 from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import aclosing
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
 from openbook._models.cores import cores
@@ -20,9 +20,16 @@ Emit = Callable[[Any], None]
 _PAUSE_SECONDS = 15.0  # Proxies commonly drop a connection that is silent for 30 or 60.
 _END = object()
 
+_gone: ContextVar[threading.Event | None] = ContextVar("gone", default=None)
+
 
 class _HungUp(BaseException):
     """Like KeyboardInterrupt, it must pass code that turns one file's or one question's failure into a report."""
+
+
+def stop_if_hung_up() -> None:
+    if (gone := _gone.get()) and gone.is_set():
+        raise _HungUp
 
 
 class Lane:
@@ -42,7 +49,11 @@ class Lane:
                 raise _HungUp
             loop.call_soon_threadsafe(items.put_nowait, item)
 
-        running = self._submit(lambda: work(emit))
+        def begin() -> Any:
+            _gone.set(gone)
+            return work(emit)
+
+        running = self._submit(begin)
         running.add_done_callback(lambda _: gone.is_set() or loop.call_soon_threadsafe(items.put_nowait, _END))
         try:
             while (item := await _next(items)) is not _END:
@@ -76,7 +87,8 @@ async def _next(items: asyncio.Queue[Any]) -> Any:
 
 class Lanes:
     def __init__(self) -> None:
-        self.signing_in = Lane("sign-in", 8)
+        self.signing_in = Lane("sign-in", 4)
+        self.verifying = Lane("token", 8)  # Apart from keys, which must work while a provider hangs.
         self.reading = Lane("read", 4)
         self.searching = Lane("search", 2 * cores())  # The models use every core; more threads would only take turns.
         self.asking = Lane("ask", 16)  # These mostly wait for an LLM.

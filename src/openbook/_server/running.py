@@ -59,6 +59,17 @@ class Server:
     def stop(self) -> None:
         self._uvicorn.should_exit = True
 
+    def load_models(self) -> None:
+        """So that the first question need not wait for them."""
+        wiring = self._book._wiring
+        try:
+            settings = wiring.settings()
+            drafting = wiring.reader() if wiring.llm(settings) is None else wiring.entailment()
+            for model in (wiring.embedder(settings), wiring.reranker(settings), drafting):
+                getattr(model, "load", lambda: None)()
+        except OpenbookError as error:
+            logger.warning("A model could not be loaded, and the next question will try again: %s", error)
+
     def _watch(self, on_sync: Callable[[SyncReport], None]) -> None:
         while not self._stopping.is_set():
             try:
@@ -89,7 +100,10 @@ def _check(book: Book, *, guarded: bool, exposed: bool) -> None:
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError, UnicodeError) as error:
         message = f"Can't listen on {host!r}, port {port}: {error}. Choose another with --host or --port."
         raise OpenbookError(message, code="cannot_listen") from None
+    # A reply's head and body are two writes, and the second would wait 40 ms for the first one's ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -16,6 +16,7 @@ import jwt
 
 from openbook._errors import OpenbookError
 from openbook._scope import storable
+from openbook._server import entra
 from openbook._server.hosts import is_loopback
 
 logger = logging.getLogger("openbook")
@@ -39,6 +40,7 @@ class Provider:
         self.issuer = issuer
         self._keys: list[dict[str, Any]] = []
         self._spelt = issuer  # As the provider writes it, which may differ by a closing slash.
+        self._token_endpoint: str | None = None
         self._fetched = self._tried = -math.inf
         self._fetching = threading.Lock()
 
@@ -59,7 +61,14 @@ class Provider:
             )
         except (jwt.PyJWTError, ValueError, TypeError) as error:
             raise _refused(error) from None
-        return _user(claims, _groups(claims))
+        return _user(claims, self._groups(claims))
+
+    def _groups(self, claims: Mapping[str, Any]) -> Iterable[Any]:
+        elsewhere = claims.get("_claim_names")
+        if claims.get("hasgroups") or (isinstance(elsewhere, Mapping) and "groups" in elsewhere):
+            return entra.groups_of(str(claims.get("oid")), token_endpoint=self._token_endpoint)
+        groups = claims.get("groups", [])
+        return groups if isinstance(groups, list) else [groups]
 
     def _key(self, wanted: str | None) -> dict[str, Any]:
         def find() -> dict[str, Any] | None:
@@ -86,7 +95,8 @@ class Provider:
             if described["issuer"].rstrip("/") != self.issuer.rstrip("/"):
                 raise ValueError(f"it calls itself {described['issuer']!r}; set auth.issuer to that")
             self._keys = [key for key in _document(described["jwks_uri"])["keys"] if key.get("use", "sig") == "sig"]
-            self._spelt = described["issuer"]
+            self._spelt, endpoint = described["issuer"], described.get("token_endpoint", "")
+            self._token_endpoint = endpoint if is_safe_address(endpoint) else None
             self._fetched = self._tried = time.monotonic()
         except (httpx.HTTPError, httpx.InvalidURL, ValueError, KeyError, TypeError, AttributeError) as error:
             self._tried = time.monotonic()
@@ -103,18 +113,6 @@ def _document(address: str) -> Any:
     if not is_safe_address(address):
         raise ValueError(f"{address!r} is not an https address")
     return httpx.get(address, timeout=_TIMEOUT_SECONDS).raise_for_status().json()
-
-
-def _groups(claims: Mapping[str, Any]) -> list[Any]:
-    elsewhere = claims.get("_claim_names")
-    if claims.get("hasgroups") or (isinstance(elsewhere, Mapping) and "groups" in elsewhere):
-        raise OpenbookError(
-            "You are in more groups than a token can list, so this server can't tell what you may see. "
-            "Ask its admin to have the token list only the groups that are assigned to the application.",
-            code="too_many_groups",
-        )
-    groups = claims.get("groups", [])
-    return groups if isinstance(groups, list) else [groups]
 
 
 def _user(claims: Mapping[str, Any], groups: Iterable[Any]) -> User:

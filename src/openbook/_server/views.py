@@ -1,19 +1,29 @@
-"""The view that a server answers through. It also hands each finished question to whoever observes them."""
+"""The view that a server answers through.
 
-from collections.abc import Callable
+It tells an observer of each finished question, stops an LLM whose asker has gone, and keeps the server's own paths
+and addresses from all but admins.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
+from openbook._answer.pipeline import Answerer
 from openbook._answer.shelf import Shelf
+from openbook._protocols import LLM
 from openbook._scope import Scope
-from openbook._server.lanes import Emit
+from openbook._server.lanes import Emit, stop_if_hung_up
 from openbook._settings import Settings
 from openbook._trace import Trace
-from openbook._types import Answer, Mode, SearchResult
+from openbook._types import Answer, Citation, Hit, Message, Mode, Problem, SearchResult, StoredDocument, Usage
 from openbook._view import Result, View
 
 Observer = Callable[[Trace, SearchResult | Answer], None]
+Linked = TypeVar("Linked", Hit, Citation, StoredDocument)
+
+# A search that loses a stage goes on, with that stage's error as a warning. Their codes start so.
+_OUTAGES = ("model_", "embedder_", "reranker_", "vectors_unavailable", "bad_", "missing_", "unknown_model", "storage")
 
 
 class ServedView(View):
@@ -23,27 +33,74 @@ class ServedView(View):
         super().__init__(view._wiring, view._names)
         self._observe, self._k, self._mode = observe, k, mode
 
+    def show(self, *arguments: Any, **options: Any) -> StoredDocument:
+        shown = super().show(*arguments, **options)
+        return shown if self._names is None else _unlinked(shown)
+
     def _shelf(self, settings: Settings, scope: Scope) -> Shelf:
-        shelf: Any = super()._shelf(settings, scope)
-        bound: Shelf = _BoundShelf(shelf, self._k, self._mode) if self._k or self._mode else shelf
-        return bound
+        shelf: Any = _ServedShelf(super()._shelf(settings, scope), self._k, self._mode, self._discreet)
+        served: Shelf = shelf
+        return served
+
+    def _answerer(self, settings: Settings) -> Answerer:
+        answerer = super()._answerer(settings)
+        return answerer if answerer.llm is None else replace(answerer, llm=_StoppingLLM(answerer.llm))
 
     def _recorded(self, result: Result, trace: Trace, scope: Scope, settings: Settings) -> Result:
         self._observe(trace, result)
-        return super()._recorded(result, trace, scope, settings)
+        return self._discreet(super()._recorded(result, trace, scope, settings))
+
+    def _discreet(self, result: Result) -> Result:
+        if self._names is None:
+            return result
+        warnings = tuple(map(_unexplained, result.warnings))
+        if isinstance(result, Answer):
+            return replace(result, citations=tuple(map(_unlinked, result.citations)), warnings=warnings)
+        return replace(result, hits=tuple(map(_unlinked, result.hits)), warnings=warnings)
+
+
+def _unlinked(found: Linked) -> Linked:
+    """A link to a file names a path on the server, and opens nowhere else."""
+    return replace(found, uri=None) if found.uri and found.uri.startswith("file:") else found
+
+
+def _unexplained(warning: Problem) -> Problem:
+    if not warning.code.startswith(_OUTAGES):
+        return warning
+    return replace(warning, message="A part of the search is out of order, so the results may be worse. Tell an admin.")
 
 
 @dataclass(frozen=True)
-class _BoundShelf:
-    shelf: Any
+class _ServedShelf:
+    shelf: Shelf
     k: int | None
     mode: Mode | None
+    discreet: Callable[[SearchResult], SearchResult]
 
-    def search(self, query: str, *, k: int, **options: Any) -> Any:
-        return self.shelf.search(query, k=self.k or k, **(options | {"mode": self.mode or "hybrid"}))
+    def search(self, query: str, **options: Any) -> SearchResult:
+        stop_if_hung_up()
+        bound = {name: value for name, value in (("k", self.k), ("mode", self.mode)) if value}
+        return self.discreet(self.shelf.search(query, **(options | bound)))
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.shelf, name)
+
+
+@dataclass(frozen=True)
+class _StoppingLLM:
+    """Sentences can be held back until the reply ends, so waiting for the next one would stop nothing."""
+
+    llm: LLM
+
+    def stream(self, messages: Sequence[Message]) -> Iterator[str | Usage]:
+        stop_if_hung_up()
+        reply = self.llm.stream(messages)
+        try:
+            for piece in reply:
+                stop_if_hung_up()
+                yield piece
+        finally:
+            getattr(reply, "close", lambda: None)()
 
 
 def answering(view: View, question: str, **options: Any) -> Callable[[Emit], Answer]:
