@@ -136,7 +136,7 @@ class _Worker:
             stderr=self._printed,
             env=os.environ | _ENVIRONMENT,
             # A group of its own keeps the terminal's Ctrl-C from it. The pool ends it instead.
-            start_new_session=True,
+            process_group=0,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
