@@ -66,6 +66,7 @@ def run(python: str, script: str, files: list[Path], environment: dict[str, str]
 def compare_pdfs(files: list[Path], peer_python: str, scratch: Path) -> bool:
     (scratch / "sitecustomize.py").write_text("import sys\nsys.modules['rapidocr'] = None\n")
     ours = run(sys.executable, OURS, files, os.environ | {"PYTHONPATH": str(scratch)})
+    print(f"openbook took {ours.seconds:.1f} s, {ours.cpu_seconds:.1f} CPU s. Now the peer.", file=sys.stderr)
     peer = run(peer_python, PEER, files)
     for name, one in (("openbook", ours), ("SimpleDirectoryReader", peer)):
         print(
