@@ -1,41 +1,63 @@
-"""Answer with no LLM: quote the sentence around the reader's best span."""
+"""Answer with no LLM, by quoting: weigh the units of the best hits, refuse if none will do, and quote the best.
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+The parts are in `reading/`. A comparison is one such look-up for each side, and a summary reads a document in order.
+"""
 
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from openbook._answer.intent import Intent
+from openbook._answer.reading.evidence import Evidence, Witnesses, collect, merit, weigh
+from openbook._answer.reading.misses import lacking
+from openbook._answer.reading.outline import Outline
+from openbook._answer.reading.question import Question, standalone, understood
+from openbook._answer.reading.quoting import ANSWER_CHARACTERS, Quote, compose, quote
+from openbook._answer.reading.summary import SUMMARY_CHARACTERS, summarize
+from openbook._answer.reading.sureness import confidence
 from openbook._answer.shelf import Shelf
 from openbook._models.embedders import Encoder
 from openbook._models.reader import Reader
 from openbook._protocols import Reranker
-from openbook._text.sentences import sentences
+from openbook._settings import ENGLISH_RERANKER
+from openbook._text.terms import terms
 from openbook._types import Hit, Message, Problem
 
-HITS_READ = 3
-LEAST_MARGIN = 3.0  # Over "no answer". Anything from 2 to 6 did about as well on SQuAD 2.0.
+HITS_WEIGHED = 5  # For each side of a comparison. Further down, a hit seldom holds the answer.
+LEAST_CONFIDENCE = 0.5  # Answer when that is likelier right than wrong.
+LEAST_FOR_A_SIDE = 0.25  # The asker has named where to look, so less doubt is left.
+STAND_IN = 2.0  # In merit: how far behind a near miss another unit may be, and still answer in its place.
 
-
-@dataclass(frozen=True, slots=True)
-class Quote:
-    """`start` and `end` are offsets in the document's text."""
-
-    hit: Hit
-    start: int
-    end: int
-    text: str
+_COMPARING = re.compile(
+    r"\b(?:compar\w+|contrast|differ\w*|versus|vs\.?|between|same|how (?:do|does)|what (?:is|are)|and|or|with)(?!\w)",
+    re.I,
+)
+_TWO_THINGS = re.compile(
+    r"\b(?:between|for|of|compare|do|does) (?:the )?((?:[\w-]+ ){1,3}?)(?:and|with) (?:the )?([\w-]+)", re.I
+)
+_VERSUS = re.compile(r"([\w-]+) (?:versus|vs\.?) ([\w-]+)", re.I)
 
 
 @dataclass(frozen=True, slots=True)
 class Extraction:
+    """With no quotes it is a refusal. `lacks` is then the name or number that made the best passage a near miss."""
+
     quotes: tuple[Quote, ...] = ()
     confidence: float = 0.0
-    refusal: str | None = None
     warnings: tuple[Problem, ...] = ()
+    lacks: str | None = None
+
+
+def hits_read(hits: Sequence[Hit], intent: Intent) -> Sequence[Hit]:
+    """The hits that `extract` looks at."""
+    return hits[: HITS_WEIGHED * max(1, len(intent.named))]
 
 
 def extract(
     question: str,
     *,
+    intent: Intent,
     hits: Sequence[Hit],
     shelf: Shelf,
     history: Sequence[Message],
@@ -44,15 +66,116 @@ def extract(
     reranker: Reranker | None,
     language: str,
 ) -> Extraction:
-    read = hits[:HITS_READ]
-    found = reader.read(question, [hit.text for hit in read])
-    spans = [(span, hit) for hit, spans in zip(read, found, strict=True) for span in spans]
-    if not spans:
-        return Extraction(refusal="declined")
-    span, hit = max(spans, key=lambda pair: pair[0].margin)
-    confidence = 1 / (1 + math.exp((LEAST_MARGIN - span.margin) / LEAST_MARGIN))
-    if span.margin < LEAST_MARGIN:
-        return Extraction(confidence=confidence, refusal="declined")
-    touched = [(start, end) for start, end in sentences(hit.text, language) if start < span.end and end > span.start]
-    start, end = (touched[0][0], touched[-1][1]) if touched else (span.start, span.end)
-    return Extraction((Quote(hit, hit.start + start, hit.start + end, hit.text[start:end]),), confidence)
+    english = language == "en"
+    is_known = english and getattr(reranker, "name", "").partition("@")[0] == ENGLISH_RERANKER
+    witnesses = Witnesses(
+        reader=reader if english else None,
+        cross_encoder=reranker if is_known else None,
+        embedder=embedder,
+        language=language,
+    )
+    outline = cache(lambda document, version: Outline(shelf.show(document, version), language))
+    desk = _Desk(shelf, witnesses, lambda hit: outline(hit.document, hit.version))
+    if intent.kind == "summary":
+        return desk.summary(intent, hits)
+    hits, asked = hits_read(hits, intent), _without_names(question, intent)
+    if len(intent.named) > 1:
+        return desk.comparison(asked, intent, hits, history)
+    if intent.kind == "comparison" and (both := desk.two_things(asked, hits)):
+        return both
+    return desk.look_up(understood(asked, history=history, shelf=shelf, language=language), hits)
+
+
+@dataclass(frozen=True)
+class _Desk:
+    shelf: Shelf
+    witnesses: Witnesses
+    outline: Callable[[Hit], Outline]
+
+    def look_up(self, question: Question, hits: Sequence[Hit]) -> Extraction:
+        ranked, refusal = self._answering(question, hits, LEAST_CONFIDENCE)
+        if not ranked:
+            return refusal
+        quotes, warnings = compose(question, ranked, self.witnesses.language)
+        return Extraction(tuple(quotes), confidence(question, ranked[0]), tuple(warnings))
+
+    def comparison(self, text: str, intent: Intent, hits: Sequence[Hit], history: Sequence[Message]) -> Extraction:
+        """Each named document's own answer, under its title. The pipeline warns of a side that has none."""
+        language = self.witnesses.language
+        topic = " ".join(_COMPARING.sub(" ", text).split())
+        if not terms(topic, language):
+            return self.summary(intent, hits)
+        question = replace(understood(topic, history=history, shelf=self.shelf, language=language), form="topic")
+        quotes, sureness = list[Quote](), []
+        for side in intent.named:
+            ranked, _ = self._answering(question, [h for h in hits if h.document in side.documents], LEAST_FOR_A_SIDE)
+            for best in ranked[:1]:
+                name = self._name(best.hit, hits)
+                first, *rest = quote(question, best, language, max(ANSWER_CHARACTERS // len(intent.named) - 40, 200))
+                quotes += [replace(first, text=f"{name}: {first.text}"), *rest]
+                sureness.append(confidence(question, best))
+        return Extraction(tuple(quotes), min(sureness, default=0.0))
+
+    def two_things(self, text: str, hits: Sequence[Hit]) -> Extraction | None:
+        """A comparison of things that are not documents, as in "leave for employees and interns"."""
+        language = self.witnesses.language
+        found = _VERSUS.search(text) or next(reversed(list(_TWO_THINGS.finditer(text))), None)
+        if not found:
+            return None
+        sides = found[1].split()[-1], found[2]
+        quotes, sureness, warnings = dict[str, Quote](), [], []
+        for side, other in (sides, sides[::-1]):
+            topic = " ".join(_COMPARING.sub(" ", text.replace(other, " ")).split())
+            question = standalone(topic, shelf=self.shelf, language=language)
+            question = replace(question, form="topic", subject=side, focus=frozenset(terms(side, language)))
+            ranked, _ = self._answering(question, hits, LEAST_CONFIDENCE)
+            if ranked:
+                quotes |= {one.text: one for one in quote(question, ranked[0], language, ANSWER_CHARACTERS // 2)}
+                sureness.append(confidence(question, ranked[0]))
+            else:
+                message = f"Nothing was found for {side!r}, so the answer covers only the rest."
+                warnings.append(Problem(code="side_not_found", message=message))
+        return Extraction(tuple(quotes.values()), min(sureness), tuple(warnings)) if quotes else None
+
+    def summary(self, intent: Intent, hits: Sequence[Hit]) -> Extraction:
+        documents = [next((hit for hit in hits if hit.document in side.documents), None) for side in intent.named]
+        quotes, warnings = list[Quote](), list[Problem]()
+        for hit in filter(None, documents):
+            room = SUMMARY_CHARACTERS // len(documents)
+            own, partial = summarize(hit, self.outline(hit), self.witnesses.language, room)
+            if own and len(documents) > 1:
+                own[0] = replace(own[0], text=f"{self._name(hit, hits)}: {own[0].text}")
+            quotes += own
+            warnings += partial
+        return Extraction(tuple(quotes), 1.0 if quotes else 0.0, tuple(warnings))
+
+    def _answering(self, question: Question, hits: Sequence[Hit], least: float) -> tuple[list[Evidence], Extraction]:
+        """The units that may be quoted, best first; or none, and the refusal."""
+        language, tokenizer = self.witnesses.language, self.witnesses.embedder.tokenizer
+        ranked = weigh(question, collect(hits, [self.outline(hit) for hit in hits], language), self.witnesses)
+        close = [one for one in ranked if merit(question, ranked[0]) - merit(question, one) <= STAND_IN]
+        lacks = [lacking(question, one, tokenizer=tokenizer, language=language) for one in close]
+        apt = [one for one, lack in zip(close, lacks, strict=True) if not lack]
+        if not apt:
+            return [], Extraction(lacks=next(iter(lacks), None))
+        sureness = confidence(question, apt[0])
+        if sureness < least:
+            return [], Extraction(confidence=sureness, lacks=lacks[0])
+        return [apt[0], *(one for one in apt[1:] if confidence(question, one) >= least / 2)], Extraction()
+
+    @staticmethod
+    def _name(hit: Hit, hits: Sequence[Hit]) -> str:
+        """A document's title, unless another has the same."""
+        shared = any(other.title == hit.title and other.document != hit.document for other in hits)
+        return hit.document if shared or not hit.title else hit.title
+
+
+def _without_names(question: str, intent: Intent) -> str:
+    """The search has already kept to the named documents, whose own sentences seldom repeat their names."""
+    stripped = question
+    for named in intent.named:
+        for word in named.name.split():
+            name = rf"(?:\b(?:according to|in|of|under|for|from) )?(?:the )?(?<![\w.]){re.escape(word)}(?:['’]?s)?\b,?"
+            stripped = re.sub(name, "", stripped, flags=re.I)
+    stripped = re.sub(r"\s+([?.,])", r"\1", " ".join(stripped.split()))
+    return stripped if terms(stripped) or len(intent.named) > 1 else question

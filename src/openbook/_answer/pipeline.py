@@ -9,7 +9,7 @@ from functools import cache
 
 from openbook._answer.checking import Checker
 from openbook._answer.context import Passage, cite, from_document, from_hits
-from openbook._answer.extract import extract
+from openbook._answer.extract import extract, hits_read
 from openbook._answer.gathering import HITS, Gathered, gather, one_sided
 from openbook._answer.markers import answer_text
 from openbook._answer.prompt import messages
@@ -21,7 +21,7 @@ from openbook._models.reader import Reader
 from openbook._protocols import LLM, Reranker
 from openbook._settings import Settings
 from openbook._trace import Candidate, Trace
-from openbook._types import Answer, Message, Problem, SearchResult, Sentence
+from openbook._types import Answer, Citation, Message, Problem, SearchResult, Sentence
 
 MOST_HITS = 100  # However large the budget: further down, hits are noise.
 
@@ -79,12 +79,17 @@ class Answerer:
     def _quote(
         self, question: str, gathered: Gathered, shelf: Shelf, history: Sequence[Message], trace: Trace
     ) -> Answer:
-        hits = gathered.result.hits
+        hits, intent = gathered.result.hits, gathered.intent
+        # The search may have mended a slip or spelled out an acronym.
+        searched = next((s.details["query"] for s in reversed(trace.stages) if "query" in s.details), question)
         with trace.stage("context") as stage:
-            stage.candidates = [Candidate(hit.document, hit.version, hit.start, hit.end, hit.score) for hit in hits]
+            stage.candidates = [
+                Candidate(h.document, h.version, h.start, h.end, h.score) for h in hits_read(hits, intent)
+            ]
         with trace.stage("draft"):
             found = extract(
-                question,
+                searched,
+                intent=intent,
                 hits=hits,
                 shelf=shelf,
                 history=history,
@@ -93,14 +98,20 @@ class Answerer:
                 reranker=self.reranker,
                 language=self._language,
             )
-        if found.refusal or not found.quotes:
-            text, code = "The documents don't seem to answer this.", found.refusal or "declined"
-            return Answer(text=text, refusal=code, confidence=found.confidence, warnings=found.warnings)
+        if not found.quotes:
+            text = "The documents don't seem to answer this."
+            if found.lacks:
+                text += f" The closest passage says nothing of {found.lacks!r}."
+            return Answer(text=text, refusal="declined", confidence=found.confidence, warnings=found.warnings)
         with trace.stage("check") as stage:
-            show = cache(shelf.show)
-            citations = [cite(show(q.hit.document, q.hit.version), q.start, q.end) for q in found.quotes]
+            show, numbers, sentences = cache(shelf.show), dict[Citation, int](), []
+            for quote in found.quotes:
+                source = show(quote.hit.document, quote.hit.version)
+                spans = filter(None, [(quote.start, quote.end), quote.header])
+                cited = tuple(numbers.setdefault(cite(source, *span), len(numbers)) for span in spans)
+                sentences.append(Sentence(text=quote.text, supported=True, citations=cited))
+            citations = list(numbers)
             stage.candidates = [Candidate(c.document, c.version, c.start, c.end, found.confidence) for c in citations]
-        sentences = [Sentence(text=q.text, supported=True, citations=(n,)) for n, q in enumerate(found.quotes)]
         return Answer(
             text=answer_text(sentences),
             confidence=found.confidence,

@@ -1,0 +1,195 @@
+"""Cut a document into units that can be quoted, each with what it takes to understand it.
+
+A row means nothing without its header, nor an item without the line that brings in its list, and either may lie
+outside the chunk that search found. So units come from the whole document. A unit's `text` is free of Markdown, for
+models and people; its offsets are those of the marked-up original.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Literal
+
+from openbook._text.blocks import Block, blocks
+from openbook._text.markup import plain
+from openbook._text.sentences import prose_sentences
+from openbook._types import StoredDocument
+
+LONGEST_LABEL = 80  # Characters. A longer line with no full stop is prose that lost it.
+OVERHANG = 400  # Characters read past a chunk's ends, to finish a sentence that it cuts.
+MOST_INTERRUPTIONS = 6  # Notes, pictures and code between two steps of one numbered list.
+
+_MARKER = re.compile(r"(?:[-*+•◦▪‣●]|(\d{1,3}\\?[.)]|\(\w{1,4}\)|[a-z]\)))[ \t]+")
+_QUOTED = re.compile(r"^[ \t]*(?:> ?)+", re.M)
+_PICTURE = re.compile(r"!\[(?:[^\[\]\\]|\\.){0,300}\]\([^\s()]*\)")
+_ONLY_A_LINK = re.compile(r"\s*\[[^\[\]]*\]\([^\s()]*\)\s*")
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
+_FULL_STOPS = tuple('.!。！।;"”)')
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Unit:
+    """`lead` is a row's header, the line that brings in an item's list, or the label or question above a sentence."""
+
+    kind: Literal["sentence", "item", "row", "code"]
+    block: int
+    start: int
+    end: int
+    text: str
+    lead: "Unit | None" = None
+    cells: tuple[tuple[str, str], ...] = ()  # A row's columns and values.
+
+    @property
+    def announces(self) -> bool:
+        """Whether it is a label, a question or an introduction, which says nothing without what follows."""
+        is_label = len(self.text) <= LONGEST_LABEL and not self.text.endswith(_FULL_STOPS) and ": " not in self.text
+        return self.kind == "sentence" and (is_label or self.text.endswith((":", "：", "?", "？")))
+
+
+class Outline:
+    def __init__(self, source: StoredDocument, language: str) -> None:
+        self.source = source
+        self.blocks = list(blocks(source.text))
+        self._language = language
+        self._openers: list[int] = []  # For each block, the first block of its table or unbroken list.
+        self._headings: list[tuple[Block, ...]] = []
+        above: tuple[Block, ...] = ()
+        for number, block in enumerate(self.blocks):
+            if block.kind == "heading":
+                above = (*(other for other in above if other.level < block.level), block)
+            before = self.blocks[number - 1].kind if number else ""
+            goes_on = before == block.kind == "item" or (block.kind == "row" and before in ("header", "row"))
+            self._openers.append(self._openers[-1] if goes_on else number)
+            self._headings.append(above)
+
+    def units(self, start: int, end: int) -> Iterator[Unit]:
+        """The units that overlap a stretch of the text, in order."""
+        first = bisect_right(self.blocks, start, key=lambda block: block.end)
+        for number in range(first, len(self.blocks)):
+            if self.blocks[number].start >= end:
+                break
+            found = self.units_of(number, max(start - OVERHANG, 0), end + OVERHANG)
+            yield from (unit for unit in found if unit.start < end and start < unit.end)
+
+    def units_of(self, number: int, start: int = 0, end: int | None = None) -> list[Unit]:
+        """The units of one block. A heading has none, and nor has an entry in a table of contents."""
+        block = self.blocks[number]
+        start, end = max(start, block.start), min(block.end, end or block.end)
+        if block.kind == "row":
+            return self._row(number)
+        if block.kind == "code":
+            text = self.source.text[start:end]
+            return [Unit(kind="code", block=number, start=start, end=end, text=text, lead=self.line_before(number))]
+        if block.kind not in ("paragraph", "item"):
+            return []
+        lead = self.line_before(self._openers[number])
+        if block.kind == "paragraph" and lead and not lead.announces:
+            lead = None
+        units = []
+        for first, last, text in self._sentences(number, start, end):
+            kind: Literal["item", "sentence"] = "item" if block.kind == "item" else "sentence"
+            units.append(Unit(kind=kind, block=number, start=first, end=last, text=text, lead=lead))
+            lead = units[-1] if units[-1].announces else lead
+        return units
+
+    def headings(self, number: int) -> list[str]:
+        """The document's title and the headings above a block."""
+        lines = (self.raw(heading).splitlines()[0].strip("# \t") for heading in self._headings[number])
+        return [line for line in dict.fromkeys([self.source.title or "", *map(plain, lines)]) if line]
+
+    def line_before(self, number: int) -> Unit | None:
+        """The last sentence of the paragraph just above a block."""
+        if not number or self.blocks[number - 1].kind != "paragraph":
+            return None
+        block = self.blocks[number - 1]
+        for start, end, text in self._sentences(number - 1, max(block.start, block.end - OVERHANG), block.end)[-1:]:
+            return Unit(kind="sentence", block=number - 1, start=start, end=end, text=text)
+        return None
+
+    def list_around(self, number: int) -> range:
+        """The blocks of the whole list that an item is in, with whatever stands between its steps."""
+        first = last = number
+        while (earlier := self._neighbour(first, -1)) is not None:
+            first = earlier
+        while (later := self._neighbour(last, 1)) is not None:
+            last = later
+        while last + 1 < len(self.blocks) and self._hangs(last + 1):
+            last += 1
+        return range(first, last + 1)
+
+    def marker(self, number: int) -> str:
+        """An item's number as it is written, "-" for a bullet, and nothing for any other block."""
+        found = _MARKER.match(self.raw(self.blocks[number])) if self.blocks[number].kind == "item" else None
+        return (found[1] or "-").replace("\\", "") if found else ""
+
+    def item_text(self, number: int) -> str:
+        """All of an item's words, even if they are only a link."""
+        raw = self.raw(self.blocks[number])
+        return readable(_MARKER.sub("", raw, count=1)) if self.marker(number) else ""
+
+    def raw(self, block: Block) -> str:
+        return self.source.text[block.start : block.end]
+
+    def _neighbour(self, number: int, step: int) -> int | None:
+        """The next item of the same list, in either direction."""
+        for distance in range(1, MOST_INTERRUPTIONS + 2):
+            other = number + step * distance
+            if not 0 <= other < len(self.blocks) or self.blocks[other].kind in ("heading", "rule"):
+                break
+            if self.blocks[other].kind == "item":
+                return other if self._one_list(min(number, other), max(number, other)) else None
+        return None
+
+    def _one_list(self, upper: int, lower: int) -> bool:
+        if all(map(self._hangs, range(upper + 1, lower))):
+            return True
+        # Unindented text ends a list, unless the count goes on after it. Markdown may number every step 1.
+        above, below = (self.marker(number)[:-1] for number in (upper, lower))
+        if not below.isdigit():
+            return False
+        opener = self.line_before(lower)
+        return int(below) > 1 or (above == "1" and not (opener and opener.announces))
+
+    def _hangs(self, number: int) -> bool:
+        """Whether a block belongs to the item above it."""
+        block = self.blocks[number]
+        return block.kind == "code" or (block.kind == "paragraph" and block.level > 0)
+
+    def _sentences(self, number: int, start: int, end: int) -> list[tuple[int, int, str]]:
+        text, block = self.source.text, self.blocks[number]
+        if block.kind == "item" and start == block.start and (marker := _MARKER.match(text, start, end)):
+            start = marker.end()
+            if _ONLY_A_LINK.fullmatch(text, start, end):
+                return []
+        spans = prose_sentences(text, start, end, self._language)
+        shown = ((first, last, readable(text[first:last])) for first, last in spans)
+        return [sentence for sentence in shown if any(map(str.isalnum, sentence[2]))]
+
+    def _row(self, number: int) -> list[Unit]:
+        row, top = self.blocks[number], self.blocks[self._openers[number]]
+        lead, columns = None, list[str]()
+        if top.kind == "header":
+            line = self.raw(top).splitlines()[0].rstrip()
+            columns = _cells(line)
+            end = top.start + len(line)
+            lead = Unit(kind="row", block=self._openers[number], start=top.start, end=end, text=", ".join(columns))
+        cells = tuple(pair for pair in zip_longest(columns, _cells(self.raw(row)), fillvalue="") if pair[1])
+        unit = Unit(
+            kind="row", block=number, start=row.start, end=row.end, text=labelled(cells), lead=lead, cells=cells
+        )
+        return [unit] if cells else []
+
+
+def labelled(cells: tuple[tuple[str, str], ...]) -> str:
+    """A row as a sentence, each value after its column's name. Models that were trained on prose can read that."""
+    return "; ".join(f"{column}: {value}" if column else value for column, value in cells)
+
+
+def readable(markdown: str) -> str:
+    return plain(_QUOTED.sub("", _PICTURE.sub("", markdown)))
+
+
+def _cells(line: str) -> list[str]:
+    return [plain(cell) for cell in _CELL_BORDER.split(line.strip().removeprefix("|").removesuffix("|"))]
