@@ -15,7 +15,7 @@ from openbook._catalog.store import Transaction
 from openbook._indexes.terms_index import TermsIndex, TermsView, TermsWriter
 from openbook._text.terms import TERMS_VERSION, terms
 
-_LAYOUT = 1  # Raise it when the fields change, and every book rebuilds its index.
+_LAYOUT = 2  # Raise it when the fields change, and every book rebuilds its index.
 _CHUNKS_PER_READ = 1000
 
 
@@ -36,8 +36,8 @@ def folder_name(language: str) -> str:
 class KeywordIndex:
     def __init__(self, folder: Path, language: str) -> None:
         self._language = language
-        self._chunks = TermsIndex(folder / "chunks", {"text": True})
-        self._documents = TermsIndex(folder / "documents", {"text": False, "name": False})
+        self._chunks = TermsIndex(folder / "chunks", ["text"])
+        self._documents = TermsIndex(folder / "documents", ["text", "name"])
 
     def view(self) -> KeywordView | None:
         chunks, documents = self._chunks.view(), self._documents.view()

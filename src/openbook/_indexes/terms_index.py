@@ -6,6 +6,7 @@ that a user types is ever read as query syntax.
 
 from __future__ import annotations
 
+import math
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -22,12 +23,11 @@ _WRITER_BYTES = 48_000_000
 
 
 class Wanted(NamedTuple):
-    """One term, or a phrase of several, in one field."""
+    """One term in one field."""
 
     field: str
-    terms: tuple[str, ...]
+    term: str
     weight: float = 1.0
-    slop: int = 0
 
 
 class IndexDamaged(OpenbookError):
@@ -60,12 +60,16 @@ class TermsView:
         self.position = self._values("position", marker)[0] if marker else 0
         self.size = searcher.num_docs - len(marker)
 
-    def search(self, wanted: Sequence[Wanted], k: int, among: Ids | None = None) -> list[tuple[int, float]]:
-        """Ids and BM25 scores, best first."""
+    def search(
+        self, wanted: Sequence[Wanted], k: int, among: Ids | None = None, *, helping: Sequence[Wanted] = ()
+    ) -> list[tuple[int, float]]:
+        """Ids and BM25 scores of entries that hold a wanted term, best first. `helping` terms only add to a score."""
         if not wanted or k < 1 or (among is not None and not len(among)):
             return []
         with _translated(self._folder):
-            query = Query.boolean_query([(Occur.Should, self._query(one)) for one in wanted])
+            query = self._any_of(wanted)
+            if helping:
+                query = Query.boolean_query([(Occur.Must, query), (Occur.Should, self._any_of(helping))])
             if among is not None:
                 allowed = Query.const_score_query(Query.term_set_query(self._schema, "id", among.tolist()), 0.0)
                 query = Query.boolean_query([(Occur.Must, query), (Occur.Must, allowed)])
@@ -78,12 +82,17 @@ class TermsView:
         with _translated(self._folder):
             return self._searcher.doc_freq(field, term)
 
-    def _query(self, wanted: Wanted) -> Query:
-        if len(wanted.terms) == 1:
-            query = Query.term_query(self._schema, wanted.field, wanted.terms[0], index_option="freq")
-        else:
-            query = Query.phrase_query(self._schema, wanted.field, list(wanted.terms), wanted.slop)
-        return query if wanted.weight == 1 else Query.boost_query(query, wanted.weight)
+    def rarity(self, field: str, term: str) -> float:
+        """BM25's inverse document frequency. It counts hidden entries too, so it may weigh a match but not be shown."""
+        holders = min(self.frequency(field, term), self.size)
+        return math.log(1 + (self.size - holders + 0.5) / (holders + 0.5))
+
+    def _any_of(self, wanted: Sequence[Wanted]) -> Query:
+        clauses = []
+        for field, term, weight in wanted:
+            query = Query.term_query(self._schema, field, term, index_option="freq")
+            clauses.append((Occur.Should, query if weight == 1 else Query.boost_query(query, weight)))
+        return Query.boolean_query(clauses)
 
     def _values(self, field: str, hits: list[tuple[float, tantivy.DocAddress]]) -> list[int]:
         return [int(found or 0) for found in self._searcher.fast_field_values(field, [address for _, address in hits])]
@@ -114,15 +123,15 @@ class TermsWriter:
 
 
 class TermsIndex:
-    """`fields` maps each name to whether it keeps positions, which phrases need."""
+    """It keeps counts of terms, and no positions: phrases are looked for in the text of the leading chunks."""
 
-    def __init__(self, folder: Path, fields: Mapping[str, bool]) -> None:
+    def __init__(self, folder: Path, fields: Sequence[str]) -> None:
         self._folder = folder
         builder = tantivy.SchemaBuilder()
         builder.add_integer_field("id", indexed=True, fast=True)
         builder.add_integer_field("position", fast=True)
-        for name, positions in fields.items():
-            builder.add_text_field(name, tokenizer_name="whitespace", index_option="position" if positions else "freq")
+        for name in fields:
+            builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
         self._schema = builder.build()
 
     def view(self) -> TermsView | None:

@@ -1,9 +1,15 @@
-"""Rank the chunks in scope for one question, stage by stage."""
+"""Rank the chunks in scope for one question, stage by stage.
 
-import math
+keyword and vector   each find their best hundred chunks, and the best of any document that the question names
+fuse                 adds their scores to evidence from the whole document, its name, phrases and headings
+rerank               lets a cross-encoder reorder the leaders
+"""
+
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
 
@@ -11,24 +17,44 @@ from openbook._catalog import reading
 from openbook._errors import OpenbookError
 from openbook._indexes.following import Indexes
 from openbook._indexes.keywords import KeywordView
-from openbook._indexes.terms_index import Wanted
 from openbook._models.embedders import Encoder
-from openbook._protocols import Reranker
-from openbook._search.fusion import Scores, ranked, reciprocal_ranks, scaled, standardized, weighted_sum
+from openbook._protocols import Ids, Reranker
+from openbook._search.acronyms import spelled_out
+from openbook._search.closeness import in_headings, in_phrases
+from openbook._search.documents import Documents
+from openbook._search.fusion import Scores, ranked, reciprocal_ranks, scaled, weighted_sum
+from openbook._search.lexicon import Lexicon
+from openbook._search.query import Query, read_query
+from openbook._search.reranking import is_built_in, reranked
 from openbook._search.similarity import Similarity
+from openbook._search.spelling import respelled
 from openbook._search.visible import Scored, Visible
-from openbook._settings import Settings
-from openbook._text.terms import terms
-from openbook._trace import Candidate, Trace
+from openbook._settings import ENGLISH_EMBEDDER, Settings
+from openbook._trace import Candidate, Stage, Trace
 from openbook._types import Message, Mode, Problem
 
-DEPTH = 100
-PAIR_WEIGHT = 0.4
-HISTORY_WEIGHT = 0.3
+DEPTH = 100  # Chunks from each index. The last of them marks the zero of its scale.
+NAMED_DEPTH = 40  # More from the documents that the question names.
+READ_CLOSELY = 30  # Leaders whose text is read for phrases.
+FOREIGN_MEANING = 0.1  # What is left of an English embedder's say on text in another language.
+
+# Each kind of evidence runs from 0 to 1. The weights are round numbers that did well on every practice set at once;
+# benchmarks/ablation.py shows what each is worth.
+WEIGHTS = {
+    "words": 1.0,
+    "meaning": 1.3,
+    "document words": 0.6,
+    "document meaning": 0.5,
+    "name": 2.5,
+    "phrases": 0.3,
+    "headings": 0.4,
+}
 
 
 @dataclass(kw_only=True)
 class Ranking:
+    """One search. It is used once."""
+
     visible: Visible
     keywords: KeywordView
     indexes: Indexes
@@ -37,52 +63,65 @@ class Ranking:
     trace: Trace
     warnings: list[Problem] = field(default_factory=list)
 
-    def rank(self, query: str, *, k: int, mode: Mode, history: Sequence[Message], reranker: Reranker | None) -> Scored:
+    def __post_init__(self) -> None:
+        self._lexicon = Lexicon(self.visible, self.keywords.chunks, self.settings.language or "en")
+
+    def rank(self, text: str, *, k: int, mode: Mode, history: Sequence[Message], reranker: Reranker | None) -> Scored:
         """At least k chunks, if k exist, best first."""
         depth = max(DEPTH, k, self.settings.search_candidates)
-        turns = [(1.0, query), *((HISTORY_WEIGHT, turn["content"]) for turn in history if turn["role"] == "user")]
-        turns = turns[:1] + turns[1:][-2:]
+        query = read_query(self._reworded(text) if mode == "hybrid" else text, history, self._lexicon.language)
         by_words: Scores = {}
         by_meaning: Scores = {}
+        by_text: Scores = {}
+        by_name: Scores = {}
+        named = None
         if mode != "vector":
-            by_words = self._stage("keyword", lambda: self._by_words(turns, depth))
+            with self.trace.stage("keyword") as stage:
+                if self.settings.search_fusion == "scores":
+                    by_text, by_name, named = self._documents(query, depth)
+                by_words = self._noted(stage, self._by_words(query, depth, named, strict=mode == "keyword"))
         if mode != "keyword":
-            by_meaning = self._stage("vector", lambda: self._by_meaning(turns, depth), optional=mode == "hybrid")
-        scores = self._stage("fuse", lambda: self._fused(turns, by_words, by_meaning))
-        if reranker and len(scores) > 1:
-            first = scores
-            scores = self._stage("rerank", lambda: self._reranked(query, first, reranker), optional=True) or first
-        return ranked(scores)
+            by_meaning = self._may_fail(
+                "vector", lambda stage: self._by_meaning(query, depth, named, stage), needed=mode == "vector"
+            )
+        with self.trace.stage("fuse") as stage:
+            stage.details["query"] = query.text
+            first = by_meaning if mode == "vector" else self._fused(query, by_words, by_meaning, by_text, by_name)
+            self._noted(stage, first)
+        if not reranker or len(first) < 2 or (is_built_in(reranker) and _is_other_script(query.text)):
+            return ranked(first)
+        most = self.settings.search_candidates
+        second = self._may_fail(
+            "rerank", lambda _: reranked(query.standalone, first, self.visible, reranker, most=most)
+        )
+        return ranked(second or first)
 
-    def _stage(self, name: str, run: Callable[[], Scores], *, optional: bool = False) -> Scores:
-        with self.trace.stage(name) as stage:
-            try:
-                scores = run()
-            except OpenbookError as error:
-                if not optional and error.code != "vectors_unavailable":
-                    raise
-                message = f"{error.message} This search went without its {name} stage."
-                self.warnings.append(Problem(code=error.code, message=message))
-                return {}
-            rows = [(self.visible.rows[chunk], score) for chunk, score in ranked(scores)]
-            stage.candidates = [Candidate(r.document, r.version, r.start, r.end, score) for r, score in rows]
-        return scores
+    def _reworded(self, text: str) -> str:
+        reworded = text
+        with suppress(OpenbookError):  # The embedder's files are missing, which the vector stage reports.
+            reworded = respelled(text, self._lexicon, self.embedder.tokenizer)
+        reworded = spelled_out(reworded, self._lexicon)
+        if reworded != text:
+            self.warnings.append(Problem(code="searched_for", message=f'Searched for "{reworded}".'))
+        return reworded
 
-    def _wanted(self, turns: Sequence[tuple[float, str]], *, pairs: bool) -> list[Wanted]:
-        wanted = []
-        for weight, text in turns:
-            words = terms(text, self.settings.language or "en")
-            wanted += [Wanted("text", (word,), weight) for word in dict.fromkeys(words)]
-            if pairs:
-                wanted += [Wanted("text", pair, weight * PAIR_WEIGHT) for pair in dict.fromkeys(pairwise(words))]
-        return wanted
+    def _documents(self, query: Query, depth: int) -> tuple[Scores, Scores, Ids | None]:
+        index = self.keywords.documents
+        documents = Documents(self.visible, index, query, chunks_each=self._lexicon.size / max(1, index.size))
+        by_text, by_name = documents.by_text(depth), documents.by_name()
+        return by_text, by_name, documents.chunks_of_best(by_name, by_text)
 
-    def _by_words(self, turns: Sequence[tuple[float, str]], depth: int) -> Scores:
-        wanted, index = self._wanted(turns, pairs=True), self.keywords.chunks
-        found = self.visible.best_chunks(lambda k, among: index.search(wanted, k, among), depth, size=index.size)
-        return scaled(dict(found), floor=found[-1][1] if len(found) == depth else 0.0)
+    def _by_words(self, query: Query, depth: int, named: Ids | None, *, strict: bool) -> Scores:
+        own, history = query.own_terms(), query.history_terms()
+        if not own and not strict:  # As in "Why?".
+            own, history = history, []
+        found = dict(self._lexicon.best(own, depth, helping=history))
+        is_all = len(found) < depth
+        if named is not None and not is_all:
+            found |= self._lexicon.best(own, NAMED_DEPTH, helping=history, among=named)
+        return scaled(found, floor=0.0 if is_all else min(found.values()))
 
-    def _by_meaning(self, turns: Sequence[tuple[float, str]], depth: int) -> Scores:
+    def _by_meaning(self, query: Query, depth: int, named: Ids | None, stage: Stage) -> Scores:
         db, space = self.visible.db, self.indexes.space
         if reading.lacks_vectors(db, self.visible.scope, space):
             message = "Some documents have no vectors yet, so only keywords find them. `openbook sync` embeds the rest."
@@ -90,40 +129,64 @@ class Ranking:
         index = self.indexes.vectors(db)
         if not index.position():
             return {}
-        embedded = self.embedder.embed([text for _, text in turns], query=True)
-        question = np.array([weight for weight, _ in turns], np.float32) @ embedded
-        similarity = Similarity(self.visible, space, self.settings.vectors_metric, question)
-        return dict(similarity.nearest(index, depth, size=self.keywords.chunks.size))
+        texts = query.to_embed()
+        vector = np.array(list(texts.values()), np.float32) @ self.embedder.embed(list(texts), query=True)
+        stage.input_tokens = sum(map(self.embedder.tokenizer.count, texts))
+        stage.cost = self.embedder.cost(stage.input_tokens)
+        similarity = Similarity(self.visible, space, self.settings.vectors_metric, vector / sum(texts.values()))
+        found = similarity.nearest(index, depth, size=self._lexicon.size)
+        if named is not None and len(found) == depth:
+            found |= similarity.nearest(index, NAMED_DEPTH, size=self._lexicon.size, among=named)
+        return found
 
-    def _fused(self, turns: Sequence[tuple[float, str]], by_words: Scores, by_meaning: Scores) -> Scores:
-        if not by_words:
-            return by_meaning
+    def _fused(self, query: Query, by_words: Scores, by_meaning: Scores, by_text: Scores, by_name: Scores) -> Scores:
+        is_foreign = query.language != "en" or _is_other_script(query.text)
+        trust = FOREIGN_MEANING if is_foreign and self.embedder.name.startswith(ENGLISH_EMBEDDER) else 1.0
         if self.settings.search_fusion == "rrf":
-            return weighted_sum([(1, reciprocal_ranks(by_words)), (1, reciprocal_ranks(by_meaning))])
-        rows = self.visible.rows
-        chunks = by_words.keys() | by_meaning.keys()
-        versions = np.unique([rows[chunk].version_id for chunk in chunks])
-        found = dict(self.keywords.documents.search(self._wanted(turns, pairs=False), len(versions), versions))
-        by_document = scaled(found, floor=0.0)
-        return weighted_sum(
-            [
-                (1.0, by_words),
-                (
-                    1.0 if self.settings.language == "en" else 0.1,
-                    scaled(by_meaning, floor=min(by_meaning.values(), default=0)),
-                ),
-                (1.0, {chunk: by_document.get(rows[chunk].version_id, 0.0) for chunk in chunks}),
-            ]
-        )
+            return weighted_sum([(1.0, reciprocal_ranks(by_words)), (trust, reciprocal_ranks(by_meaning))])
+        meaning = weighted_sum([(trust, scaled(by_meaning, floor=min(by_meaning.values(), default=0.0)))])
+        version_of = {chunk: self.visible.rows[chunk].version_id for chunk in (*by_words, *meaning)}
+        best_meaning = {version_of[chunk]: score for chunk, score in reversed(ranked(meaning))}
 
-    def _reranked(self, query: str, first: Scores, reranker: Reranker) -> Scores:
-        order = ranked(first)
-        top, rest = dict(order[: self.settings.search_candidates]), order[self.settings.search_candidates :]
-        rows = [self.visible.rows[chunk] for chunk in top]
-        passages = [row.lead + text for row, text in zip(rows, reading.texts_of(self.visible.db, rows), strict=True)]
-        judged = [float(score) for score in reranker.rerank(query, passages)]
-        if len(judged) != len(passages) or not all(map(math.isfinite, judged)):
-            raise OpenbookError("The reranker must give one finite score for each text.", code="bad_scores")
-        blended = weighted_sum([(1, standardized(top)), (1, standardized(dict(zip(top, judged, strict=True))))])
-        shift = min(blended.values()) - min(top.values()) - 1e-6  # The rest follow, in their first order.
-        return blended | {chunk: score + shift for chunk, score in rest}
+        def of_chunks(by_version: Scores) -> Scores:
+            return {chunk: by_version.get(version, 0.0) for chunk, version in version_of.items()}
+
+        evidence = {
+            "words": by_words,
+            "meaning": meaning,
+            "document words": of_chunks(by_text),
+            "document meaning": of_chunks(best_meaning),
+            "name": of_chunks(by_name),
+        }
+        leaders = [self.visible.rows[chunk] for chunk, _ in ranked(_weighed(evidence))[:READ_CLOSELY]]
+        texts = reading.texts_of(self.visible.db, leaders)
+        evidence["phrases"] = in_phrases(query.terms, leaders, texts, self._lexicon)
+        evidence["headings"] = in_headings(query.terms, leaders, self._lexicon)
+        return _weighed(evidence)
+
+    def _may_fail(self, name: str, run: Callable[[Stage], Scores], *, needed: bool = False) -> Scores:
+        """A stage that relies on a model or a service. Without it a search is worse, but still worth having."""
+        with self.trace.stage(name) as stage:
+            try:
+                return self._noted(stage, run(stage))
+            except OpenbookError as error:
+                if needed and error.code != "vectors_unavailable":
+                    raise
+                message = f"{error.message} This search went without its {name} stage."
+                self.warnings.append(Problem(code=error.code, message=message))
+                return {}
+
+    def _noted(self, stage: Stage, scores: Scores) -> Scores:
+        rows = [(self.visible.rows[chunk], score) for chunk, score in ranked(scores)]
+        stage.candidates = [Candidate(row.document, row.version, row.start, row.end, score) for row, score in rows]
+        return scores
+
+
+def _weighed(evidence: dict[str, Scores]) -> Scores:
+    return weighted_sum([(WEIGHTS[kind], scores) for kind, scores in evidence.items()])
+
+
+def _is_other_script(text: str) -> bool:
+    """Whether most letters lie past the Latin alphabets, where an English model sees only unknown tokens."""
+    letters = [letter for letter in text if letter.isalpha()]
+    return 2 * sum(letter >= "\u0250" for letter in letters) > len(letters)

@@ -14,6 +14,7 @@ from openbook._models.embedders import Encoder
 from openbook._protocols import Reranker
 from openbook._scope import Condition, Scope
 from openbook._search.copies import Verdicts, current_first
+from openbook._search.lexicon import Lexicon
 from openbook._search.ranking import Ranking
 from openbook._search.visible import AllowedCache, Visible
 from openbook._settings import Settings
@@ -79,7 +80,7 @@ class Searcher:
             return len(Visible(db, self.scope, self.allowed).allowed().versions)
 
     def names(self, words: str, limit: int) -> list[str]:
-        wanted = [Wanted("name", (term,)) for term in dict.fromkeys(terms(words, self.settings.language or "en"))]
+        wanted = [Wanted("name", term) for term in dict.fromkeys(terms(words, self.settings.language or "en"))]
 
         def run(visible: Visible, keywords: KeywordView) -> list[str]:
             index = keywords.documents
@@ -91,17 +92,8 @@ class Searcher:
 
     def rarity(self, terms: Sequence[str]) -> list[float]:
         def run(visible: Visible, keywords: KeywordView) -> list[float]:
-            index = keywords.chunks
-
-            def of(term: str) -> float:
-                # A term that only hidden or replaced text holds must look like one that no text holds.
-                wanted = [Wanted("text", (term,))]
-                if not visible.best_chunks(lambda k, among: index.search(wanted, k, among), 1, size=index.size):
-                    return math.inf
-                holders = min(index.frequency("text", term), index.size)
-                return math.log(1 + (index.size - holders + 0.5) / (holders + 0.5))
-
-            return [of(term) for term in terms]
+            lexicon = Lexicon(visible, keywords.chunks, self.settings.language or "en")
+            return [lexicon.rarity(term) if lexicon.holds(term) else math.inf for term in terms]
 
         return self._in_snapshot(run)
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from openbook._catalog import vectors
@@ -17,22 +15,18 @@ class Similarity:
 
     def __init__(self, visible: Visible, space: str, metric: str, question: Vectors) -> None:
         self._visible, self._space, self._metric, self._question = visible, space, metric, question
-        self._scores: dict[int, float] = {}
 
-    def nearest(self, index: VectorIndex, k: int, *, size: int) -> Scored:
-        def find(count: int, among: Ids | None) -> Scored:
-            return [(int(chunk), 0.0) for chunk in index.search(self._question, count, among)]
+    def nearest(self, index: VectorIndex, k: int, *, size: int, among: Ids | None = None) -> dict[int, float]:
+        """Higher is nearer. `among` narrows the search to ids that are known to be in scope."""
 
-        found = self.scores(chunk for chunk, _ in self._visible.best_chunks(find, k, size=size))
-        return sorted(found.items(), key=lambda pair: (-pair[1], pair[0]))
+        def find(count: int, allowed: Ids | None) -> Scored:
+            return [
+                (int(chunk), 0.0) for chunk in index.search(self._question, count, allowed if among is None else among)
+            ]
 
-    def scores(self, chunks: Iterable[int]) -> dict[int, float]:
-        """Higher is nearer. A chunk that has no vector yet gets no score."""
-        wanted = list(chunks)
-        stored = vectors.by_chunk(self._visible.db, self._space, set(wanted) - self._scores.keys())
-        if stored:
-            self._scores |= dict(zip(stored, self._measure(list(stored.values())).tolist(), strict=True))
-        return {chunk: self._scores[chunk] for chunk in wanted if chunk in self._scores}
+        found = self._visible.best_chunks(find, k, size=size)
+        stored = vectors.by_chunk(self._visible.db, self._space, (chunk for chunk, _ in found))
+        return dict(zip(stored, self._measure(list(stored.values())).tolist(), strict=True)) if stored else {}
 
     def _measure(self, stored: list[Vectors]) -> Vectors:
         if {len(vector) for vector in stored} != {len(self._question)}:

@@ -1,0 +1,94 @@
+"""Mend a slip of the finger, and nothing else.
+
+A wrong correction is worse than none: it answers a question about a horse from a page about a house. So a word is
+replaced only if all of this holds.
+
+- It is plain letters. Identifiers, numbers and names stay as typed.
+- Nothing in scope holds it, and it is no everyday word. The embedder's vocabulary serves as the dictionary.
+- One edit turns it into a word that stands in a chunk in scope, beside another word of the question.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from string import ascii_lowercase
+
+from openbook._indexes.terms_index import Wanted
+from openbook._protocols import Tokenizer
+from openbook._search.lexicon import Lexicon
+
+SHORTEST, LONGEST = 5, 24  # Letters. One edit from a shorter word there is nearly always another word.
+MOST_MISTAKES = 4  # Each costs some 500 look-ups. A question with more is about something else, or in another language.
+SAMPLE = 10  # Chunks read to see how a term is really written.
+
+_LETTERS = re.compile(r"[^\W\d_]+")
+# Between spaces or sentence punctuation, so never a part of `retry_max`, `a/b`, `x.py` or code in backticks.
+_FREE_WORD = re.compile(r"""(?<![^\s("'“‘¿¡])[^\W\d_]+(?=[.,;:!?)"'”’]*(?:\s|$))""")
+
+
+def respelled(question: str, lexicon: Lexicon, tokenizer: Tokenizer) -> str:
+    suspects = dict.fromkeys(match[0] for match in _FREE_WORD.finditer(question) if _is_plain(match, lexicon.language))
+    unknown = []
+    for word in suspects:
+        if tokenizer.count(f" {word.lower()}") > 1 and _is_unknown(word, lexicon):
+            unknown.append(word)
+            if len(unknown) > MOST_MISTAKES:
+                return question
+    options = {word: _near_words(word.lower(), lexicon) for word in unknown}
+    asked = {term for term in lexicon.terms(question) if lexicon.may_hold(term)} if unknown else set()
+    mended = {}
+    for word, near in options.items():
+        others = {term for other, words in options.items() if other != word for term in words.values()}
+        company = (asked | others) - set(lexicon.terms(word))
+        alone = set(lexicon.terms(question)) == set(lexicon.terms(word))
+        if meant := _meant(near, None if alone else company, lexicon):
+            mended[word] = meant.capitalize() if word.istitle() else meant
+    return _FREE_WORD.sub(lambda match: mended.get(match[0], match[0]), question)
+
+
+def _is_plain(match: re.Match[str], language: str) -> bool:
+    """A capital marks a name, except at the start, and in German, where every noun has one."""
+    word = match[0]
+    may_have_capital = match.start() == 0 or language == "de"
+    return SHORTEST <= len(word) <= LONGEST and (word.islower() or (word.istitle() and may_have_capital))
+
+
+def _is_unknown(word: str, lexicon: Lexicon) -> bool:
+    terms = lexicon.terms(word)
+    return bool(terms) and not any(map(lexicon.holds, terms))
+
+
+def _near_words(word: str, lexicon: Lexicon) -> dict[str, str]:
+    """The spellings one edit away whose stem the index may hold, each with that stem."""
+    stems = ((edit, lexicon.terms(edit)) for edit in sorted(set(_edits(word))))
+    return {edit: terms[0] for edit, terms in stems if terms and lexicon.may_hold(terms[0])}
+
+
+def _edits(word: str) -> Iterable[str]:
+    """A letter dropped, swapped with the next, changed or added. People seldom get the first letter wrong."""
+    alphabet = _alphabet(word)
+    for place in range(1, len(word) + 1):
+        head, tail = word[:place], word[place:]
+        yield head + tail[1:]
+        yield head + tail[1:2] + tail[:1] + tail[2:]
+        for letter in alphabet:
+            yield head + letter + tail[1:]
+            yield head + letter + tail
+
+
+def _alphabet(word: str) -> set[str]:
+    """The small letters of the word's own script, which Unicode keeps together."""
+    if word[0] < "\u0250":
+        return {*ascii_lowercase, *word}
+    return {letter for letter in map(chr, range(ord(word[0]) - 32, ord(word[0]) + 33)) if letter.islower()}
+
+
+def _meant(near: dict[str, str], company: set[str] | None, lexicon: Lexicon) -> str | None:
+    """The spelling that most chunks use beside a term of `company`. A question of one word has none to ask for."""
+    votes: Counter[str] = Counter()
+    for stem in sorted(set(near.values())):
+        beside = [Wanted("text", term) for term in sorted((company or set()) - {stem})]
+        for passage in lexicon.passages([Wanted("text", stem)], SAMPLE, helping=beside):
+            if company is None or (company - {stem}).intersection(lexicon.terms(passage)):
+                votes.update(word for word in set(_LETTERS.findall(passage.lower())) if near.get(word) == stem)
+    return min(votes, key=lambda word: (-votes[word], word), default=None)
