@@ -1,0 +1,37 @@
+// An answer's text. It is built from the checked sentences, so a "[1]" inside a document can't pose as a citation.
+
+import * as reader from "../reader/panel.js";
+import { h } from "../shared/dom.js";
+import { blocks, phrase, startsBlock } from "../shared/markdown.js";
+
+const UNSUPPORTED = "No passage that was found backs this sentence.";
+
+export function sentences(all, citations) {
+  const made = [];
+  let paragraph = null;
+  for (const sentence of all) {
+    const kind = sentence.supported ? "sentence" : "sentence.unsupported";
+    const marks = h("span.marks", {}, marksOf(sentence, citations));
+    if (startsBlock(sentence.text) || sentence.text.includes("\n")) {
+      const block = h(`div.${kind}`, {}, blocks(sentence.text));
+      (block.lastChild?.matches("p") ? block.lastChild : block).append(marks);
+      made.push(block);
+      paragraph = null;
+    } else {
+      if (!paragraph) made.push((paragraph = h("p", { dir: "auto" })));
+      paragraph.append(h(`span.${kind}`, {}, phrase(sentence.text), marks), " ");
+    }
+  }
+  return made;
+}
+
+function marksOf(sentence, citations) {
+  if (!sentence.supported) return h("span.tag.warn", { title: UNSUPPORTED }, "unsupported");
+  return sentence.citations.map((index) => {
+    const citation = citations[index];
+    if (!citation) return h("span.cite", {}, index + 1);
+    const label = `Source ${index + 1}: ${citation.title ?? citation.document}`;
+    const onclick = (event) => reader.open(citation, event.currentTarget);
+    return h("button.cite", { type: "button", "aria-label": label, title: label, onclick }, index + 1);
+  });
+}

@@ -1,0 +1,69 @@
+// One question and its answer, from the first hit to the verdict.
+
+import { button, fill, h, say } from "../shared/dom.js";
+import { count } from "../shared/format.js";
+import { icon } from "../shared/icons.js";
+import { failure, waiting, warning } from "../shared/states.js";
+import { actions } from "./actions.js";
+import { sentences } from "./sentences.js";
+import { passages, sources } from "./sources.js";
+
+export class Turn {
+  answer = null;
+  #question;
+  #hits = [];
+  #sentences = [];
+  #text = h("div.answer.prose");
+  #below = h("div.below", {}, waiting("Searching"));
+
+  constructor(question) {
+    this.#question = question;
+    this.element = h("article.turn", {}, h("h2.asked", { dir: "auto" }, question), this.#text, this.#below);
+    say("Searching.");
+  }
+
+  found(hits) {
+    this.#hits = hits;
+    fill(this.#below, waiting(`Reading ${count(hits.length, "passage")}`));
+  }
+
+  /** Citations come with the whole answer, so until then their numbers can't be opened. */
+  add(sentence) {
+    this.#sentences.push(sentence);
+    fill(this.#text, sentences(this.#sentences, []));
+    fill(this.#below, waiting("Writing"));
+  }
+
+  finish(answer) {
+    this.answer = answer;
+    fill(this.#text, answer.refusal ? refusal(answer) : sentences(answer.sentences, answer.citations));
+    fill(
+      this.#below,
+      answer.warnings.map(warning),
+      answer.citations.length > 0 && sources(answer.citations),
+      actions(answer),
+      this.#hits.length > 0 && passages(this.#hits, answer.refusal ? "The nearest passages" : "Passages found"),
+    );
+    say(answer.text);
+  }
+
+  stop(retry) {
+    fill(this.#below, h("p.hint", {}, "Stopped. ", button(".link", retry, "Ask again")));
+  }
+
+  fail(error, retry) {
+    fill(this.#below, failure(error, retry));
+  }
+
+  asHistory() {
+    return [
+      { role: "user", content: this.#question },
+      { role: "assistant", content: this.answer.text },
+    ];
+  }
+}
+
+function refusal(answer) {
+  const title = h("p.refusal-title", {}, icon("info"), "No answer", h("code", {}, answer.refusal));
+  return h("div.refusal", {}, title, h("p", { dir: "auto" }, answer.text));
+}

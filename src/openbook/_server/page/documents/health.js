@@ -1,0 +1,71 @@
+// For admins: the book's size, what could not be read, and its sources.
+
+import { get } from "../shared/api.js";
+import { button, byId, fill, h, say } from "../shared/dom.js";
+import { count, moment, number, size } from "../shared/format.js";
+import { load, warning } from "../shared/states.js";
+import { runJob, summary, summaryTag } from "./jobs.js";
+
+const MOST_PROBLEMS = 200; // Of one kind. A sync of a large drive can skip thousands of pictures.
+
+const syncs = new Map(); // Each source's progress or last outcome, which outlives a redraw.
+
+export function showHealth(onChange) {
+  return load(byId("sources"), "", async (signal) => {
+    const status = await get("v1/status", {}, signal);
+    const counts = [count(status.documents, "document"), count(status.chunks, "chunk"), size(status.bytes)];
+    byId("holdings").textContent = counts.join(" · ");
+    const message = `${count(status.unembedded, "chunk")} can be found only by keywords until a sync embeds them.`;
+    fill(
+      byId("problems"),
+      status.unembedded > 0 && warning({ message }),
+      problems("bad", "Could not be read", status.failed),
+      problems("warn", "Warnings", status.warnings),
+      problems("plain", "Skipped", status.skipped),
+    );
+    if (!status.sources.length) return null;
+    const rows = status.sources.map((one) => source(one, onChange));
+    return [h("div.section-head", {}, h("h2", {}, "Sources")), h("ul.rows.card", { "aria-label": "Sources" }, rows)];
+  });
+}
+
+function problems(tone, title, all) {
+  if (!all.length) return null;
+  const rows = all.slice(0, MOST_PROBLEMS).map(({ document, code, message }) => {
+    const name = document && h("span.row-title", { dir: "auto" }, document);
+    return h("li", {}, h("span.row-words", {}, name, h("span.hint", {}, message)), h("code", {}, code));
+  });
+  const rest = all.length - rows.length;
+  return h(
+    "details.card.problems",
+    { open: tone === "bad" },
+    h("summary", {}, title, " ", h(`span.tag.${tone}`, {}, number(all.length))),
+    h("ul.rows", {}, rows, rest > 0 && h("li.hint", {}, `And ${number(rest)} more. \`openbook status\` lists them.`)),
+  );
+}
+
+function source({ name, kind, documents, allow, last_sync }, onChange) {
+  if (!syncs.has(name)) syncs.set(name, h("span.state"));
+  const state = syncs.get(name);
+  const readers = allow.map((names) => names.join(" or ") || "the owner").join(", and ");
+  const synced = last_sync ? `synced ${moment(last_sync)}` : "never synced to its end";
+  const facts = [kind, count(documents, "document"), readers && `for ${readers}`, synced].filter(Boolean).join(" · ");
+  const start = button("", () => sync(name, state, onChange), "Sync");
+  start.ariaLabel = `Sync ${name}`;
+  const words = h("span.row-words", {}, h("span.row-title", { dir: "auto" }, name), h("span.hint", {}, facts));
+  return h("li", {}, words, state, start);
+}
+
+async function sync(name, state, onChange) {
+  if (state.querySelector("progress")) return;
+  try {
+    const report = await runJob(state, "listing", "v1/sync", { json: { name, stream: true } });
+    fill(state, summaryTag(report));
+    say(`${name}: ${summary(report)}.`);
+  } catch (error) {
+    fill(state, h("span.fault", { role: "alert" }, error.message));
+  }
+  const hadFocus = state.parentElement.contains(document.activeElement);
+  await onChange();
+  if (hadFocus) state.nextElementSibling?.focus();
+}

@@ -1,0 +1,89 @@
+// One question, stage by stage: what each took, and what it passed on.
+
+import * as reader from "../reader/panel.js";
+import { button, h, table } from "../shared/dom.js";
+import { count, dollars, duration, moment, number, percent } from "../shared/format.js";
+import { icon } from "../shared/icons.js";
+import { warning } from "../shared/states.js";
+import { panel } from "./charts.js";
+import { outcomeTag, stageName } from "./names.js";
+
+export function trace(stored) {
+  const facts = [
+    moment(stored.started),
+    duration(stored.seconds),
+    stored.confidence !== null && `confidence ${percent(stored.confidence)}`,
+    `as ${stored.names?.join(", ") ?? "the owner"}`,
+  ];
+  const head = h(
+    "section.card.panel",
+    {},
+    h("h2.asked", { dir: "auto" }, stored.question),
+    h("p.hint", {}, outcomeTag(stored), " ", facts.filter(Boolean).join(" · ")),
+    stored.answer && h("p.prose.said", { dir: "auto" }, stored.answer),
+    stored.comment && h("p.hint", {}, "The asker wrote ", h("q", { dir: "auto" }, stored.comment)),
+    stored.warnings.map(warning),
+  );
+  return [
+    h("a.link.back", { href: "#insight" }, icon("back"), "All questions"),
+    head,
+    panel("Stages", "Open a stage to see what it passed on.", h("div.stages", {}, waterfall(stored.stages))),
+  ];
+}
+
+/** Each bar starts where the one before ends. */
+function waterfall(stages) {
+  const total = stages.reduce((sum, stage) => sum + stage.seconds, 0) || 1;
+  let elapsed = 0;
+  return stages.map((stage, index) => {
+    const bar = h("span.bar", { "--from": elapsed / total, "--share": stage.seconds / total });
+    elapsed += stage.seconds;
+    const summary = h(
+      "summary",
+      {},
+      h("span.bar-label", {}, stageName(stage.name)),
+      h("span.track", {}, bar),
+      h("span.bar-value", {}, duration(stage.seconds)),
+    );
+    // Only these two reorder the list of the stage before them.
+    const before = ["rerank", "context"].includes(stage.name) ? stages[index - 1] : null;
+    return h("details.stage", {}, summary, h("div.stage-body", {}, contents(stage, before)));
+  });
+}
+
+function contents({ candidates, details, input_tokens, output_tokens, cost }, before) {
+  const tokens = `${count(input_tokens, "token")} in, ${number(output_tokens)} out. Cost: ${dollars(cost)}.`;
+  const parts = [
+    input_tokens + output_tokens > 0 && h("p.hint", {}, tokens),
+    details.prompt?.map(({ role, content }) => [h("h3", {}, `Prompt: ${role}`), h("pre", {}, content)]),
+    details.sentences?.length > 0 && checked(details.sentences),
+    candidates.length > 0 && ranked(candidates, before?.candidates),
+  ].filter(Boolean);
+  return parts.length ? parts : h("p.hint", {}, "This stage recorded only its time.");
+}
+
+function checked(sentences) {
+  const rows = sentences.map(({ text, supported, score }) => [
+    h("span.wrapping", { dir: "auto" }, text),
+    supported ? h("span.tag.good", {}, "supported") : h("span.tag.warn", {}, "unsupported"),
+    score.toFixed(2),
+  ]);
+  return table("Checked sentences", ["Sentence", "Verdict", "Score"], rows);
+}
+
+function ranked(candidates, earlier = []) {
+  const key = ({ document, version, start, end }) => JSON.stringify([document, version, start, end]);
+  const ranks = new Map(earlier.map((candidate, index) => [key(candidate), index]));
+  const rows = candidates.map((candidate, index) => [
+    [index + 1, " ", movement((ranks.get(key(candidate)) ?? index) - index)],
+    button(".link", (event) => reader.open(candidate, event.currentTarget), candidate.document),
+    `${number(candidate.start)}–${number(candidate.end)}`,
+    candidate.score.toFixed(3),
+  ]);
+  return table("Candidates", ["Rank", "Document", "Characters", "Score"], rows);
+}
+
+function movement(gain) {
+  if (!gain) return null;
+  return gain > 0 ? h("span.tag.good", {}, `up ${gain}`) : h("span.tag", {}, `down ${-gain}`);
+}

@@ -1,0 +1,118 @@
+// The panel in which a document opens: beside the page on a wide screen, and over it on a narrow one.
+
+import { get } from "../shared/api.js";
+import { button, byId, fill, h, outsideLink } from "../shared/dom.js";
+import { moment } from "../shared/format.js";
+import { icon } from "../shared/icons.js";
+import { load } from "../shared/states.js";
+import { changes } from "./changes.js";
+import { pages } from "./pages.js";
+import { text } from "./text.js";
+
+const covering = matchMedia("(max-width: 960px)"); // As in reader.css.
+let opener = null;
+
+export function start() {
+  byId("reader-close").append(icon("close"));
+  byId("reader-close").addEventListener("click", close);
+  covering.addEventListener("change", keepFocusIn);
+  addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && !event.target.closest("dialog")) close();
+  });
+}
+
+/** `span` is a citation, a hit or a listed document: `document`, and maybe `version`, `start`, `end` and `page`. */
+export function open(span, from = document.activeElement) {
+  opener?.classList.remove("opened");
+  opener = from;
+  opener.classList.add("opened");
+  byId("reader").hidden = false;
+  keepFocusIn();
+  byId("reader-title").textContent = span.title ?? span.document;
+  byId("reader-place").textContent = span.document;
+  byId("reader-title").focus();
+  fill(byId("reader-tools"));
+  read(span, span.version);
+}
+
+export function close() {
+  if (byId("reader").hidden) return;
+  const hadFocus = byId("reader").contains(document.activeElement);
+  byId("reader").hidden = true;
+  keepFocusIn();
+  load(byId("reader-body"), "", () => null); // Stops what is loading.
+  opener.classList.remove("opened");
+  if (hadFocus) opener.focus();
+}
+
+function keepFocusIn() {
+  byId("main").inert = byId("bar").inert = covering.matches && !byId("reader").hidden;
+}
+
+function read(span, version) {
+  return display(async (signal) => {
+    const shown = await get("v1/document", { id: span.document, version }, signal);
+    // Offsets mean something only in the version that was cited.
+    const quote = span.end !== undefined && shown.version === span.version ? span : null;
+    const views = viewsOf(shown, quote);
+    const hadFocus = byId("reader-tools").contains(document.activeElement);
+    byId("reader-title").textContent = shown.title ?? shown.document;
+    byId("reader-place").textContent = [shown.document, shown.metadata.date?.slice?.(0, 10)].filter(Boolean).join(" · ");
+    fill(
+      byId("reader-tools"),
+      views.length > 1 && switcher(views),
+      shown.versions.length > 1 && versionPicker(shown, (chosen) => read(span, chosen)),
+      shown.versions.find((one) => one.version === shown.version)?.until && h("span.tag.warn", {}, "Not current"),
+      h("a.link", { href: `#lab/${encodeURIComponent(shown.document)}` }, "Open in the chunk lab"),
+      outsideLink(shown.uri, "Original", icon("outside")),
+    );
+    if (hadFocus) byId("reader-tools").querySelector("select")?.focus();
+    return views[0].build(signal);
+  });
+}
+
+function viewsOf(shown, quote) {
+  const previous = shown.versions.findLast((one) => one.version < shown.version);
+  const asText = () => text(shown, quote);
+  return [
+    shown.pages.length > 0 && { name: "Page", build: (signal) => pages(shown, quote, signal).catch(orText) },
+    { name: "Text", build: asText },
+    previous && { name: "Changes", build: (signal) => changes(shown, previous.version, signal) },
+  ].filter(Boolean);
+
+  // Slides and scans have pages too, and only the server knows which documents it can draw.
+  function orText(error) {
+    if (error.code !== "no_page") throw error;
+    const switches = byId("reader-tools").querySelector(".switcher");
+    switches.firstChild.remove();
+    switches.firstChild.ariaPressed = "true";
+    switches.hidden = switches.children.length < 2;
+    return asText();
+  }
+}
+
+function switcher(views) {
+  const buttons = views.map((view) => button("", () => choose(view), view.name));
+  const press = (chosen) => buttons.forEach((one, at) => (one.ariaPressed = String(views[at] === chosen)));
+  const choose = (view) => {
+    press(view);
+    display(view.build);
+  };
+  press(views[0]);
+  return h("div.switcher", { role: "group", "aria-label": "View" }, buttons);
+}
+
+function versionPicker(shown, choose) {
+  const options = shown.versions.toReversed().map(({ version, since }) =>
+    h("option", { value: version, selected: version === shown.version }, `Version ${version}, ${moment(since)}`),
+  );
+  return h("select", { "aria-label": "Version", onchange: (event) => choose(Number(event.target.value)) }, options);
+}
+
+async function display(build) {
+  const body = fill(byId("reader-body"));
+  if (!(await load(body, "Opening", build))) return;
+  body.scrollTop = 0;
+  const top = body.querySelector("mark, .pin")?.getBoundingClientRect().top - body.getBoundingClientRect().top;
+  if (top > body.clientHeight * 0.7) body.scrollTop = top - body.clientHeight / 3;
+}

@@ -1,0 +1,44 @@
+// A document's text, with the quote marked. A long one opens around the quote and grows on request.
+
+import { button, h } from "../shared/dom.js";
+import { blocks } from "../shared/markdown.js";
+import { indexesOf } from "../shared/offsets.js";
+import { empty } from "../shared/states.js";
+
+const STRIDE = 40_000; // About fifteen printed pages, which a phone lays out at once.
+const REACH = 4000; // How far to look for the end of a paragraph at which to stop.
+
+export function text(shown, quote) {
+  if (!shown.text.trim()) return empty("This document has no text");
+  const offsets = quote ? [quote.start, quote.end] : [0, 0];
+  const indexes = indexesOf(shown.text, offsets);
+  const marked = offsets.map((offset) => indexes.get(offset));
+  const stop = (near) => stopNear(shown.text, near);
+  const part = (from, to) => h("div", { tabindex: -1 }, blocks(shown.text, { from, to, marked }));
+
+  const more = (label, next) =>
+    button(".more", (event) => {
+      const pieces = next().filter(Boolean);
+      event.currentTarget.replaceWith(...pieces);
+      pieces.find((piece) => piece.matches("div")).focus({ preventScroll: true });
+    }, label);
+  const earlier = (to) => {
+    const from = stop(to - STRIDE);
+    return to > 0 && more("Show earlier text", () => [earlier(from), part(from, to)]);
+  };
+  const later = (from) => {
+    const to = stop(from + STRIDE);
+    return from < shown.text.length && more("Show more text", () => [part(from, to), later(to)]);
+  };
+
+  const [from, to] = [stop(marked[0] - STRIDE), stop(marked[1] + STRIDE)];
+  return h("div.prose.document", {}, earlier(from), part(from, to), later(to));
+}
+
+function stopNear(text, index) {
+  if (index <= 0 || index >= text.length) return index <= 0 ? 0 : text.length;
+  const ahead = text.slice(index, index + REACH);
+  const gap = ["\n\n", "\n", " "].find((one) => ahead.includes(one));
+  if (gap) return index + ahead.indexOf(gap) + gap.length;
+  return text.codePointAt(index - 1) > 0xffff ? index + 1 : index;
+}

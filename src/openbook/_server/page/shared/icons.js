@@ -1,0 +1,38 @@
+// Line icons on a grid of 24. They are decoration: the control that holds one carries the label.
+
+const SVG = "http://www.w3.org/2000/svg";
+
+const PATHS = {
+  alert: "M12 4 3 20h18zM12 10v4.5M12 17.2v.1",
+  back: "M14 6l-6 6 6 6",
+  check: "M5 12.5l4.5 4.5L19 7.5",
+  close: "M6 6l12 12M18 6 6 18",
+  copy: "M9 9h11v11H9zM5 15H4V4h11v1",
+  down: "M7 14V4H3.5v10zM7 14l4 7c2 0 3-1.5 2.5-3.5L13 15h5.5c1.5 0 2.3-1.2 2-2.5L19 6c-.3-1.2-1-2-2.5-2H7",
+  file: "M6 3h8l5 5v13H6zM14 3v5h5M9.5 13h6M9.5 17h6",
+  forward: "M10 6l6 6-6 6",
+  info: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 11v5.5M12 7.7v.1",
+  moon: "M20 14.5A8.5 8.5 0 0 1 9.5 4 8.5 8.5 0 1 0 20 14.5z",
+  outside: "M9 6h9v9M18 6 6 18",
+  send: "M12 19V5M6 11l6-6 6 6",
+  stop: "M7 7h10v10H7z",
+  trash: "M4 7h16M9 7V4h6v3M6.5 7l1 13h9l1-13",
+  up: "M7 10v10H3.5V10zM7 10l4-7c2 0 3 1.5 2.5 3.5L13 9h5.5c1.5 0 2.3 1.2 2 2.5L19 18c-.3 1.2-1 2-2.5 2H7",
+};
+
+export function icon(name) {
+  const svg = document.createElementNS(SVG, "svg");
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.setAttribute("aria-hidden", "true");
+  svg.classList.add("icon");
+  svg.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", PATHS[name]);
+  return svg;
+}
+
+export function iconButton(name, label, onclick) {
+  const button = Object.assign(document.createElement("button"), { type: "button", title: label, onclick });
+  button.className = "quiet square";
+  button.setAttribute("aria-label", label);
+  button.append(icon(name));
+  return button;
+}

@@ -1,0 +1,33 @@
+// Light or dark: the system's choice, until the user makes another.
+
+import { byId } from "./dom.js";
+import { icon } from "./icons.js";
+
+const STORED = "openbook.theme";
+
+export function startTheme() {
+  const [toggle, system] = [byId("theme"), matchMedia("(prefers-color-scheme: dark)")];
+  let chosen = stored((storage) => storage.getItem(STORED));
+  const isDark = () => (chosen ? chosen === "dark" : system.matches);
+  const apply = () => {
+    document.documentElement.style.colorScheme = chosen ?? "";
+    toggle.ariaPressed = String(isDark());
+  };
+  toggle.append(icon("moon"));
+  toggle.addEventListener("click", () => {
+    // Choosing what the system shows goes back to following the system.
+    chosen = isDark() !== system.matches ? null : system.matches ? "light" : "dark";
+    stored((storage) => (chosen ? storage.setItem(STORED, chosen) : storage.removeItem(STORED)));
+    apply();
+  });
+  system.addEventListener("change", apply);
+  apply();
+}
+
+function stored(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null; // Storage is turned off, so the choice lasts until the next reload.
+  }
+}
