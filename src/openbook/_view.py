@@ -2,13 +2,14 @@
 
 import builtins
 import difflib
+import threading
 import time
 from collections.abc import AsyncIterator, Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from openbook import _limits
+from openbook import _cancelling, _limits
 from openbook._catalog import reading, traces
 from openbook._errors import OpenbookError, UsageError
 from openbook._questions import checked_count, checked_history, checked_question
@@ -20,7 +21,6 @@ from openbook._types import Answer, Listing, Message, Mode, SearchResult, Senten
 from openbook._wiring import Wiring
 
 if TYPE_CHECKING:
-    from openbook._answer.pipeline import Answerer
     from openbook._answer.shelf import Shelf
 
 Event = SearchResult | Sentence | Answer
@@ -144,10 +144,12 @@ class View:
 
         events = await asyncio.to_thread(self.stream, question, **options)
         thread, context = ThreadPoolExecutor(1), copy_context()  # One thread, so closing waits for the running step.
+        context.run(_cancelling.gone.set, gone := threading.Event())
         try:
             while event := await asyncio.wrap_future(thread.submit(context.run, lambda: next(events, None))):
                 yield event
         finally:
+            gone.set()
             thread.submit(context.run, events.close)
             thread.shutdown(wait=False)
 
@@ -161,14 +163,11 @@ class View:
     def _shelf(self, settings: Settings, scope: Scope) -> "Shelf":
         return self._wiring.searcher(settings, scope, for_answers=True)
 
-    def _answerer(self, settings: Settings) -> "Answerer":
-        return self._wiring.answerer(settings)
-
     def _events(
         self, trace: Trace, scope: Scope, history: Sequence[Message], settings: Settings
     ) -> Generator[Event, None, None]:
         shelf = self._shelf(settings, scope)
-        events: Any = self._answerer(settings).stream(trace.question, shelf=shelf, history=history, trace=trace)
+        events: Any = self._wiring.answerer(settings).stream(trace.question, shelf=shelf, history=history, trace=trace)
         with closing(events):
             for event in events:
                 if isinstance(event, Answer):

@@ -14,6 +14,7 @@ from openbook._answer.drafts import Draft, Drafted, Restart
 from openbook._answer.markers import answer_text
 from openbook._answer.support.claims import NO_ANSWER, declines
 from openbook._answer.support.evidence import Line
+from openbook._cancelling import stop_if_cancelled
 from openbook._errors import OpenbookError
 from openbook._protocols import LLM
 from openbook._trace import Candidate, Stage, Trace
@@ -66,6 +67,7 @@ class Writing:
         try:
             reply = llm.stream(prompt)
             for piece in reply:
+                stop_if_cancelled()  # Sentences can be held back to the end, so closing the stream is not enough.
                 self._drafting.seconds += time.perf_counter() - started
                 if isinstance(piece, Usage):
                     self._usage, stage = piece, self._drafting

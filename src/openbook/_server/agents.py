@@ -9,7 +9,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import Field
+from pydantic import Field, RootModel
 
 from openbook import _limits
 from openbook._server.lanes import Lanes
@@ -60,6 +60,7 @@ def tools(
     def scope(narrower: Where | None = None) -> dict[str, Any]:
         return {"where": [*where, narrower or {}], "at": at}
 
+    # The SDK can't describe a dataclass that has slots, so results are wrapped in RootModel.
     @server.tool(annotations=_READ_ONLY)
     async def search(
         context: Context,
@@ -67,16 +68,17 @@ def tools(
         k: Annotated[int, Field(ge=1, le=100)] = 5,
         mode: Mode = "hybrid",
         where: Filter = None,
-    ) -> SearchResult:
+    ) -> RootModel[SearchResult]:
         """Find the passages that best match a question or some keywords."""
         view = view_for(context.request_context.request)
-        return await _told(lanes.searching.run(lambda: view.search(query, k=k, mode=mode, **scope(where))))
+        found = await _told(lanes.searching.run(lambda: view.search(query, k=k, mode=mode, **scope(where))))
+        return RootModel[SearchResult](found)
 
     @server.tool(annotations=_READ_ONLY)
-    async def ask(context: Context, question: Question, where: Filter = None) -> Answer:
+    async def ask(context: Context, question: Question, where: Filter = None) -> RootModel[Answer]:
         """Answer a question, with citations. `refusal` is set when the documents don't say."""
         view = view_for(context.request_context.request)
-        return await _told(lanes.asking.finish(answering(view, question, **scope(where))))
+        return RootModel[Answer](await _told(lanes.asking.finish(answering(view, question, **scope(where)))))
 
     @server.tool(annotations=_READ_ONLY)
     async def read_document(
@@ -100,10 +102,11 @@ def tools(
         where: Filter = None,
         limit: Annotated[int, Field(ge=0, le=_limits.LISTED)] = 100,
         offset: Annotated[int, Field(ge=0)] = 0,
-    ) -> Listing:
+    ) -> RootModel[Listing]:
         """List the documents in the order of their ids. `total` counts them all."""
         view = view_for(context.request_context.request)
-        return await _told(lanes.reading.run(lambda: view.list(limit=limit, offset=offset, **scope(where))))
+        listed = await _told(lanes.reading.run(lambda: view.list(limit=limit, offset=offset, **scope(where))))
+        return RootModel[Listing](listed)
 
     return server
 

@@ -76,13 +76,8 @@ def create_app(book: Book, hosts: Hosts) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         lifespan=lifespan,
         exception_handlers={RequestValidationError: _invalid, HTTPException: _unrouted},
-        telemetry={
-            "tracer_provider": site.telemetry.spans,
-            "metrics": False,
-            "logs": False,
-            "operation_spans": False,
-            "auto_configure": False,
-        },
+        # FastAPI's own spans hold the query, and with it document ids and filters.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.site = site
     app.include_router(_public)

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from openbook import _limits
+from openbook._cancelling import stop_if_cancelled
 from openbook._catalog import reading
 from openbook._catalog.store import value
 from openbook._errors import UsageError
@@ -18,11 +19,10 @@ from openbook._ingest.chunking import Cut, cut
 from openbook._ingest.parsed import Parsed
 from openbook._questions import checked_question
 from openbook._search import fusion
-from openbook._server.lanes import Emit
 from openbook._settings import Settings
 from openbook._text.terms import terms
 from openbook._trace import Trace
-from openbook._types import Answer, Problem, Progress, StoredDocument
+from openbook._types import Answer, Problem, StoredDocument
 from openbook._view import View
 
 _K1, _B = 1.2, 0.75  # BM25's usual values, and the keyword index's.
@@ -68,7 +68,6 @@ class Experiment:
 
 def run(
     view: View,
-    emit: Emit,
     *,
     document: str,
     question: str,
@@ -83,14 +82,14 @@ def run(
     if overlap >= size:
         raise UsageError(f"The overlap ({overlap}) must be less than the size ({size}).", code="bad_argument")
     answer = _expected(shown.text, expect) if expect else _read(view, settings, shown, question)
-    emit(Progress(stage="cutting", done=0))
+    stop_if_cancelled()
     start, end = _stretch(shown, answer)
     text = shown.text[start:end]
     tried = replace(
         settings, chunking_method=method or settings.chunking_method, chunking_size=size, chunking_overlap=overlap
     )
     cuts = _cut(view, tried, shown, start, end)
-    order = _ranked(view, settings, question, [one.lead + text[one.start : one.end] for one in cuts], emit)
+    order = _ranked(view, settings, question, [one.lead + text[one.start : one.end] for one in cuts])
     places = {index: (rank, score) for rank, (index, score) in enumerate(order, start=1)}
     chunks = tuple(
         RankedChunk(
@@ -177,14 +176,14 @@ def _cut(view: View, settings: Settings, shown: StoredDocument, start: int, end:
     return cuts
 
 
-def _ranked(view: View, settings: Settings, question: str, texts: Sequence[str], emit: Emit) -> list[tuple[int, float]]:
+def _ranked(view: View, settings: Settings, question: str, texts: Sequence[str]) -> list[tuple[int, float]]:
     if not texts:
         return []
     embedder, reranker = view._wiring.embedder(settings), view._wiring.reranker(settings)
     [asked], closeness = embedder.embed([question], query=True), list[float]()
     for first in range(0, len(texts), _BATCH):
         closeness += [float(vector @ asked) for vector in embedder.embed(texts[first : first + _BATCH])]
-        emit(Progress(stage="embedding", done=len(closeness), total=len(texts)))
+        stop_if_cancelled()
     sides = (closeness, _bm25(question, texts, settings.language or "en"))
     fused = fusion.weighted_sum(
         [(0.5, fusion.scaled(dict(enumerate(side)), floor=min(side))) for side in sides if max(side) > min(side)]

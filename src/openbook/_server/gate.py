@@ -64,15 +64,16 @@ class Gate:
             state["answered"] = message["type"] == "http.response.body" and not message.get("more_body")
             await send(message)
 
-        try:
-            await self._admit(scope, receive, send_guarded)
-        except Exception as error:
-            if status != _HUNG_UP:
-                raise
-            await failed(error, admin="caller" in state and state["caller"].admin)(scope, receive, send_guarded)
-        finally:
-            route = getattr(scope.get("route"), "path", scope["path"] if scope["path"] in ANY_KEY else "other")
-            self._site.telemetry.request(route, status, time.perf_counter() - started)
+        with self._site.telemetry.span(Headers(scope=scope)) as span:
+            try:
+                await self._admit(scope, receive, send_guarded)
+            except Exception as error:
+                if status != _HUNG_UP:
+                    raise
+                await failed(error, admin="caller" in state and state["caller"].admin)(scope, receive, send_guarded)
+            finally:
+                route = getattr(scope.get("route"), "path", scope["path"] if scope["path"] in ANY_KEY else "other")
+                self._site.telemetry.request(span, scope["method"], route, status, time.perf_counter() - started)
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers, path = Headers(scope=scope), scope["path"]

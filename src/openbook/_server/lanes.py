@@ -8,9 +8,10 @@ import threading
 from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import aclosing
-from contextvars import ContextVar, copy_context
+from contextvars import copy_context
 from typing import Any, TypeVar
 
+from openbook import _cancelling
 from openbook._models.cores import cores
 
 T = TypeVar("T")
@@ -19,17 +20,6 @@ Emit = Callable[[Any], None]
 
 _PAUSE_SECONDS = 15.0  # Proxies commonly drop a connection that is silent for 30 or 60.
 _END = object()
-
-_gone: ContextVar[threading.Event | None] = ContextVar("gone", default=None)
-
-
-class _HungUp(BaseException):
-    """Like KeyboardInterrupt, it must pass code that turns one file's or one question's failure into a report."""
-
-
-def stop_if_hung_up() -> None:
-    if (gone := _gone.get()) and gone.is_set():
-        raise _HungUp
 
 
 class Lane:
@@ -46,11 +36,11 @@ class Lane:
 
         def emit(item: Any) -> None:
             if gone.is_set():
-                raise _HungUp
+                raise _cancelling.Cancelled
             loop.call_soon_threadsafe(items.put_nowait, item)
 
         def begin() -> Any:
-            _gone.set(gone)
+            _cancelling.gone.set(gone)
             return work(emit)
 
         running = self._submit(begin)

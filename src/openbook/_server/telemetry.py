@@ -6,9 +6,12 @@ Both are read from the same traces as `report`. Neither holds a question, a name
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from opentelemetry import trace as otel
+from opentelemetry.propagate import extract
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 from openbook._trace import Trace
@@ -34,10 +37,20 @@ class Telemetry:
         self._cost = Counter("openbook_cost_dollars", "What questions cost, where the price is known.", registry=kept)
 
         self._exporting = _exporting_provider()
-        self.spans = self._exporting or otel.get_tracer_provider()  # The global one does nothing until it is set.
-        self._tracer = self.spans.get_tracer("openbook")
+        # The global provider does nothing until someone sets it up.
+        self._tracer = otel.get_tracer("openbook", tracer_provider=self._exporting)
 
-    def request(self, route: str, status: int, seconds: float) -> None:
+    def span(self, headers: Mapping[str, str]) -> AbstractContextManager[otel.Span]:
+        """A request's span, under the caller's own if `traceparent` names one."""
+        return self._tracer.start_as_current_span(
+            "HTTP", extract(headers), otel.SpanKind.SERVER, record_exception=False, set_status_on_exception=False
+        )
+
+    def request(self, span: otel.Span, method: str, route: str, status: int, seconds: float) -> None:
+        span.update_name(f"{method} {route}")
+        span.set_attributes({"http.request.method": method, "http.route": route, "http.response.status_code": status})
+        if status >= 500:
+            span.set_status(otel.StatusCode.ERROR)
         self._requests.labels(route, status).inc()
         self._latency.labels(route).observe(seconds)
 

@@ -1,22 +1,20 @@
 """The view that a server answers through.
 
-It tells an observer of each finished question, stops an LLM whose asker has gone, and keeps the server's own paths
-and addresses from all but admins.
+It tells an observer of each finished question, and keeps the server's own paths and addresses from all but admins.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from openbook._answer.pipeline import Answerer
 from openbook._answer.shelf import Shelf
-from openbook._protocols import LLM
+from openbook._cancelling import stop_if_cancelled
 from openbook._scope import Scope
-from openbook._server.lanes import Emit, stop_if_hung_up
+from openbook._server.lanes import Emit
 from openbook._settings import Settings
 from openbook._trace import Trace
-from openbook._types import Answer, Citation, Hit, Message, Mode, Problem, SearchResult, StoredDocument, Usage
+from openbook._types import Answer, Citation, Hit, Mode, Problem, SearchResult, StoredDocument
 from openbook._view import Result, View
 
 Observer = Callable[[Trace, SearchResult | Answer], None]
@@ -41,10 +39,6 @@ class ServedView(View):
         shelf: Any = _ServedShelf(super()._shelf(settings, scope), self._k, self._mode, self._discreet)
         served: Shelf = shelf
         return served
-
-    def _answerer(self, settings: Settings) -> Answerer:
-        answerer = super()._answerer(settings)
-        return answerer if answerer.llm is None else replace(answerer, llm=_StoppingLLM(answerer.llm))
 
     def _recorded(self, result: Result, trace: Trace, scope: Scope, settings: Settings) -> Result:
         self._observe(trace, result)
@@ -78,29 +72,12 @@ class _ServedShelf:
     discreet: Callable[[SearchResult], SearchResult]
 
     def search(self, query: str, **options: Any) -> SearchResult:
-        stop_if_hung_up()
+        stop_if_cancelled()
         bound = {name: value for name, value in (("k", self.k), ("mode", self.mode)) if value}
         return self.discreet(self.shelf.search(query, **(options | bound)))
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.shelf, name)
-
-
-@dataclass(frozen=True)
-class _StoppingLLM:
-    """Sentences can be held back until the reply ends, so waiting for the next one would stop nothing."""
-
-    llm: LLM
-
-    def stream(self, messages: Sequence[Message]) -> Iterator[str | Usage]:
-        stop_if_hung_up()
-        reply = self.llm.stream(messages)
-        try:
-            for piece in reply:
-                stop_if_hung_up()
-                yield piece
-        finally:
-            getattr(reply, "close", lambda: None)()
 
 
 def answering(view: View, question: str, **options: Any) -> Callable[[Emit], Answer]:

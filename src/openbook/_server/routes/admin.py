@@ -87,8 +87,11 @@ class Traces:
 @router.post("/upload", response_model=SyncReport, responses=_PROGRESS, openapi_extra=_FILE)
 async def upload(asked: Annotated[UploadParameters, Query()], request: Request, visit: Visiting) -> Response:
     """Store the body, a file, as a document or as its next version. A file that can't be read is in the report."""
-    document = Document(id=asked.id, content=await request.body(), allow=asked.allow or None)
-    return await _changed(visit, lambda emit: visit.book.add([document], progress=emit), stream=asked.stream)
+    document = Document(id=asked.id, content=await request.body())
+    allow = asked.allow or None
+    return await _changed(
+        visit, lambda emit: visit.book.add([document], allow=allow, progress=emit), stream=asked.stream
+    )
 
 
 @router.post("/remove", response_model=SyncReport)

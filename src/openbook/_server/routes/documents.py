@@ -83,7 +83,7 @@ async def show_page(asked: Annotated[PageParameters, Query()], visit: Visiting) 
 async def try_chunking(asked: LabRequest, visit: Visiting) -> Response:
     """Cut one document in another way, and rank its chunks for a question. Nothing is stored."""
     view = visit.view()
-    return reply(await visit.lanes.trying.finish(lambda emit: chunk_lab.run(view, emit, **asked.model_dump())))
+    return reply(await visit.lanes.trying.finish(lambda _: chunk_lab.run(view, **asked.model_dump())))
 
 
 def _filter(text: str | None) -> Any:
