@@ -67,6 +67,11 @@ def test_a_cell_may_hold_a_list(saved, cell):
     assert meaning(saved(f"question,answers\nWhy?,{cell}\n")) == [("Why?", ("a", "b"), ())]
 
 
+@pytest.mark.parametrize("text", ["question\nWhy?", '{"question": "Why?"}'])
+def test_a_markdown_fence_around_it_is_no_question(saved, text):
+    assert meaning(saved(f"```text\n{text}\n```\n")) == [("Why?", None, ())]
+
+
 def test_a_repeated_question_adds_evidence(saved):
     [(_, _, evidence)] = meaning(saved("question,source,grade\nWhy?,a.md,2.0\nWhy?,b.md,\n"))
 

@@ -4,7 +4,7 @@ import os
 import time
 
 import pytest
-from evaluate.measured import TOWNS, Saying
+from evaluate.measured import TOWNS, Saying, filler
 
 from openbook import Book, Document, UsageError
 
@@ -71,9 +71,7 @@ def test_parse_when_the_file_could_not_be_read(book, name, source):
 
 
 def test_chunk_when_the_passage_is_cut_in_two(book):
-    fact = (
-        "Refunds for goods that were bought in the web shop and sent back by post in their box take five business days."
-    )
+    fact = f"{FACT} The days count from when the parcel reaches us. Public holidays in Norway are not business days."
     book.config("chunking.overlap", 0)
     book.config("chunking.size", 16)
     book.config("chunking.method", "fixed")
@@ -100,6 +98,17 @@ def test_scope_names_the_permission_the_filter_or_the_time(any_book):
     assert "'team'" in filtered.advice
     assert "--at" in early.advice
     assert any_book.why(QUESTION, FACT, names=["support"]).stage is None
+
+
+def test_scope_when_only_an_older_copy_says_it(book):
+    old, new = (f"# Refund policy\n\nRefunds take {days} business days.\n\n{filler(20, 0)}" for days in (9, 5))
+    book.add([Document(id="refunds-2023.md", text=old, metadata={"date": "2023-01-01"})])
+    book.add([Document(id="refunds-2025.md", text=new, metadata={"date": "2025-01-01"})])
+
+    found = book.why(QUESTION, "Refunds take 9 business days.")
+
+    assert (found.stage, found.answer) == ("scope", book.ask(QUESTION).text)
+    assert "older copy of refunds-2025.md" in found.advice
 
 
 def test_retrieve_when_others_crowd_it_out(book):

@@ -10,6 +10,7 @@ from openbook._evaluate.evidence import Located, Place
 from openbook._evaluate.results import LostAt
 from openbook._evaluate.running import STAGES, Run, stretches
 from openbook._scope import Scope
+from openbook._search.copies import OLDER_COPIES
 from openbook._settings import Settings
 
 PIPELINE: tuple[LostAt, ...] = get_args(LostAt)
@@ -50,6 +51,12 @@ def follow(db: Transaction, located: Located, run: Run, scope: Scope, settings: 
     if ranks.get("context"):
         return Loss("answer", _not_answered(run, settings), document, ranks)
     if not any(map(located.is_in, run.hits)):
+        if newer := _preferred_copy(document, run):
+            advice = (
+                f"{document} holds it, but counts as an older copy of {newer}, which answers come from. "
+                "If that is wrong, mark it as current or separate with `openbook copies`."
+            )
+            return Loss("scope", advice, document, ranks)
         return Loss(*_not_returned(ranks, run, settings), document, ranks)
     if run.answer is None:
         return Loss(None, "", document, ranks)
@@ -114,9 +121,14 @@ def _out_of_scope(db: Transaction, place: Place, scope: Scope) -> str:
     return f"Version {held.version} of {held.document} holds it, but was not current at the time --at. Ask as of later."
 
 
+def _preferred_copy(document: str, run: Run) -> str | None:
+    copied = (warning for warning in run.warnings if warning.code == OLDER_COPIES and run.answer)
+    return next((one.document for one in copied if document in one.message and one.document != document), None)
+
+
 def _not_returned(ranks: dict[str, int | None], run: Run, settings: Settings) -> tuple[LostAt, str]:
     fused, reranked, handed = ranks.get("fused"), ranks.get("reranked"), len(run.hits)
-    if fused and reranked and fused <= settings.search_candidates:
+    if fused and reranked and fused <= run.reranked:
         moved = "pushed it down to" if reranked > fused else "left it at"
         return "rerank", (
             f"Search ranked it {fused}, and the reranker {moved} {reranked}; only the first {handed} go on. "
@@ -126,7 +138,11 @@ def _not_returned(ranks: dict[str, int | None], run: Run, settings: Settings) ->
     seen = f"By keywords it is {_placed(keyword)}, by vectors {_placed(vector)}, and together {_placed(fused)}."
     if any(warning.code == "vectors_missing" for warning in run.warnings):
         step = "Some documents have no vectors yet: run `openbook sync`."
-    elif fused and "reranked" in ranks:
+    elif fused and run.reranked and fused <= settings.search_candidates:
+        step = (
+            "It scored too far below the leaders to be reranked. Add the asker's words to it, or run `openbook tune`."
+        )
+    elif fused and run.reranked:
         step = f"Only the first {settings.search_candidates} are reranked: raise search.candidates to {fused} or more."
     elif fused:
         step = f"Only the first {handed} go on. A reranker or another search.fusion may lift it; `openbook tune` tries."

@@ -150,7 +150,7 @@ def _means(outcomes: Sequence[Outcome], answering: Sequence[str]) -> dict[str, A
 
 
 def _failures(outcomes: Sequence[Outcome]) -> dict[str, int]:
-    counts = Counter(outcome.scored.stage for outcome in outcomes)
+    counts = Counter[str | None](outcome.scored.stage for outcome in outcomes)
     return {stage: counts[stage] for stage in (*PIPELINE, "unknown")}
 
 

@@ -27,6 +27,7 @@ Questions: TypeAlias = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 MODEL_LABELLED = "model-labelled"
 _FAULTS_NAMED = 5
 _WHOLE_NUMBER = re.compile(r"(\d{1,9})(?:[.,]0{1,2})?")  # A spreadsheet may show 3 as 3.0 or 3,00.
+_FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```\s*", re.DOTALL)  # As copied from a chat with an LLM.
 _EVIDENCE_KEYS = ("source", "quote", "page", "grade")
 
 
@@ -95,6 +96,8 @@ def _text_of(file: Path) -> str:
 
 def _records(text: str, warnings: list[Problem]) -> Iterator[tuple[int, Any]]:
     """Each record with its line. The content tells the format, since a file's ending often lies."""
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1] + fenced[2]  # The lines keep their numbers.
     if not re.match(r'\s*(\{|\[\s*[{\]"])', text) and not re.search(r'^\{\s*"question"', text, re.MULTILINE):
         yield from spreadsheets.records(text, warnings)
         return

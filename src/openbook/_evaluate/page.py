@@ -9,7 +9,8 @@ from openbook._evaluate.layout import Bars, Scatter, Section
 _WIDTH, _LABELS, _VALUES, _ROW = 720, 215, 70, 26
 _HEIGHT, _LEFT, _BOTTOM, _MARGIN = 320, 60, 46, 20
 _LABEL_CHARACTERS = 30
-_TICKS = 4
+_TICKS = 5
+_CROWDED = 18  # Pixels. A point this close to a labelled one is named only by its tooltip.
 _FIGURE = re.compile(r"[$\d][\d.,]*( m?s| \(.*\))?")
 
 _STYLE = """
@@ -97,10 +98,15 @@ def _scatter(chart: Scatter) -> str:
         ]
         shapes.append(_text(across(x), _HEIGHT - _BOTTOM + 14, f"{x:,.0f}", "middle"))
     shapes += [_line(across(one.x), down(one.low), across(one.x), down(one.high), "range") for one in chart.points]
-    for point in sorted(chart.points, key=lambda point: point.marked):
+    dots, labelled = [], list[tuple[float, float]]()
+    for point in sorted(chart.points, key=lambda point: not point.marked):
         x, y = across(point.x), down(point.y)
-        shapes.append(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="5" class="{"marked" if point.marked else ""}"/>')
-        shapes.append(_text(x + 7, y - 9, point.label, "start"))
+        kind, tip = "marked" if point.marked else "", f"<title>Trial {escape(point.label)}</title>"
+        dots.append(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="5" class="{kind}">{tip}</circle>')
+        if all(abs(x - left) > _CROWDED or abs(y - top) > _CROWDED for left, top in labelled):
+            labelled.append((x, y))
+            shapes.append(_text(x, y - 13, point.label, "middle"))
+    shapes += reversed(dots)  # The chosen one is drawn last, and so on top.
     return _figure(f"{chart.y_title} of each trial, with its 95% interval. The chosen one is orange.", _HEIGHT, shapes)
 
 

@@ -8,6 +8,7 @@ from openbook._answer.gathering import HITS
 from openbook._evaluate.golden import Golden
 from openbook._evaluate.remembering import RememberingEmbedder, RememberingReranker
 from openbook._scope import Scope
+from openbook._search.copies import OLDER_COPIES
 from openbook._search.searcher import Searcher
 from openbook._settings import Settings
 from openbook._trace import Candidate, Trace
@@ -16,14 +17,16 @@ from openbook._wiring import Wiring
 
 DEPTH = 100  # Chunks, so that there are ten distinct documents to score even when a few long ones fill the top.
 STAGES = {"keyword": "keyword", "vector": "vector", "fused": "fuse", "reranked": "rerank"}  # Ours, and the trace's.
+_OF_ONE_QUESTION = ("searched_for", OLDER_COPIES)  # Warnings that say nothing of a run as a whole.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """`hits` are those that search handed on."""
+    """`hits` are those that search handed on. `reranked` counts the chunks that the reranker read."""
 
     trace: Trace
     hits: list[Candidate]
+    reranked: int
     answer: Answer | None = None
     seconds: float
     warnings: tuple[Problem, ...]
@@ -55,28 +58,34 @@ class Runner:
         return replace(self._scope, conditions=(*self._scope.conditions, *golden.conditions))
 
     def search(self, golden: Golden) -> Run:
-        trace, shelf, started = Trace(question=golden.question), self._shelf(golden), self._clock()
+        trace, shelf, started = Trace(question=golden.question), self._shelf(golden, for_answers=False), self._clock()
         result = shelf.search(golden.question, k=DEPTH, history=golden.history, trace=trace)
-        self.warnings |= dict.fromkeys(result.warnings)
-        return Run(trace=trace, hits=stretches(result.hits), seconds=self._clock() - started, warnings=result.warnings)
+        self.warnings |= dict.fromkeys(one for one in result.warnings if one.code not in _OF_ONE_QUESTION)
+        return self._finished(trace, started, result.hits, result.warnings)
 
     def ask(self, golden: Golden) -> Run:
-        trace, shelf, started = Trace(question=golden.question), self._shelf(golden), self._clock()
+        trace, shelf, started = Trace(question=golden.question), self._shelf(golden, for_answers=True), self._clock()
         answerer = self.wiring.answerer(self.settings)
-        *events, answer = answerer.stream(golden.question, shelf=shelf, history=golden.history, trace=trace)
-        assert isinstance(answer, Answer)
-        hits = stretches(hit for event in events if isinstance(event, SearchResult) for hit in event.hits)
-        return Run(trace=trace, hits=hits, answer=answer, seconds=self._clock() - started, warnings=answer.warnings)
+        found, *_, answer = answerer.stream(golden.question, shelf=shelf, history=golden.history, trace=trace)
+        assert isinstance(found, SearchResult) and isinstance(answer, Answer)
+        return replace(self._finished(trace, started, found.hits, found.warnings), answer=answer)
 
     def prompt(self, golden: Golden) -> Run:
         """As far as the context that an LLM would get."""
-        trace, shelf, started = Trace(question=golden.question), self._shelf(golden), self._clock()
+        trace, shelf, started = Trace(question=golden.question), self._shelf(golden, for_answers=True), self._clock()
         self.wiring.answerer(self.settings).prompt(golden.question, shelf=shelf, history=golden.history, trace=trace)
-        return Run(trace=trace, hits=[], seconds=self._clock() - started, warnings=())
+        return self._finished(trace, started, (), ())
 
-    def _shelf(self, golden: Golden) -> Searcher:
-        searcher = self.wiring.searcher(self.settings, self.scope(golden))
+    def _shelf(self, golden: Golden, *, for_answers: bool) -> Searcher:
+        searcher = self.wiring.searcher(self.settings, self.scope(golden), for_answers=for_answers)
         return replace(searcher, embedder=self.embedder.encoder, reranker=self.reranker)
+
+    def _finished(self, trace: Trace, started: float, hits: Iterable[Hit], warnings: tuple[Problem, ...]) -> Run:
+        was_reranked = any(stage.name == "rerank" for stage in trace.stages)
+        reranked = self.reranker.last_count if self.reranker and was_reranked else 0
+        return Run(
+            trace=trace, hits=stretches(hits), reranked=reranked, seconds=self._clock() - started, warnings=warnings
+        )
 
     def _clock(self) -> float:
         """Runs as if nothing were remembered."""

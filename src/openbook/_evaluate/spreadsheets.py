@@ -4,6 +4,7 @@ A row is a question. Its evidence stands in the columns source, quote, page and 
 question adds more. A cell may also hold the JSON of the other format.
 """
 
+import ast
 import csv
 import io
 import json
@@ -107,20 +108,17 @@ def _record(names: Sequence[str | None], row: Sequence[str], separator: str) -> 
         if name != "evidence" or record[name].startswith(("[", "{")):
             record[name] = _json(name, record[name])
     evidence = record.pop("evidence", [])
-    flat = {name: record.pop(name) for name in ("source", "quote", "page", "grade") if name in record}
+    flat: dict[str, Any] = {name: record.pop(name) for name in ("source", "quote", "page", "grade") if name in record}
     if isinstance(evidence, str) and "source" in flat:  # Beside a source, plain words under "evidence" are its quote.
         flat, evidence = {"quote": evidence} | flat, []
     record["evidence"] = (evidence if isinstance(evidence, list) else [evidence]) + ([flat] if flat else [])
-    for name, cell in cells:
-        if name == "answers" and cell:
-            listed = _json(name, cell) if cell.startswith("[") and cell.endswith("]") else [cell]
-            record["answers"] = record.get("answers", []) + listed
+    for cell in (cell for name, cell in cells if name == "answers" and cell):
+        listed = _json("answers", cell) if cell.startswith("[") and cell.endswith("]") else [cell]
+        record["answers"] = record.get("answers", []) + listed
     return record
 
 
 def _json(column: str, cell: str) -> Any:
-    import ast
-
     # Spreadsheets curl the quotation marks that are typed into them, and pandas writes lists as Python does.
     for read in (json.loads, lambda text: json.loads(text.translate(_STRAIGHT_QUOTES)), ast.literal_eval):
         try:

@@ -17,7 +17,7 @@ from openbook._text.terms import terms
 from openbook._types import Problem
 
 _GROUPED = 1000  # Embedding these takes a few seconds.
-_NEAR = 0.35  # Of the way from unrelated to the same. With MiniLM, rewordings lie above it and other topics below.
+_NEAR = 0.4  # Of the way from unrelated to the same. With three small embedders, 0.3 mixed topics and 0.5 split them.
 _NAME_WORDS = 3
 _UNRELATED = (
     "How long should rice be boiled?",
