@@ -20,7 +20,7 @@ from unittest.mock import patch
 from openbook import Book
 from openbook._models.embedders import LocalEmbedder
 
-ROUNDS = 5
+ROUNDS = 9
 
 
 def dry_run(book, folder, docs):
@@ -42,22 +42,25 @@ def dry_run(book, folder, docs):
 def tracing(book, questions):
     """Counted in CPU time, which includes the thread that stores the traces."""
 
-    def cpu_seconds(keep, options):
+    def cpu_seconds(keep, *, rerank=False, alone=False):
         book.config("traces.keep", keep)
         started = time.process_time()
         for question in questions:
-            book.search(question, **options)
-            book._wiring.recorder.flush()  # The worst case: each trace gets a transaction of its own.
+            book.search(question, rerank=rerank)
+            if alone:
+                book._wiring.recorder.flush()
+        book._wiring.recorder.flush()
         return (time.process_time() - started) / len(questions)
 
     # A reranker's time varies by more than a trace costs, so that cost is taken from searches without one.
-    cpu_seconds(0, {"rerank": False})
-    rounds = [[cpu_seconds(keep, {"rerank": False}) for keep in (0, 10_000)] for _ in range(ROUNDS)]
-    cost, quick = median(on - off for off, on in rounds), median(off for off, _ in rounds)
-    whole = cpu_seconds(0, {})
-    print(f"tracing: {cost * 1000:.2f} ms of CPU for each search")
-    print(f"  {cost / whole:.2%} of a default search ({whole * 1000:.0f} ms)")
-    print(f"  {cost / quick:.2%} of a search with --no-rerank ({quick * 1000:.1f} ms)")
+    cpu_seconds(0, rerank=True)
+    whole = cpu_seconds(0, rerank=True)
+    rounds = [(cpu_seconds(0), cpu_seconds(10_000), cpu_seconds(10_000, alone=True)) for _ in range(ROUNDS)]
+    quick = median(off for off, _, _ in rounds)
+    print(f"a search takes {whole * 1000:.0f} ms of CPU, and {quick * 1000:.1f} ms with --no-rerank")
+    for column, name in ((1, "searches in a stream"), (2, "each trace in a transaction of its own")):
+        cost = median(times[column] - times[0] for times in rounds)
+        print(f"tracing, {name}: {cost * 1000:.2f} ms, or {cost / whole:.2%} and {cost / quick:.2%}")
 
 
 def tuning(book, golden, embedded):
