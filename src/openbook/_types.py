@@ -213,7 +213,10 @@ class Version:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class StoredDocument:
-    """One version of a document, as it was read and cut. `diff` is set when another version was named."""
+    """One version of a document, as it was read and cut. `diff` is set when another version was named.
+
+    `syntax` says how to read `text`: "markdown", "text", or the language of source code, such as "python".
+    """
 
     document: str
     version: int
@@ -224,6 +227,7 @@ class StoredDocument:
     pages: tuple[Page, ...]
     chunks: tuple[Chunk, ...]
     versions: tuple[Version, ...]
+    syntax: str = "markdown"
     diff: str | None = None
 
 

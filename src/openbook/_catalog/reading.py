@@ -92,8 +92,8 @@ def version_id(db: Transaction, scope: Scope, document: str, version: int | None
 
 def stored_document(db: Transaction, scope: Scope, document: str, version: int | None) -> StoredDocument:
     found = version_id(db, scope, document, version)
-    [(owner, number, title, uri, date, first, chunks, stored, pages)] = db.rows(
-        "SELECT v.document, v.number, v.title, v.uri, v.date, v.first_chunk, v.chunks, t.metadata, t.pages "
+    [(owner, number, title, uri, date, syntax, first, chunks, stored, pages)] = db.rows(
+        "SELECT v.document, v.number, v.title, v.uri, v.date, v.syntax, v.first_chunk, v.chunks, t.metadata, t.pages "
         "FROM versions v JOIN details t ON t.version = v.id WHERE v.id = ?",
         found,
     )
@@ -107,6 +107,7 @@ def stored_document(db: Transaction, scope: Scope, document: str, version: int |
         title=title,
         uri=uri,
         text=texts.whole(db, [found]).get(found, ""),
+        syntax=syntax,
         metadata=_metadata(stored, date),
         pages=tuple(Page(page=page, start=start, end=end) for page, start, end in json.loads(pages)),
         chunks=tuple(Chunk(start=start, end=end, page=page, section=section) for start, end, page, section in cuts),
