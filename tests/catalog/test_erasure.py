@@ -93,3 +93,19 @@ def test_an_interrupted_erasure_is_finished_by_the_next_writer(tmp_path, monkeyp
 
         assert holders(str(tmp_path / "book"), [SECRETS[0][:8].encode()]) == []
         assert listed(book) == ["b"]
+
+
+def test_erasure_reaches_the_history_under_earlier_names(book, tmp_path):
+    docs = write(tmp_path / "docs", {"a.md": SECRETS[0], "other.md": "Filler.", "gone.md": "Unrelated."})
+    book.add(docs, vectors=False)
+    (docs / "gone.md").unlink()
+    for old, new, text in [("a.md", "b.md", SECRETS[1]), ("b.md", "c.md", SECRETS[2])]:
+        (docs / old).rename(docs / new)
+        book.sync(vectors=False)
+        write(docs, {new: text})
+        book.sync(vectors=False)
+
+    book.remove("docs/c.md", erase=True)
+
+    assert holders(str(tmp_path / "book"), [secret[:8].encode() for secret in SECRETS]) == []
+    assert book.show("docs/gone.md", 1).text == "Unrelated."

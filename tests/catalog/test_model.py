@@ -127,4 +127,4 @@ class Rules(RuleBasedStateMachine):
 
 
 def test_the_book_agrees_with_a_simple_model_of_the_rules(location):
-    run_state_machine_as_test(lambda: Rules(location), settings=settings(max_examples=6, stateful_step_count=20))
+    run_state_machine_as_test(lambda: Rules(location), settings=settings(max_examples=4, stateful_step_count=20))

@@ -1,6 +1,8 @@
 """Three ways for text to leave: removal keeps history, pruning drops history, and erasure destroys both."""
 
-from openbook._catalog import facts, items, sources, traces, vectors, versions
+from collections import defaultdict
+
+from openbook._catalog import facts, items, sources, texts, traces, vectors, versions
 from openbook._catalog.log import Run
 from openbook._catalog.store import Transaction, column, value
 from openbook._errors import OpenbookError
@@ -32,7 +34,7 @@ def remove(db: Transaction, name: str, *, erase: bool) -> int:
         db.run("UPDATE sources SET removed = COALESCE(removed, ?), state = '{}' WHERE id = ?", now, source)
     if erase:
         db.run("UPDATE sources SET metadata = '{}', address = '' WHERE id IN ?", named)
-        _erase(db, documents + members)
+        _erase(db, documents + members + _earlier_names(db, members))
     return removed
 
 
@@ -53,6 +55,26 @@ def _documents_named(db: Transaction, name: str) -> list[int]:
         "AND (s.kind <> ? OR d.item IN (SELECT id FROM items WHERE key = ?))"
     )
     return exact + column(db, sql, f"{name}/", f"{name}0", name, sources.DIRECT, name)  # "0" follows "/".
+
+
+def _earlier_names(db: Transaction, documents: list[int]) -> list[int]:
+    """A rename leaves the text in the history of the old id. These are such ids, however many renames back."""
+    gone = column(
+        db,
+        "SELECT id FROM documents WHERE item IS NULL AND source IN (SELECT source FROM documents WHERE id IN ?)",
+        documents,
+    )
+    if not gone:
+        return []
+    texts_of: dict[int, set[str]] = defaultdict(set)
+    for version, document in db.rows("SELECT id, document FROM versions WHERE document IN ?", gone + documents):
+        texts_of[document].add(vectors.hash_of(texts.whole(db, [version]).get(version, "")))
+    doomed = {text for document in documents for text in texts_of.pop(document, ())}
+    earlier = []
+    while found := [document for document, held in texts_of.items() if held & doomed]:
+        earlier += found
+        doomed.update(text for document in found for text in texts_of.pop(document))
+    return earlier
 
 
 def _keep_out(db: Transaction, documents: list[int]) -> None:

@@ -55,7 +55,8 @@ class Intake:
         self._uncut: list[_Read] = []
         self._batch: dict[str, ItemChange] = {}
         self._characters = 0
-        self._due = 0.0  # The first change is stored at once, so that embedding can start.
+        self._due = 0.0
+        self._pause = _BATCH_SECONDS / 32  # It doubles. The first batches come quickly, so that embedding can start.
 
     def take(self, change: ItemChange, document: Document | None = None) -> None:
         """Store a change, after reading its document if it has one."""
@@ -151,4 +152,5 @@ class Intake:
         if self._batch:
             batch, self._batch, self._characters = list(self._batch.values()), {}, 0
             self._store(batch)
-            self._due = time.monotonic() + _BATCH_SECONDS
+            self._pause = min(2 * self._pause, _BATCH_SECONDS)
+            self._due = time.monotonic() + self._pause
