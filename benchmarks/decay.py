@@ -1,0 +1,97 @@
+"""Quiet decay: the same questions and their documents, in a book that grows from 100 to 100,000 documents.
+
+    python benchmarks/decay.py grow WORK --corpus corpus.jsonl --questions questions.jsonl --others FOLDER...
+    python benchmarks/decay.py measure WORK --questions questions.jsonl --chart decay.svg
+
+Every document is real text with real vectors. Those that the questions need are whole records of the corpus.
+The rest are single sentences, first drawn from its other records (so they are on topic), then from `--others`.
+"""
+
+import argparse
+import random
+import time
+from itertools import islice
+from pathlib import Path
+from statistics import fmean, median
+
+from harness import records, sentences_in
+
+from openbook import Book, Document
+
+SIZES = (100, 1000, 10_000, 100_000)
+QUESTIONS = 80
+CANDIDATES = (0, 10, 20, 40)  # 0 is no reranking.
+
+
+def labelled(path):
+    return [(one["question"], {item["source"] for item in one["evidence"]}) for one in islice(records(path), QUESTIONS)]
+
+
+def grow(given):
+    needed = set().union(*(sources for _, sources in labelled(given.questions)))
+    corpus, draw = list(records(given.corpus)), random.Random(0)
+    documents = [Document(id=one["id"], title=one["title"], text=one["text"]) for one in corpus if one["id"] in needed]
+    near = sorted(set(sentences_in(one["text"] for one in corpus if one["id"] not in needed)))
+    far = sorted(
+        set(sentences_in(path.read_text(encoding="utf-8") for folder in given.others for path in folder.rglob("*.md")))
+    )
+    fillers = draw.sample(near, len(near)) + draw.sample(far, len(far))
+    documents += [Document(id=f"filler/{number}", text=text) for number, text in enumerate(fillers)]
+    given.work.mkdir(parents=True, exist_ok=True)
+    with Book(given.work / "growing") as book:
+        for start, size in zip((0, *SIZES), SIZES, strict=False):
+            book.add(documents[start:size])
+            book.backup(given.work / f"{size}.backup", force=True)
+            with Book(given.work / str(size)) as kept:
+                kept.restore(given.work / f"{size}.backup", force=True)
+                print(f"{kept.list(limit=0).total:,} documents", flush=True)
+
+
+def score(book, questions, candidates):
+    """The mean reciprocal rank of the first right document, and the median time in milliseconds."""
+    book.config("search.candidates", candidates or None)
+    book.search(questions[0][0])
+    ranks, times = [], []
+    for question, sources in questions:
+        started = time.perf_counter()
+        hits = book.search(question, rerank=bool(candidates)).hits
+        times.append(1000 * (time.perf_counter() - started))
+        ranks.append(next((1 / rank for rank, hit in enumerate(hits, start=1) if hit.document in sources), 0))
+    return fmean(ranks), median(times)
+
+
+def measure(given):
+    questions, results = labelled(given.questions), {}
+    for size in SIZES:
+        with Book(given.work / str(size), create=False) as book:
+            for candidates in CANDIDATES:
+                results[candidates, size] = quality, ms = score(book, questions, candidates)
+                print(f"{size:>7,} documents, {candidates:>2} candidates: MRR {quality:.3f}, {ms:.0f} ms", flush=True)
+    if given.chart:
+        plot(results, given.chart)
+
+
+def plot(results, file):
+    from matplotlib import pyplot
+
+    pyplot.rcParams["svg.fonttype"] = "none"
+    figure, panels = pyplot.subplots(1, 2, figsize=(9, 3.2), layout="constrained")
+    for column, (panel, title) in enumerate(zip(panels, ("Mean reciprocal rank", "Median search, ms"), strict=True)):
+        for candidates in CANDIDATES:
+            label = f"up to {candidates} reranked" if candidates else "no reranking"
+            panel.plot(SIZES, [results[candidates, size][column] for size in SIZES], marker="o", label=label)
+        panel.set(xscale="log", title=title, xlabel="Documents")
+    panels[0].legend()
+    figure.savefig(file, metadata={"Date": None})
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("step", choices=["grow", "measure"])
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--questions", type=Path, required=True)
+    parser.add_argument("--corpus", type=Path)
+    parser.add_argument("--others", type=Path, nargs="*", default=[], help="folders of Markdown")
+    parser.add_argument("--chart", type=Path, help="needs matplotlib")
+    arguments = parser.parse_args()
+    {"grow": grow, "measure": measure}[arguments.step](arguments)

@@ -1,0 +1,95 @@
+"""From a folder to a search, beside LlamaIndex in the same run: time and peak memory of whole processes.
+
+    python benchmarks/folder.py FOLDER QUESTIONS.jsonl PEER_PYTHON
+
+The peer needs llama-index-core, -readers-file, -embeddings-huggingface and -retrievers-bm25. openbook runs
+twice: with the peer's two models, and with its own defaults. Fetch the models first, so that no download is timed.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+import time
+from itertools import islice
+from pathlib import Path
+
+from harness import OPENBOOK, median_cost, median_ms, process_cost, records
+
+from openbook import Book
+
+EMBEDDER, RERANKER = "sentence-transformers/all-MiniLM-L6-v2", "cross-encoder/ms-marco-MiniLM-L6-v2"
+COLD_RUNS = 5
+
+
+def peer_side(python, folder, questions, work):
+    script = Path(__file__).with_name("llamaindex_side.py")
+
+    def side(job, *rest):
+        return (python, script, job, EMBEDDER, RERANKER, work / "peer", *rest)
+
+    indexing = process_cost(*side("index", folder))
+    warm = float(process_cost(*side("search", *questions)).output.splitlines()[-1])
+    return indexing, median_cost(3, *side("search", questions[0])), warm
+
+
+def our_side(folder, questions, location, embedder):
+    if embedder:
+        with Book(location) as book:
+            book.config("embedder", embedder)
+    indexing = process_cost(*OPENBOOK, "add", folder, "--book", location)
+    colds = sorted(
+        process_cost(*OPENBOOK, "search", question, "--book", location) for question in questions[:COLD_RUNS]
+    )
+    with Book(location) as book:
+        book.search(questions[0])
+        warm = median_ms(book.search, questions[1:])
+    return indexing, colds[COLD_RUNS // 2], warm
+
+
+def encoder_seconds(location):
+    """The time that the encoder alone needs for the book's chunks, warm and on all cores."""
+    with Book(location) as book:
+        embedder = book._wiring.embedder(book._wiring.settings())
+        with book._wiring.store.reading() as db:
+            from openbook._catalog import vectors
+
+            passages = vectors.passages(db, vectors.unembedded(db, "none", range(1, book.status().chunks + 1)))
+    embedder.load()
+    started = time.perf_counter()
+    embedder.embed(passages)
+    return time.perf_counter() - started
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("questions", type=Path)
+    parser.add_argument("peer_python")
+    given = parser.parse_args()
+    questions = [record["question"] for record in islice(records(given.questions), 31)]
+    os.environ["HF_HUB_OFFLINE"] = "1"  # Or the peer would spend its time asking the hub for news.
+    with tempfile.TemporaryDirectory() as scratch:
+        work = Path(scratch)
+        peer = peer_side(given.peer_python, given.folder, questions, work)
+        show("LlamaIndex", peer, None)
+        for label, embedder in (("openbook, same models", EMBEDDER), ("openbook, defaults", None)):
+            ours = our_side(given.folder, questions, work / label, embedder)
+            show(label, ours, peer)
+            if embedder:
+                print(f"  outside the encoder: {1 - encoder_seconds(work / label) / ours[0].seconds:.1%} of indexing")
+
+
+def show(label, costs, peer):
+    print(label)
+    for job, cost, theirs in zip(("index", "cold search"), costs, peer or costs, strict=False):
+        ratios = (
+            f": {theirs.seconds / cost.seconds:.1f} times faster, {cost.megabytes / theirs.megabytes:.2f} of the memory"
+        )
+        print(f"  {job} {cost.seconds:.2f} s, {cost.megabytes:.0f} MB{ratios if peer else ''}")
+    print(f"  warm search {costs[2]:.0f} ms" + (f": {peer[2] / costs[2]:.1f} times faster" if peer else ""))
+    sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main()
