@@ -36,11 +36,13 @@ class Asked(Body):
     question: QuestionText
     where: Filter = None
     at: Moment = None
-    history: list[Turn] | None = None
+    history: Annotated[list[Turn], Field(fail_fast=True)] | None = None
 
     def options(self) -> dict[str, Any]:
         return {"where": self.where, "at": self.at, "history": self.history}
 
 
 def or_events(description: str) -> dict[int | str, dict[str, Any]]:
-    return {200: {"content": {"text/event-stream": {"schema": {"type": "string", "description": description}}}}}
+    fields = {"event": {"type": "string"}, "data": {"type": "string"}}
+    one = {"type": "object", "description": description, "properties": fields, "required": ["data"]}
+    return {200: {"content": {"text/event-stream": {"schema": one}}}}
