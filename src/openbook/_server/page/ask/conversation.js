@@ -3,7 +3,7 @@
 import * as reader from "../reader/panel.js";
 import { follow, get, isAbort, request } from "../shared/api.js";
 import { button, byId, h } from "../shared/dom.js";
-import { count } from "../shared/format.js";
+import { count, titleOf } from "../shared/format.js";
 import { icon } from "../shared/icons.js";
 import { session } from "../shared/session.js";
 import { empty, load } from "../shared/states.js";
@@ -49,7 +49,7 @@ async function shelf(signal) {
   if (!total && !session.me.admin) return empty("No document is open to you", "Ask whoever runs this book for access.");
   if (!total) return empty("This book is empty", h("a.link", { href: "#documents" }, "Add some documents"), " first.");
   const chips = documents.map((one) =>
-    button(".chip", () => reader.open(one), icon("file"), h("span", { dir: "auto" }, one.title ?? one.document)),
+    button(".chip", () => reader.open(one), icon("file"), h("span", { dir: "auto" }, titleOf(one))),
   );
   return [h("div.chips", {}, chips), h("a.link", { href: "#documents" }, `Browse ${count(total, "document")}`)];
 }

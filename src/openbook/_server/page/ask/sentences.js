@@ -2,6 +2,7 @@
 
 import * as reader from "../reader/panel.js";
 import { h } from "../shared/dom.js";
+import { titleOf } from "../shared/format.js";
 import { blocks, phrase, startsBlock } from "../shared/markdown.js";
 
 const UNSUPPORTED = "No passage that was found backs this sentence.";
@@ -30,7 +31,7 @@ function marksOf(sentence, citations) {
   return sentence.citations.map((index) => {
     const citation = citations[index];
     if (!citation) return h("span.cite", {}, index + 1);
-    const label = `Source ${index + 1}: ${citation.title ?? citation.document}`;
+    const label = `Source ${index + 1}: ${titleOf(citation)}`;
     const onclick = (event) => reader.open(citation, event.currentTarget);
     return h("button.cite", { type: "button", "aria-label": label, title: label, onclick }, index + 1);
   });

@@ -2,9 +2,14 @@
 
 import * as reader from "../reader/panel.js";
 import { button, h } from "../shared/dom.js";
+import { titleOf } from "../shared/format.js";
 
+/** Citations of one page of one document share a card, which opens the first of them. */
 export function sources(citations) {
-  const cards = citations.map((citation, index) => card(citation, h("span.cite", {}, index + 1)));
+  const numbered = citations.map((citation, index) => ({ ...citation, number: index + 1 }));
+  const places = Map.groupBy(numbered, ({ document, version, page }) => JSON.stringify([document, version, page]));
+  const badges = (group) => h("span.badges", {}, group.map((one) => h("span.cite", {}, one.number)));
+  const cards = [...places.values()].map((group) => card(group[0], badges(group)));
   return h("ol.sources", { "aria-label": "Sources" }, cards);
 }
 
@@ -18,7 +23,7 @@ function card(span, badge, excerpt) {
   const words = h(
     "span.source-words",
     {},
-    h("span.source-title", { dir: "auto" }, span.title ?? span.document),
+    h("span.source-title", { dir: "auto" }, titleOf(span)),
     h("span.source-place", { dir: "auto" }, place),
     excerpt,
   );

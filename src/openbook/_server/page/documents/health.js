@@ -15,7 +15,7 @@ export function showHealth(onChange) {
     const status = await get("v1/status", {}, signal);
     const counts = [count(status.documents, "document"), count(status.chunks, "chunk"), size(status.bytes)];
     byId("holdings").textContent = counts.join(" · ");
-    const message = `${count(status.unembedded, "chunk")} can be found only by keywords until a sync embeds them.`;
+    const message = `${count(status.unembedded, "chunk")} can be found only by keywords until the next sync.`;
     fill(
       byId("problems"),
       status.unembedded > 0 && warning({ message }),
@@ -23,8 +23,9 @@ export function showHealth(onChange) {
       problems("warn", "Warnings", status.warnings),
       problems("plain", "Skipped", status.skipped),
     );
-    if (!status.sources.length) return null;
-    const rows = status.sources.map((one) => source(one, onChange));
+    // The "direct" source only holds what was uploaded or added one by one, and has nothing to sync.
+    const rows = status.sources.filter((one) => one.kind !== "direct").map((one) => source(one, onChange));
+    if (!rows.length) return null;
     return [h("div.section-head", {}, h("h2", {}, "Sources")), h("ul.rows.card", { "aria-label": "Sources" }, rows)];
   });
 }
@@ -53,7 +54,7 @@ function source({ name, kind, documents, allow, last_sync }, onChange) {
   const start = button("", () => sync(name, state, onChange), "Sync");
   start.ariaLabel = `Sync ${name}`;
   const words = h("span.row-words", {}, h("span.row-title", { dir: "auto" }, name), h("span.hint", {}, facts));
-  return h("li", {}, words, state, start);
+  return h("li", {}, words, state, kind !== "own" && start); // Only its own program can open a user's `Source`.
 }
 
 async function sync(name, state, onChange) {

@@ -4,7 +4,7 @@
 import * as reader from "../reader/panel.js";
 import { get } from "../shared/api.js";
 import { button, byId, h, say } from "../shared/dom.js";
-import { count, number } from "../shared/format.js";
+import { count, number, titleOf } from "../shared/format.js";
 import { icon, iconButton } from "../shared/icons.js";
 import { session } from "../shared/session.js";
 import { empty, load } from "../shared/states.js";
@@ -62,7 +62,7 @@ function row(one) {
   const name = h(
     "span.row-words",
     {},
-    h("span.row-title", { dir: "auto" }, one.title ?? one.document.split("/").at(-1)),
+    h("span.row-title", { dir: "auto" }, titleOf(one)),
     h("span.hint", { dir: "auto" }, one.document),
   );
   const remove = async () => {

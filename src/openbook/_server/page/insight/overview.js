@@ -85,7 +85,7 @@ function cost({ costs, tokens, bytes }) {
   const used = [["Embedded", tokens.embedding], ["Sent to an LLM", tokens.input], ["Written by it", tokens.output]];
   return panel(
     "Cost",
-    `In US dollars. Storage prices ${size(bytes)} at a cloud's rate.`,
+    `In US dollars. Storage is an estimate for ${size(bytes)} in a cloud.`,
     bars(spent.map(([label, value]) => ({ label, value: value ?? 0, text: dollars(value) }))),
     h("h3", {}, "Tokens"),
     bars(used.map(([label, value]) => ({ label, value, text: number(value) }))),

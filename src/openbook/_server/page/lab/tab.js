@@ -28,7 +28,7 @@ export function start() {
   restore({ method: session.me.chunking.method, size, overlap });
   control("form").addEventListener("submit", (event) => {
     event.preventDefault();
-    run();
+    run().then(() => control("result").scrollIntoView({ block: "nearest" })); // On a phone it is below the form.
   });
   control("form").addEventListener("input", ({ target }) => {
     label();
@@ -82,7 +82,7 @@ function run() {
   const settings = { method: method().value, size, overlap };
   const asked = { document, question: question.trim(), expect: expect.trim() || null };
   if (!tried.subject) fill(control("result"));
-  load(control("result"), "Cutting and ranking", async (signal) => {
+  return load(control("result"), "Cutting and ranking", async (signal) => {
     const result = await post("v1/chunk-lab", { ...asked, ...settings }, signal);
     remember(JSON.stringify(asked), { settings, chunks: result.chunks.length, answer: result.answer });
     say(verdict(result));

@@ -1,7 +1,7 @@
 // A PDF's own pages. The server draws each as a picture, so no PDF is ever opened in the browser.
 
 import { request, whole } from "../shared/api.js";
-import { h, say } from "../shared/dom.js";
+import { button, h, say } from "../shared/dom.js";
 import { iconButton } from "../shared/icons.js";
 import { load, warning } from "../shared/states.js";
 
@@ -30,8 +30,10 @@ export async function pages(shown, quote, signal) {
     load(sheet, "Drawing", (signal) => picture(shown, page, quote, signal));
   }
 
+  const zoom = button(".quiet", () => (zoom.ariaPressed = String(sheet.classList.toggle("zoomed"))), "Zoom");
+  zoom.ariaPressed = "false";
   label();
-  return [h("div.pager", {}, back, place, forward), sheet];
+  return [h("div.pager", {}, back, place, forward, zoom), sheet];
 }
 
 async function picture(shown, page, quote, signal) {
@@ -45,5 +47,6 @@ async function picture(shown, page, quote, signal) {
   await image.decode().finally(() => URL.revokeObjectURL(address));
   const span = shown.pages.find((one) => one.page === page);
   const missed = !top && quote && span && quote.start < span.end && span.start < quote.end;
-  return [missed ? warning({ message: NOT_MARKED }) : null, h("figure", {}, image, top && h("span.pin", { "--top": top }))];
+  const pin = top && h("span.pin", { "--top": top });
+  return [missed && warning({ message: NOT_MARKED }), h("figure", {}, image, pin)];
 }

@@ -2,7 +2,7 @@
 
 import { get } from "../shared/api.js";
 import { button, byId, fill, h, outsideLink } from "../shared/dom.js";
-import { moment } from "../shared/format.js";
+import { moment, titleOf } from "../shared/format.js";
 import { icon } from "../shared/icons.js";
 import { load } from "../shared/states.js";
 import { changes } from "./changes.js";
@@ -28,7 +28,8 @@ export function open(span, from = document.activeElement) {
   opener.classList.add("opened");
   byId("reader").hidden = false;
   keepFocusIn();
-  byId("reader-title").textContent = span.title ?? span.document;
+  opener.scrollIntoView({ block: "nearest" }); // The page has just become narrower, and so longer.
+  byId("reader-title").textContent = titleOf(span);
   byId("reader-place").textContent = span.document;
   byId("reader-title").focus();
   fill(byId("reader-tools"));
@@ -56,8 +57,8 @@ function read(span, version) {
     const quote = span.end !== undefined && shown.version === span.version ? span : null;
     const views = viewsOf(shown, quote);
     const hadFocus = byId("reader-tools").contains(document.activeElement);
-    byId("reader-title").textContent = shown.title ?? shown.document;
-    byId("reader-place").textContent = [shown.document, shown.metadata.date?.slice?.(0, 10)].filter(Boolean).join(" · ");
+    byId("reader-title").textContent = titleOf(shown);
+    byId("reader-place").textContent = [shown.document, shown.metadata.date].filter(Boolean).join(" · ");
     fill(
       byId("reader-tools"),
       views.length > 1 && switcher(views),

@@ -1,12 +1,13 @@
 // A document's text, with the quote marked. A long one opens around the quote and grows on request.
 
 import { button, h } from "../shared/dom.js";
-import { blocks } from "../shared/markdown.js";
+import { blocks, verbatim } from "../shared/markdown.js";
 import { indexesOf } from "../shared/offsets.js";
 import { empty } from "../shared/states.js";
 
 const STRIDE = 40_000; // About fifteen printed pages, which a phone lays out at once.
 const REACH = 4000; // How far to look for the end of a paragraph at which to stop.
+const SETTINGS = { markdown: [blocks, "div"], text: [verbatim, "div.plain-text"] };
 
 export function text(shown, quote) {
   if (!shown.text.trim()) return empty("This document has no text");
@@ -14,7 +15,8 @@ export function text(shown, quote) {
   const indexes = indexesOf(shown.text, offsets);
   const marked = offsets.map((offset) => indexes.get(offset));
   const stop = (near) => stopNear(shown.text, near);
-  const part = (from, to) => h("div", { tabindex: -1 }, blocks(shown.text, { from, to, marked }));
+  const [set, kind] = SETTINGS[shown.syntax] ?? [verbatim, "div.source-code"];
+  const part = (from, to) => h(kind, { tabindex: -1 }, set(shown.text, { from, to, marked }));
 
   const more = (label, next) =>
     button(".more", (event) => {

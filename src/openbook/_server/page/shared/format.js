@@ -1,4 +1,4 @@
-// Numbers and times for people.
+// Names, numbers and times for people.
 
 const SIZES = ["bytes", "kB", "MB", "GB", "TB"];
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -7,6 +7,7 @@ export const number = (value) => value.toLocaleString("en");
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const percent = (share) => `${Math.round(share * 100)}%`;
 export const moment = (iso) => MOMENT.format(new Date(iso));
+export const titleOf = ({ title, document }) => title || document.split("/").at(-1);
 export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export function duration(seconds) {

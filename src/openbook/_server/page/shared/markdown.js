@@ -49,6 +49,11 @@ export function startsBlock(line) {
   return line.startsWith("|") || [FENCE, HEADING, ITEM, QUOTE].some((pattern) => pattern.test(line));
 }
 
+/** Plain text or source code, in which no character is markup. */
+export function verbatim(text, { from, to, marked }) {
+  return run({ text, marked }, from, to);
+}
+
 /** One sentence, with no block around it. */
 export function phrase(text) {
   return inline({ text, marked: [0, 0] }, 0, text.length);

@@ -1,0 +1,156 @@
+"""Documents, the chunk lab and Insight."""
+
+import re
+
+from page.page_steps import ask, documents, experiment, go, open_citation, reader, upload
+from playwright.sync_api import expect
+from support import listed, write
+
+from openbook import Document
+
+DROP = """([name, text]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], name));
+    document.querySelector("main").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+
+
+def test_files_are_added_compared_and_removed_and_a_bad_one_stops_nothing(book, visit):
+    page = visit(book, "documents")
+    expect(page.get_by_text("No documents yet")).to_be_visible()
+
+    page.get_by_label("Who may read them").fill("staff, board")
+    rows = upload(page, {"broken.pdf": b"%PDF-1.4 and no more", "lunch & tea.md": b"Lunch is at noon.\n"})
+    expect(rows).to_contain_text(["Failed", "Added"])
+    expect(rows.first).to_contain_text(book.status().failed[0].message)
+    assert (listed(book.view(["board"])), listed(book.view([]))) == (["uploads/lunch & tea.md"], [])
+
+    expect(documents(page)).to_have_count(1)
+    page.evaluate(DROP, ["lunch & tea.md", "Lunch is at one.\n"])
+    expect(documents(page)).to_contain_text("version 2")
+    documents(page).get_by_role("button").first.click()
+    reader(page).get_by_role("button", name="Changes").click()
+    expect(reader(page).locator("del")).to_have_text("Removed: Lunch is at noon.")
+    expect(reader(page).locator("ins")).to_have_text("Added: Lunch is at one.")
+    reader(page).get_by_label("Version").select_option("1")
+    expect(reader(page)).to_contain_text("Not current")
+    expect(reader(page).get_by_role("region")).to_have_text("Lunch is at noon.")
+
+    page.get_by_label("Remove uploads/lunch & tea.md").click()
+    page.get_by_role("button", name="Cancel").click()
+    assert listed(book) == ["uploads/lunch & tea.md"]
+    page.get_by_label("Remove uploads/lunch & tea.md").click()
+    page.get_by_role("button", name="Remove", exact=True).click()
+    expect(page.get_by_text("No documents yet")).to_be_visible()
+    assert listed(book) == []
+
+
+def test_a_dropped_folder_keeps_its_paths_and_says_what_it_skipped(book, visit, tmp_path):
+    folder = write(tmp_path / "team", {"hr/leave.md": "Leave is 25 days.", ".secrets/notes.md": "Private."})
+    page = visit(book, "documents")
+    expect(page.get_by_text("No documents yet")).to_be_visible()
+
+    # Only the browser itself can make a drop that holds a folder.
+    devtools, drag = page.context.new_cdp_session(page), {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 220, "data": drag})
+
+    expect(documents(page)).to_contain_text("uploads/team/hr/leave.md")
+    expect(page.get_by_role("listitem").filter(has_text="team/.secrets")).to_contain_text("Skipped")
+    assert listed(book) == ["uploads/team/hr/leave.md"]
+
+
+def test_a_source_is_synced_and_its_failures_are_listed(book, visit, tmp_path):
+    book.add(write(tmp_path / "docs", {"a.md": "Alpha."}))
+    write(tmp_path / "docs", {"b.md": "Beta.", "c.pdf": b"%PDF-1.4 and no more"})
+    page = visit(book, "documents")
+
+    page.get_by_label("Sync docs").click()
+
+    expect(page.get_by_role("list", name="Sources")).to_contain_text("1 added, 1 unchanged, 1 failed")
+    expect(documents(page)).to_have_count(2)
+    expect(page.get_by_role("group").filter(has_text="Could not be read")).to_contain_text("docs/c.pdf")
+    page.get_by_label("Filter the documents").fill("B.MD")
+    expect(documents(page)).to_contain_text(["docs/b.md"])
+    expect(documents(page)).to_have_count(1)
+
+
+def test_a_book_too_large_for_one_reply_is_paged_and_filtered_by_the_server(book, visit):
+    book.add([Document(id=f"n/{n:04}", text=f"Note {n}.") for n in range(1010)], vectors=False)
+    page = visit(book, "documents")
+
+    page.get_by_label("Next", exact=True).click()
+    expect(page.get_by_text("51 to 100 of 1,010")).to_be_visible()
+    page.get_by_label("Filter the documents").fill("n/1009")
+    expect(documents(page)).to_have_count(1)
+
+
+def test_the_lab_shows_a_cut_that_splits_the_answer(book, visit):
+    answer = "Refunds take five business days from the moment that the returned parcel reaches our warehouse in Bergen"
+    text = f"🎉🎉🎉 Welcome to the shop. {answer}. Gift cards get store credit."
+    book.add([Document(id="refunds.md", text=text)])
+    page = visit(book, "lab")
+
+    cuts = experiment(page, "refunds.md", "How long do refunds take?", answer)
+    expect(page.get_by_role("heading", name="The chunk that holds the answer ranks 1 of 1.")).to_be_visible()
+    expect(cuts.locator("mark")).to_have_text(answer)
+
+    page.get_by_label("Fixed").check()
+    page.get_by_role("slider", name="Size").press("Home")
+    page.get_by_role("slider", name="Overlap").fill("4")
+    tried = page.get_by_role("table", name="Tried so far").get_by_role("row")
+    expect(tried.nth(1).get_by_role("cell")).to_contain_text(["Fixed", "16", "4", "split"])
+    expect(page.get_by_role("heading", name="A cut splits the answer.")).to_be_visible()
+    assert cuts.locator(".cut").count() > 1
+    assert cuts.locator(".shared").count() > 0
+    assert "".join(cuts.locator("mark").all_text_contents()) == answer
+    assert "".join(cuts.locator(".piece").all_text_contents()) == book.show("refunds.md").text
+    assert len(book.show("refunds.md").chunks) == 1
+
+
+def test_insight_leads_from_a_weak_question_to_its_stages_and_their_passages(book, visit):
+    book.add([Document(id="refunds.md", text="Refunds take five business days.")])
+    page = visit(book, "insight")
+    expect(page.get_by_text("No questions in this period")).to_be_visible()
+    book.feedback(book.ask("How long do refunds take?").trace, "down", "Out of date.")
+    book.ask("What is the boiling point of mercury?")
+
+    page.get_by_label("Period").select_option(label="Last 7 days")
+
+    expect(page.get_by_text("1 refused")).to_be_visible()
+    expect(page.get_by_role("region", name="Latency by stage")).to_contain_text(re.compile(r"Drafting[\d.]+ m?s"))
+    expect(page.get_by_role("region", name="Cost")).to_contain_text("Generation$0")
+    weak = page.get_by_role("region", name="Weak questions")
+    expect(weak).to_contain_text("Out of date.")
+    weak.get_by_role("link", name="How long do refunds take?").click()
+    page.get_by_role("region", name="Stages").get_by_text("Checking").click()
+    page.get_by_role("button", name="refunds.md").click()
+    expect(reader(page).locator("mark")).to_have_text("Refunds take five business days.")
+
+
+def test_every_tab_fits_a_phone_and_a_source_covers_the_page(handbook, visit):
+    page = visit(handbook, viewport={"width": 340, "height": 700}, color_scheme="dark", has_touch=True)
+    overflowing = "[...document.querySelectorAll('html, main, #thread')].some(one => one.scrollWidth > one.clientWidth)"
+
+    opened = open_citation(ask(page, "What is the hotel cap for grade B in Berlin?"))
+    expect(opened.get_by_role("cell", name="160").locator("mark")).to_be_in_viewport()
+    assert opened.bounding_box()["width"] == 340
+    assert page.evaluate("document.querySelector('main').inert")
+    opened.get_by_label("Close the document").click()
+    assert not page.evaluate(overflowing)
+    for tab, landmark in [("Documents", "Sources"), ("Chunk lab", "Nothing is cut yet"), ("Insight", "Tokens")]:
+        go(page, tab)
+        expect(page.get_by_text(landmark, exact=True)).to_be_visible()
+        assert not page.evaluate(overflowing), tab
+
+
+def test_dark_mode_follows_the_system_until_it_is_switched(handbook, visit):
+    page = visit(handbook, color_scheme="dark")
+    red = "Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])"
+    assert page.evaluate(red) < 50
+
+    page.get_by_label("Dark mode").click()
+    page.reload()
+
+    expect(page.get_by_label("Dark mode")).to_have_attribute("aria-pressed", "false")
+    assert page.evaluate(red) > 200
