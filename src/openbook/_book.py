@@ -139,7 +139,7 @@ class Book(View):
         until = stop or threading.Event()
         return Watch(self._wiring, name, every=every, vectors=vectors, stop=until, progress=progress).reports()
 
-    def remove(self, name: str, *, erase: bool = False) -> SyncReport:
+    def remove(self, name: FilePath, *, erase: bool = False) -> SyncReport:
         """Remove a source or a document. `erase` also destroys its history and every stored copy of its text."""
         from openbook._owner import erasing
 

@@ -95,4 +95,9 @@ def row_of(finished: Finished) -> TraceRow:
 
 def _stage(stage: Stage) -> dict[str, Any]:
     candidates = [(*candidate[:-1], round(candidate.score, 4)) for candidate in stage.candidates[:_CANDIDATES]]
-    return vars(stage) | {"candidates": candidates}
+    details = dict(stage.details)
+    if "prompt" in details:
+        # Earlier turns may quote documents that this question never touched, where no erasure would look.
+        system, *earlier, asked = details["prompt"]
+        details["prompt"] = [system, *({**turn, "content": "(not stored)"} for turn in earlier), asked]
+    return vars(stage) | {"candidates": candidates, "details": details}

@@ -19,6 +19,7 @@ Time: TypeAlias = str | date | datetime
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
+_ISO_START = re.compile(r"\d{1,4}-?|\d{4}-\d\d(-|-\d\d([T ].*)?)?")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -116,6 +117,8 @@ def _conditions(key: Any, test: Any) -> list[Condition]:
 
 
 def _value(key: str, value: Any) -> Value:
+    if key == "date" and not _ISO_START.fullmatch(str(value)):
+        raise _bad_filter(f"A date is written 2024, 2024-03 or 2024-03-01, not {value!r:.80}.")
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, str):

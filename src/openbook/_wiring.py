@@ -9,6 +9,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 from openbook._catalog import facts, schema
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 OWN_EMBEDDER = "own:"  # The `embedder` setting starts so when a user's program made the vectors.
+FOLDER_EMBEDDER = "folder embedder"  # A fact: the identity of the model in that folder, at the last sync.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,14 +46,14 @@ class OwnParts:
 
 @dataclass(frozen=True)
 class _AbsentEmbedder:
-    """Stands in for a user's own embedder, so that nothing replaces its vectors by accident."""
+    """Stands in for an embedder that is not at hand, so that nothing replaces its vectors by accident."""
 
     name: str
+    cause: str
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> NoReturn:
         raise OpenbookError(
-            f"This book's vectors come from your own embedder, {self.name!r}. Pass it as Book(embedder=...), "
-            "or choose another with `openbook config embedder NAME` and sync.",
+            f"{self.cause}, or choose another with `openbook config embedder NAME` and sync.",
             code="embedder_missing",
         )
 
@@ -93,7 +95,13 @@ class Wiring:
         if (own := self.own.embedder) is not None:
             return self._keep("own embedder", lambda: adopt_embedder(own))
         if spec.startswith(OWN_EMBEDDER):
-            return self._keep(spec, lambda: adopt_embedder(_AbsentEmbedder(spec.removeprefix(OWN_EMBEDDER))))
+            name = spec.removeprefix(OWN_EMBEDDER)
+            cause = f"This book's vectors come from your own embedder, {name!r}. Pass it as Book(embedder=...)"
+            return adopt_embedder(_AbsentEmbedder(name, cause))
+        if Path(spec).is_absolute() and not Path(spec).exists():
+            with self.store.reading() as db:
+                name = facts.get(db, FOLDER_EMBEDDER, {}).get(spec, spec)
+            return adopt_embedder(_AbsentEmbedder(name, f"The embedder's folder {spec} is missing. Put it back"))
         return self._keep(("embedder", spec, url), lambda: load_embedder(spec, url))
 
     def reranker(self, settings: Settings) -> Reranker | None:

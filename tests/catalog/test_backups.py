@@ -76,3 +76,15 @@ def test_a_backup_of_a_live_book_is_consistent(location, tmp_path):
             copy.restore(tmp_path / f"{number}.backup")
             assert copy.status(verify=True).failed == ()
             assert sorted(found(copy, "note")) == listed(copy)
+
+
+def test_a_forced_restore_replaces_a_damaged_book(book, tmp_path):
+    book.add([Document(id="kept", text="Otters.")], vectors=False)
+    book.backup(tmp_path / "file")
+    book.close()
+    catalog = tmp_path / "book/catalog.sqlite"
+    catalog.write_bytes(catalog.read_bytes()[:20_000])
+
+    book.restore(tmp_path / "file", force=True)
+
+    assert found(book, "otters") == ["kept"]

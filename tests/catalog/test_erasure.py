@@ -42,7 +42,7 @@ def test_after_erasure_the_text_is_in_no_file_of_the_book(location, tmp_path):
                 {"patient.md": f"---\nward: {SECRETS[2]}\n---\n# On {secret}\n\nThe patient takes {secret} daily."},
             )
             book.add(docs)
-            assert secret in book.ask("What does the patient take?").text
+            assert book.ask(f"Who takes {secret} daily?").trace
         book.feedback(book.search(SECRETS[1]).trace, "down", f"{SECRETS[1]} is private")
         vectors = embedder.embed([text for text in embedder.embedded if "patient" in text])
         needles = [secret[1:9].encode() for secret in SECRETS] + [
@@ -95,17 +95,47 @@ def test_an_interrupted_erasure_is_finished_by_the_next_writer(tmp_path, monkeyp
         assert listed(book) == ["b"]
 
 
-def test_erasure_reaches_the_history_under_earlier_names(book, tmp_path):
-    docs = write(tmp_path / "docs", {"a.md": SECRETS[0], "other.md": "Filler.", "gone.md": "Unrelated."})
-    book.add(docs, vectors=False)
-    (docs / "gone.md").unlink()
-    for old, new, text in [("a.md", "b.md", SECRETS[1]), ("b.md", "c.md", SECRETS[2])]:
-        (docs / old).rename(docs / new)
-        book.sync(vectors=False)
-        write(docs, {new: text})
-        book.sync(vectors=False)
+def test_erasure_reaches_the_same_text_under_an_earlier_name_and_no_further(any_book, location, tmp_path):
+    docs = write(tmp_path / "docs", {"plan.md": "An unrelated first draft."})
+    any_book.add(docs, vectors=False)
+    write(docs, {"plan.md": SECRETS[0]})
+    any_book.sync(vectors=False)
+    write(docs, {"plan-old.md": SECRETS[0], "plan.md": "A new plan."})
+    any_book.sync(vectors=False)
 
-    book.remove("docs/c.md", erase=True)
+    report = any_book.remove("docs/plan-old.md", erase=True)
 
-    assert holders(str(tmp_path / "book"), [secret[:8].encode() for secret in SECRETS]) == []
-    assert book.show("docs/gone.md", 1).text == "Unrelated."
+    assert holders(location, [SECRETS[0][:8].encode()]) == []
+    assert [(warning.document, warning.code) for warning in report.warnings] == [("docs/plan.md", "history_erased")]
+    assert [one.version for one in any_book.show("docs/plan.md").versions] == [1, 3]
+
+
+def test_postgresqls_statistics_keep_no_erased_text(postgres_url):
+    with Book(postgres_url) as book:
+        notes = [
+            Document(id=f"notes/{n}", title=SECRETS[0], text=f"{SECRETS[1]} {n}", metadata={"a": SECRETS[2]})
+            for n in range(300)
+        ]
+        book.add(notes, vectors=False)
+        book.remove("@direct", erase=True)
+
+    assert holders(postgres_url, [secret[:8].encode() for secret in SECRETS]) == []
+
+
+def test_a_role_that_cannot_rewrite_the_tables_is_told_that_the_erasure_is_unfinished(postgres_url):
+    import psycopg
+
+    with Book(postgres_url) as book, psycopg.connect(postgres_url, autocommit=True) as admin:
+        book.add([Document(id="a", text=SECRETS[0])], vectors=False)
+        admin.execute("CREATE ROLE clerk LOGIN IN ROLE pg_read_all_data, pg_write_all_data")
+        with Book(postgres_url.replace("postgres@", "clerk@")) as clerk, pytest.raises(OpenbookError, match="owner"):
+            clerk.remove("a", erase=True)
+        assert "erasure_unfinished" in codes(book.status().warnings)
+
+
+def test_erasure_leaves_other_peoples_folders_alone(book, tmp_path):
+    theirs = write(tmp_path / "book/indexes/vectors-faiss-2023", {"index.bin": "precious"})
+    book.add([Document(id="a", text="Otters.")], vectors=False)
+    book.remove("a", erase=True)
+
+    assert (theirs / "index.bin").exists()

@@ -77,7 +77,19 @@ def test_a_filter_that_matches_nothing_finds_nothing(cargo, where):
     assert cargo.ask("What is the cargo?", where=where).refusal
 
 
-@pytest.mark.parametrize("where", ["team=hr", {"a": {"gt": 1}}, {"a": {}}, {"a": [[1]]}, {"a": {"prefix": 1}}, {1: 1}])
+@pytest.mark.parametrize(
+    "where",
+    [
+        "team=hr",
+        {"a": {"gt": 1}},
+        {"a": {}},
+        {"a": [[1]]},
+        {"a": {"prefix": 1}},
+        {1: 1},
+        {"date": {"gte": "03/01/2024"}},
+        {"date": "2024-3-1"},
+    ],
+)
 def test_a_malformed_filter_is_refused(book, where):
     with pytest.raises(UsageError) as raised:
         book.list(where=where)

@@ -2,7 +2,7 @@ import pytest
 from support import codes, counts, found, listed, write
 from word_embedder import WordEmbedder
 
-from openbook import Book, Document, OpenbookError, UsageError
+from openbook import Book, Document, Entry, OpenbookError, UsageError
 
 
 @pytest.mark.parametrize("names", [None, "staff", [None], [""], {"staff": True}, 7])
@@ -106,3 +106,45 @@ def test_a_view_can_judge_only_its_own_traces(book):
     with pytest.raises(OpenbookError, match="no trace"):
         book.view(["staff"]).feedback(trace, "down")
     book.view(["board"]).feedback(trace, "down")
+
+
+def test_a_removed_folder_comes_back_into_its_source_and_not_as_a_public_one(book, tmp_path):
+    docs = write(tmp_path / "docs", {"hr/pay.md": "Pay.", "hr/leave.md": "Leave.", "menu.md": "Soup."})
+    book.add(docs, allow=["hr"], vectors=False)
+    book.remove("./docs/hr/")
+
+    with pytest.raises(UsageError, match="--name"):
+        book.add(docs / "hr", allow=["board"], vectors=False)
+    book.add(docs / "hr", vectors=False)
+
+    assert listed(book.view([])) == []
+    assert listed(book.view(["hr"])) == ["docs/hr/leave.md", "docs/hr/pay.md", "docs/menu.md"]
+
+
+@pytest.mark.parametrize(("before", "after"), [(None, ["hr"]), (["hr"], None)])
+def test_history_needs_both_the_old_and_the_new_permissions_of_a_source_that_came_back(book, tmp_path, before, after):
+    docs = write(tmp_path / "docs", {"pay.md": "Pay.", "menu.md": "Soup."})
+    book.add(docs, allow=before, vectors=False)
+    book.remove("docs")
+    book.add(docs, allow=after, exclude=["pay.md"], vectors=False)
+
+    assert book.view(["hr"]).show("docs/pay.md", 1).text == "Pay."
+    with pytest.raises(OpenbookError, match="no version"):
+        book.view([]).show("docs/pay.md", 1)
+
+
+def test_permissions_that_only_a_fetch_tells_are_never_forgotten(book):
+    class Late:
+        name = "late"
+
+        def list(self, state):
+            yield Entry(id="x", stamp="1", fetch=lambda: Document(id="x", text="Merger.", allow=["board"]))
+
+    book.add(Late(), vectors=False)
+    book.sync(vectors=False)
+    assert listed(book.view([])) == []
+
+    book.remove("late/x")
+    book.sync(vectors=False)
+    with pytest.raises(OpenbookError, match="no version"):
+        book.view([]).show("late/x", 1)

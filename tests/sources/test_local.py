@@ -52,7 +52,7 @@ def test_every_spelling_of_a_path_is_one_location(folder, monkeypatch):
 
 def test_clutter_books_and_source_files_are_left_out(folder):
     clutter = [".env", ".git/config", "~$plan.docx", "a.md~", "#a.md#", "a.swp", "Thumbs.db", "db.source.toml"]
-    fill(folder, "a.md", "#general.md", *clutter, "book/catalog.sqlite", "book/keywords/meta.json")
+    fill(folder, "a.md", "#general.md", *clutter, "book/catalog.sqlite", "book/indexes/meta.json")
 
     result = read(folder)
 
@@ -100,7 +100,9 @@ def test_the_short_cut_past_ignore_patterns_changes_no_verdict(patterns):
 
 
 def test_a_listing_of_named_files_follows_the_same_rules(folder):
-    fill(folder, "a/in.md", "a/other.md", "a/out.log", "book/catalog.sqlite", "book/x.md", ".hidden/x.md")
+    fill(
+        folder, "a/in.md", "a/other.md", "a/out.log", "book/catalog.sqlite", "book/locks/a", "book/x.md", ".hidden/x.md"
+    )
     fill(folder, ".gitignore", text="*.log")
     only = {"a/in.md", "a/out.log", "a/gone.md", "book/x.md", ".hidden/x.md", "a/other.md/x"}
 

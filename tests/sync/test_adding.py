@@ -299,3 +299,48 @@ def test_a_search_sees_the_old_version_or_the_new_and_never_both_or_neither(loca
 
         assert seen == sorted(seen)
         assert reader.search("rate", rerank=False).hits[0].text == "The rate is 14."
+
+
+def test_a_source_that_is_left_with_no_text_counts_as_suddenly_empty(book, docs, tmp_path):
+    single = write(tmp_path, {"single.md": "Otters."}) / "single.md"
+    book.add([docs, single], vectors=False)
+    shutil.rmtree(docs)
+    write(tmp_path, {"single.md": "", "docs/not-mounted.bin": bytes(range(256))})
+
+    assert codes(book.sync(vectors=False).failed) == ["source_empty"] * 2
+    assert book.list().total == 3
+    assert book.sync(force=True, vectors=False).removed == 3
+
+
+def test_a_file_that_never_could_be_read_can_be_removed(book, docs):
+    book.add(write(docs, {"bad.pdf": b"%PDF-1.7"}), vectors=False)
+    book.remove("docs/bad.pdf")
+
+    assert book.sync("docs/", vectors=False).failed == ()
+
+
+def test_a_bad_pattern_is_refused_before_it_is_stored(book, docs):
+    book.add(docs, vectors=False)
+    with pytest.raises(UsageError):
+        book.add(docs, exclude=["!"])
+
+    assert book.sync(vectors=False).failed == ()
+
+
+def test_a_document_with_only_a_title_is_embedded(book):
+    assert book.add([Document(id="a", title="Otters hold hands", text="")]).embedded == 1
+
+
+def test_a_book_whose_embedders_folder_is_gone_still_works_by_keywords(book, docs, tmp_path):
+    from openbook._models import hub
+
+    folder = hub.export(book.config()["embedder"], tmp_path / "models")
+    book.config("embedder", str(folder))
+    book.add(docs)
+    shutil.rmtree(folder)
+
+    assert codes(book.search("soup").warnings) == ["embedder_missing"]
+    assert book.remove("docs/hr", erase=True).removed == 1
+    assert book.status().warnings == ()
+    with pytest.raises(UsageError, match="no folder"):
+        book.sync()

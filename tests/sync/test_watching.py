@@ -2,11 +2,13 @@ import queue
 import shutil
 import threading
 import time
+from contextlib import closing
 
 import pytest
 from support import codes, found, listed, write
+from word_embedder import WordEmbedder
 
-from openbook import Document
+from openbook import Book, Document
 
 
 def eventually(check):
@@ -100,3 +102,23 @@ def test_a_source_that_cannot_notify_is_polled(book, watch):
 
     service.text = "Afterwards."
     eventually(lambda: found(book, "afterwards"))
+
+
+def test_an_edit_does_not_wait_for_a_backlog_of_embedding(tmp_path):
+    class Stuck(WordEmbedder):
+        def embed(self, texts, *, query=False):
+            released.wait()
+            return super().embed(texts)
+
+    released, docs = threading.Event(), write(tmp_path / "docs", {"a.md": "Apples."})
+    with Book(tmp_path / "book", embedder=Stuck()) as book:
+        book.add(docs, vectors=False)
+        with closing(book.watch()) as reports:
+            try:
+                next(reports)
+                write(docs, {"a.md": "Apricots."})
+                assert next(reports).updated == 1
+            finally:
+                released.set()
+            while book.status().unembedded:
+                assert next(reports).embedded

@@ -56,6 +56,9 @@ class PostgresTransaction:
             cursor.itersize = 2000
             yield from cursor.execute(_translate(sql), parameters)
 
+    def keep_out_of_statistics(self, table: str, columns: Sequence[str]) -> None:
+        self.run(f"ALTER TABLE {table} " + ", ".join(f"ALTER {column} SET STATISTICS 0" for column in columns))
+
     def has_table(self, name: str) -> bool:
         return bool(self.rows("SELECT 1 FROM pg_tables WHERE schemaname = 'openbook' AND tablename = ?", name))
 
@@ -114,13 +117,16 @@ class PostgresStore:
             connection.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
 
     @contextmanager
-    def lock(self, name: str) -> Iterator[None]:
+    def lock(self, name: str, *, wait: bool = True) -> Iterator[bool]:
         # Asking again and again holds no snapshot meanwhile, which would keep erased rows alive.
         with self._connection("SELECT 1") as connection:
             while not connection.execute("SELECT pg_try_advisory_lock(%s)", [_lock_number(name)]).fetchone()[0]:
+                if not wait:
+                    yield False
+                    return
                 time.sleep(0.05)
             try:
-                yield
+                yield True
             finally:
                 connection.execute("SELECT pg_advisory_unlock(%s)", [_lock_number(name)])
 
@@ -148,12 +154,20 @@ class PostgresStore:
                 connection.execute("RESET lock_timeout")
 
     def _rewrite(self, connection: Any, table: str, deadline: float) -> None:
+        file = "SELECT pg_relation_filenode(%s::regclass)"
+        before = connection.execute(file, [table]).fetchone()
         while True:
             try:
                 connection.execute(f"VACUUM (FULL, ANALYZE) {table}")
-                return
+                break
             except (self._psycopg.errors.LockNotAvailable, self._psycopg.errors.DeadlockDetected):
                 self._wait(deadline)
+        if connection.execute(file, [table]).fetchone() == before:  # PostgreSQL only warns when it skips a table.
+            raise OpenbookError(
+                "The text is removed, but this role may not rewrite the tables that held it. "
+                "Run `openbook sync` as their owner to destroy it.",
+                code="read_only",
+            )
 
     def _wait(self, deadline: float) -> None:
         if time.monotonic() > deadline:

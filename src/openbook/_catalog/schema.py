@@ -74,6 +74,22 @@ TABLES = (
     *("traces", "api_keys"),
 )
 
+# The columns that hold what documents and askers said.
+_HOLD_TEXT = {
+    "sources": ("address", "metadata", "state"),
+    "items": ("key",),
+    "problems": ("document", "message"),
+    "documents": ("name",),
+    "versions": ("title", "uri"),
+    "details": ("metadata",),
+    "texts": ("text",),
+    "originals": ("content",),
+    "fields": ("value", "number"),
+    "chunks": ("section", "lead"),
+    "vectors": ("vector",),
+    "traces": ("comment", "body"),
+}
+
 
 def format_of(db: Transaction) -> int:
     return int(facts.get(db, "format", 0)) if db.has_table("facts") else 0
@@ -90,6 +106,8 @@ def migrate(store: Store) -> None:
         for migration in MIGRATIONS[found:]:
             for statement in migration.format_map(db.types).split(";"):
                 db.run(statement)
+        for table, columns in _HOLD_TEXT.items():
+            db.keep_out_of_statistics(table, columns)
         if not found:
             facts.put(db, "book", new_book_id())
         facts.put(db, "format", len(MIGRATIONS))

@@ -67,6 +67,7 @@ def remember(
         )
     source = known.id if known else facts.new_ids(db, "sources")
     if not known:
+        _adopt_history(db, source, name, kind, address)
         everyone = audiences.audience_of(db, ())
         db.run(
             "INSERT INTO sources VALUES (?, ?, ?, ?, ?, '{}', '[]', '{}', NULL, NULL)",
@@ -84,6 +85,22 @@ def remember(
     if exclude is not None:
         db.run("UPDATE sources SET exclusions = ? WHERE id = ?", json.dumps(list(exclude)), source)
     return _source(db, db.rows(f"{_SELECT} AND id = ?", source)[0])
+
+
+def _adopt_history(db: Transaction, source: int, name: str, kind: str, address: str) -> None:
+    """A removed source that is added again governs its history too, on top of the permissions that it had."""
+    sql = (
+        "SELECT DISTINCT s.id, s.audience, d.audience FROM sources s JOIN documents d ON d.source = s.id "
+        "WHERE s.name = ? AND s.kind = ? AND s.address = ?"
+    )
+    for old, shared, own in db.rows(sql, name, kind, address):
+        both = audiences.audience_of(
+            db, tuple(sorted({*audiences.rules_for(db, shared), *audiences.rules_for(db, own)}))
+        )
+        db.run(
+            "UPDATE documents SET source = ?, audience = ? WHERE source = ? AND audience = ?", source, both, old, own
+        )
+        facts.tick(db)
 
 
 def state(db: Transaction, source: int) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -37,6 +37,9 @@ class SqliteTransaction:
         # A list travels as one JSON parameter, so the limit on their number is never reached.
         sql = sql.replace("IN ?", "IN (SELECT value FROM json_each(?))")
         return self._connection.execute(sql, [json.dumps(p) if isinstance(p, list) else p for p in parameters])
+
+    def keep_out_of_statistics(self, table: str, columns: Sequence[str]) -> None:
+        """SQLite samples nothing unless it is asked to."""
 
     def has_table(self, name: str) -> bool:
         return bool(self.rows("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", name))
@@ -76,15 +79,16 @@ class SqliteStore:
             connection.execute("COMMIT")
 
     @contextmanager
-    def lock(self, name: str) -> Iterator[None]:
-        from filelock import FileLock
+    def lock(self, name: str, *, wait: bool = True) -> Iterator[bool]:
+        from filelock import FileLock, Timeout
 
         self._require_writable()
-        with self._translated():
+        held = None
+        with self._translated(), suppress(Timeout):
             (self._folder / "locks").mkdir(exist_ok=True)
-            held = FileLock(self._folder / "locks" / name).acquire()
-        with held:
-            yield
+            held = FileLock(self._folder / "locks" / name).acquire(blocking=wait)
+        with held or nullcontext():
+            yield held is not None
 
     def index_folder(self, book_id: str) -> Path:
         return self._folder / "indexes"
@@ -112,7 +116,17 @@ class SqliteStore:
             return [row[0] for row in db.rows("PRAGMA integrity_check(10)") if row[0] != "ok"]
 
     def size(self) -> int:
-        return sum(path.stat().st_size for path in (self._file, Path(f"{self._file}-wal")) if path.exists())
+        return size_of(self._files())
+
+    def set_aside(self) -> None:
+        """Make room for a new catalog. The damaged one stays beside it, for whoever wants to try their luck."""
+        self.close()
+        for file in self._files():
+            with suppress(FileNotFoundError):
+                file.replace(file.with_name(f"damaged-{file.name}"))
+
+    def _files(self) -> list[Path]:
+        return [Path(f"{self._file}{ending}") for ending in ("-wal", "-shm", "")]
 
     def close(self) -> None:
         while self._idle:
@@ -181,7 +195,7 @@ class SqliteStore:
                 case sqlite3.SQLITE_FULL:
                     code, advice = "disk_full", "Free some space and run the command again; nothing stored is lost."
                 case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
-                    code, advice = "damaged", "Restore it from a backup, or add its sources to a new book."
+                    code, advice = "damaged", "Run `openbook restore FILE --force`, or add its sources to a new book."
                 case sqlite3.SQLITE_BUSY:
                     code, advice = "busy", "Another program is writing to it. Try again."
                 case _:
@@ -189,6 +203,14 @@ class SqliteStore:
             raise OpenbookError(f"Can't use the book at {self.location}: {error}. {advice}", code=code) from error
         except OSError as error:
             raise storage_error(error, self.location) from error
+
+
+def size_of(files: Iterable[Path]) -> int:
+    size = 0
+    for file in files:
+        with suppress(FileNotFoundError):  # A writer's files come and go.
+            size += file.stat().st_size
+    return size
 
 
 def storage_error(error: OSError, location: str) -> OpenbookError:

@@ -25,6 +25,9 @@ class Transaction(Protocol):
     def stream(self, sql: str, *parameters: Any) -> Iterator[Row]:
         """Like `rows`, for more than fit in memory."""
 
+    def keep_out_of_statistics(self, table: str, columns: Sequence[str]) -> None:
+        """A planner's statistics hold sample values, which would outlive an erasure."""
+
     def has_table(self, name: str) -> bool: ...
 
 
@@ -48,8 +51,8 @@ class Store(Protocol):
     def writing(self, *, patience: float | None = None) -> AbstractContextManager[Transaction]:
         """The only writer, after waiting its turn; at most `patience` seconds, if that is given."""
 
-    def lock(self, name: str) -> AbstractContextManager[object]:
-        """Queue for a job that spans many transactions. The lock dies with its process."""
+    def lock(self, name: str, *, wait: bool = True) -> AbstractContextManager[bool]:
+        """Queue for a job that spans many transactions, and say whether the lock is held. It dies with its process."""
 
     def index_folder(self, book_id: str) -> Path: ...
 

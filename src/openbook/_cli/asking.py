@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -14,7 +15,7 @@ from openbook._cli.output import DONE, FAILED, REFUSED, emit, fail, one_line, sa
 from openbook._cli.progress import progress_shown
 from openbook._errors import OpenbookError, UsageError
 from openbook._questions import checked_question
-from openbook._types import Message, Mode, Verdict
+from openbook._types import Message, Mode, SyncReport, Verdict
 
 llm_option = click.option("--llm", metavar="PROVIDER/MODEL", help="Use this LLM now, whatever the book's setting.")
 
@@ -85,10 +86,11 @@ def ask(
     asked = "" if question is None else checked_question(question)
     book = place.open(create=bool(sources), llm=llm)
     view = asker.view(book)
+    report = SyncReport()
     if sources:
         with progress_shown() as progress:
             report = book.add(sources, progress=progress)
-        if report.added or report.updated or report.removed or report.failed:
+        if report.added or report.updated or report.removed or report.failed or not report.unchanged:
             show_report(report, err=True)
     if batch is not None:
         return run_batch(
@@ -97,10 +99,12 @@ def ask(
     if prompt:
         return _show_prompt(view.prompt(asked, **_options(asker, {})), as_json=place.as_json)
     if place.as_json:
-        emit(answer := view.ask(asked, **_options(asker, {})))
+        answer = view.ask(asked, **_options(asker, {}))
+        unread = () if asker.names else report.failed + report.skipped  # These are the owner's to see.
+        emit(replace(answer, warnings=(*unread, *answer.warnings)))
     else:
         answer = show_answer(view.stream(asked, **_options(asker, {})))
-    return REFUSED if answer.refusal else DONE
+    return REFUSED if answer.refusal else FAILED if report.failed else DONE
 
 
 def _show_prompt(messages: list[Message], *, as_json: bool) -> int:

@@ -154,6 +154,7 @@ def remove(place: Place, name: str, erase: bool) -> None:
     if place.as_json:
         emit(report)
     else:
+        show_problems("warning", report.warnings)
         say(
             f"{counted(report.removed, 'document')} removed; "
             + ("every version is erased." if erase else "history is kept.")

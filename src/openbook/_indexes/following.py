@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from openbook._catalog import census, log, vectors
-from openbook._catalog.sqlite import storage_error
+from openbook._catalog.sqlite import size_of, storage_error
 from openbook._catalog.store import Store, Transaction
 from openbook._errors import OpenbookError
 from openbook._indexes.keywords import KeywordIndex, KeywordView, folder_name
@@ -95,17 +95,12 @@ class Indexes:
 
     def delete_others(self) -> None:
         """Delete the indexes of earlier settings and releases."""
-        for folder in self._root.glob("*-*"):
+        for folder in (*self._root.glob("keywords-[0-9]*.[0-9]*-*"), *self._root.glob("vectors-*-" + "[0-9a-f]" * 16)):
             if folder.name not in (self._keywords_name, self._vectors_name):
                 shutil.rmtree(folder, ignore_errors=True)
 
     def size(self) -> int:
-        return sum(
-            entry.stat().st_size
-            for folder, _, _ in os.walk(self._root)
-            for entry in os.scandir(folder)
-            if entry.is_file()
-        )
+        return size_of(Path(folder, name) for folder, _, names in os.walk(self._root) for name in names)
 
     def close(self) -> None:
         self._view = None

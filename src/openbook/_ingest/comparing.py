@@ -23,6 +23,10 @@ from openbook._scope import Rules, rules_of
 from openbook._types import Document, Entry, Gap, Problem, Progress
 
 _NOBODY: Rules = ((),)
+_SUDDENLY_EMPTY = Gap(
+    code="source_empty",
+    message="It is suddenly empty, so nothing was removed. If that is right, run `openbook sync --force`.",
+)
 _allow_mark = lru_cache(maxsize=4096)(mark)
 
 
@@ -48,7 +52,8 @@ class Comparison:
         self._only = only  # The keys of a listing that covers only part of the source.
         self._reader_stamp = lru_cache(maxsize=256)(reader_stamp)
         self._complete = only is None
-        self._listed = self._handled = 0
+        self._force = False
+        self._listed = self._handled = self._kept = 0
         self._total: int | None = None
         with store.reading() as db:
             self._known, self._last_id = KnownItems(items.known(db, row.id, only)), items.last_id(db)
@@ -57,6 +62,7 @@ class Comparison:
             self._again = {item for item, kind, _ in sources.problems(db, row.id) if retry and kind == "failed"}
 
     def run(self, open_source: Callable[[], Source], *, force: bool) -> None:
+        self._force = force
         for listed in self._listing(open_source):
             if isinstance(listed, Problem):
                 self._note(listed)
@@ -65,9 +71,8 @@ class Comparison:
                 self._compare(listed)
         self._total = self._listed
         self._intake.finish()
-        if self._complete and not self._listed and self._known.documents and not force:
-            message = "It is suddenly empty, so nothing was removed. If that is right, run `openbook sync --force`."
-            self._note(Gap(code="source_empty", message=message))
+        if self._complete and not self._kept and self._known.unseen() and self._known.documents and not self._force:
+            self._note(_SUDDENLY_EMPTY)
         self._conclude()
 
     def _listing(self, open_source: Callable[[], Source]) -> Iterator[Document | Entry | Problem]:
@@ -104,8 +109,10 @@ class Comparison:
         if name in self._removed:
             message = "You removed it, so a sync leaves it out. To bring it back, add it by this id."
             self._problems.append(("skipped", Problem(document=name, code="removed", message=message)))
-        if name in self._removed or (old and stamp and old.stamp == stamp):
-            self._unchanged(key, old, marks._replace(stamp=old.stamp if old else 0), rules)
+            if old and (old.stamp or isinstance(listed, Document) or listed.allow is not None):
+                self._unchanged(key, old, marks._replace(stamp=old.stamp), rules)  # Its history follows today's rules.
+        elif old and stamp and old.stamp == stamp:
+            self._unchanged(key, old, marks, rules)
         else:
             self._read(listed, old, ItemChange(key=key, marks=marks, rules=rules))
 
@@ -142,6 +149,10 @@ class Comparison:
                 replace(change, marks=marks, rules=rules, problems=[failure(name, _as_ours(error, "unreadable"))])
             )
             return
+        is_whole_source = not listed.id
+        if is_whole_source and old and old.documents and not self._force and _is_blank(document):
+            self._note(_SUDDENLY_EMPTY)
+            return
         reader = self._reader(document.filename or name) if document.content is not None else ""
         change.marks = change.marks._replace(content=content_mark(document, reader))
         if old and old.content == change.marks.content:
@@ -149,11 +160,12 @@ class Comparison:
         else:
             self._intake.take(change, document)
 
-    def _unchanged(self, key: str, old: KnownItem | None, marks: Marks, rules: Rules | None) -> None:
-        if old and (old.stamp, old.allow) != (marks.stamp, marks.allow):
+    def _unchanged(self, key: str, old: KnownItem, marks: Marks, rules: Rules | None) -> None:
+        if (old.stamp, old.allow) != (marks.stamp, marks.allow):
             self._intake.take(ItemChange(key=key, marks=marks, rules=rules))
             return
-        self._tally.counts["unchanged"] += old.documents if old else 0
+        self._tally.counts["unchanged"] += old.documents
+        self._kept += old.documents
         self._handled += 1
         if self._handled % 256 == 0:
             self._intake.keep_moving()
@@ -171,6 +183,7 @@ class Comparison:
         for key in repeats:
             self._repeated(self._row.document_id(key))
         self._tally.counts.update(counts)
+        self._kept += counts.total() - counts["removed"]
         self._handled += len(changes)
         self._show_progress()
         self._stored()
@@ -203,6 +216,10 @@ class Comparison:
             )
             return {}
         return state
+
+
+def _is_blank(document: Document) -> bool:
+    return not (document.content or document.text or "").strip()
 
 
 def _as_ours(error: Exception, code: str) -> OpenbookError:

@@ -21,6 +21,7 @@ from openbook._types import Progress
 _BATCH = 64  # About a second's work for a laptop.
 _VERSIONS_PER_READ = 500
 _RECOUNT_SECONDS = 5
+_QUEUE_SECONDS = 0.25
 
 
 @dataclass
@@ -44,16 +45,25 @@ class Embedding:
 
     def run(self) -> None:
         """Embed all that waits, current versions first. Two processes would only repeat each other, so they queue."""
-        if not self._count():
-            return
-        with self._store.lock("embedding"):
-            for current in (True, False):
-                for batch in self._batches(current=current):
-                    self._running.append(batch)
-                    if len(self._running) > self._workers.width:
-                        self._save_oldest()
-                while self._running and not self.stop.is_set():
-                    self._save_oldest()
+        while self._count() and not self.stop.is_set():
+            with self._store.lock("embedding", wait=False) as held:
+                if held:
+                    self._embed(current=True)
+                    self._embed(current=False)
+                    return
+            self._show_progress()
+            self.stop.wait(_QUEUE_SECONDS)
+
+    def _embed(self, *, current: bool) -> None:
+        for batch in self._batches(current=current):
+            self._running.append(batch)
+            if len(self._running) > self._workers.width:
+                self._save_oldest()
+        while self._running and not self.stop.is_set():
+            self._save_oldest()
+
+    def _show_progress(self) -> None:
+        self._tally.progress(Progress(stage="embedding", done=self._done, total=max(self._total, self._done)))
 
     def _count(self) -> int:
         with self._store.reading() as db:
@@ -116,5 +126,5 @@ class Embedding:
         self._done += batch.covered
         if time.monotonic() - self._counted > _RECOUNT_SECONDS:
             self._count()
-        self._tally.progress(Progress(stage="embedding", done=self._done, total=max(self._total, self._done)))
+        self._show_progress()
         self._stored()

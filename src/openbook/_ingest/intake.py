@@ -106,8 +106,8 @@ class Intake:
     def _cut_waiting(self) -> None:
         reads, self._uncut = self._uncut, []
         if not self._choice.settled:
-            sample = [parsed.text for read in reads for parsed in read.reading.documents if parsed.text.strip()]
-            if sample:
+            texts = (parsed.text.strip() or read.document.title for read in reads for parsed in read.reading.documents)
+            if sample := [text for text in texts if text]:
                 self._choice.cutter(sample)
         for read in reads:
             self._queue(self._finished(read))

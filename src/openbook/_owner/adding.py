@@ -1,6 +1,7 @@
 """`add` and `sync`: remember sources, and run a job over them."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +16,8 @@ from openbook._errors import OpenbookError, UsageError
 from openbook._ingest.job import Job
 from openbook._ingest.preparing import plain_metadata
 from openbook._ingest.sources import Location, locate, open_source
+from openbook._ingest.sources.ignoring import excluding
+from openbook._owner.erasing import as_id
 from openbook._protocols import Source
 from openbook._scope import Rules, rules_of, storable
 from openbook._types import Allow, Document, Metadata, Problem
@@ -52,18 +55,27 @@ def addition(
     if name is not None and len(things) != 1:
         raise UsageError("A name is for one source. Documents carry their whole id themselves.", code="bad_argument")
     found: list[tuple[Location, Source | None]] = []
-    returning = []
+    returning: list[tuple[SourceRow, str]] = []
+    remembered = _Remembered(wiring)
     for thing in things:
         if isinstance(thing, Source):
             found.append(
                 (Location(kind=OWN, address="your own program", name=_checked_name(name or thing.name)), thing)
             )
-        elif name is None and (removed := _removed_document(wiring, os.fspath(thing))):
-            returning.append(removed)
+        elif name is None and (removed := remembered.removed(os.fspath(thing))):
+            returning += removed
         else:
             place = locate(thing)
-            chosen = _checked_name(name or _name_in_book(wiring, place) or place.name)
+            chosen = _checked_name(name or remembered.name_of(place))
             found.append((Location(kind=place.kind, address=place.address, name=chosen), None))
+    if returning and (allow, metadata, exclude) != (None, None, None):
+        row, document = returning[0]
+        raise UsageError(
+            f"{document} comes back into the source {row.name}, under that source's options. "
+            "Leave out --allow, --meta and --exclude, or make it a source of its own with --name.",
+            code="bad_argument",
+        )
+    excluding(exclude or ())  # A bad pattern is refused before it is stored.
     return Addition(
         sources=found,
         documents=documents,
@@ -89,7 +101,7 @@ def add(wiring: Wiring, job: Job, asked: Addition) -> None:
 
 def to_sync(wiring: Wiring, name: str | None) -> list[SourceRow]:
     with wiring.store.reading() as db:
-        rows = [row for row in sources.every(db) if name in (None, row.name)]
+        rows = [row for row in sources.every(db) if name is None or as_id(name) == row.name]
     if name is not None and not rows:
         raise OpenbookError(f"There is no source named {name!r}. `openbook status` lists them.", code="not_found")
     return [row for row in rows if row.kind != DIRECT]
@@ -128,39 +140,43 @@ def _checked_name(name: str) -> str:
         not isinstance(name, str)
         or not 0 < len(name) <= 255
         or "/" in name
-        or name in (_DIRECT_NAME,)
+        or name == _DIRECT_NAME
         or storable(name) != name
     ):
         raise UsageError(f"A source's name has 1 to 255 characters and no slash; got {name!r:.80}.", code="bad_name")
     return name
 
 
-def _known_sources(wiring: Wiring) -> list[SourceRow]:
-    if not wiring.unopened.exists():
-        return []
-    with wiring.store.reading() as db:
-        return sources.every(db)
+class _Remembered:
+    """The book's sources and removed documents, read once for however many things are added."""
 
+    def __init__(self, wiring: Wiring) -> None:
+        self._names: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._removed: list[tuple[SourceRow, set[str]]] = []
+        if wiring.unopened.exists():
+            with wiring.store.reading() as db:
+                for row in sources.every(db):
+                    self._names[row.kind, row.address].append(row.name)
+                    if row.kind != DIRECT and (removed := sources.removals(db, row.id)):
+                        self._removed.append((row, removed))
 
-def _name_in_book(wiring: Wiring, place: Location) -> str | None:
-    """Adding a source again keeps its name, and with it its permissions."""
-    names = [row.name for row in _known_sources(wiring) if (row.kind, row.address) == (place.kind, place.address)]
-    return place.name if place.name in names else next(iter(names), None)
+    def name_of(self, place: Location) -> str:
+        """Adding a source again keeps its name, and with it its permissions."""
+        names = self._names.get((place.kind, place.address), [place.name])
+        return place.name if place.name in names else names[0]
 
-
-def _removed_document(wiring: Wiring, given: str) -> tuple[SourceRow, str] | None:
-    """The removed document that this id or path names."""
-    path = Path(os.path.normpath(Path.cwd() / given))
-    for row in _known_sources(wiring):
-        names = [given]
-        if row.kind == "path" and path.is_relative_to(row.address):
-            names.append(row.document_id(path.relative_to(row.address).as_posix()))
-        with wiring.store.reading() as db:
-            removed = sources.removals(db, row.id)
-        for name in names:
-            if name in removed and row.kind != DIRECT:
-                return row, name
-    return None
+    def removed(self, given: str) -> list[tuple[SourceRow, str]]:
+        """The removed documents that this id or path names, or holds as a folder or an archive does."""
+        path = Path(os.path.normpath(Path.cwd() / given))
+        if ("path", str(path)) in self._names:
+            return []
+        found = []
+        for row, removed in self._removed:
+            names = {as_id(given)} - {row.name}
+            if row.kind == "path" and path.is_relative_to(row.address):
+                names.add(row.document_id(path.relative_to(row.address).as_posix()))
+            found += [(row, one) for one in removed if f"{one}/".startswith(tuple(f"{name}/" for name in names))]
+        return found
 
 
 def _remember(db: Transaction, place: Location, asked: Addition) -> SourceRow:

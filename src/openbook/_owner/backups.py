@@ -36,6 +36,8 @@ def backup(wiring: Wiring, file: Path, *, overwrite: bool) -> None:
 
 def restore(wiring: Wiring, file: Path, *, overwrite: bool) -> None:
     with closing(_opened(file)) as saved:
+        if overwrite:
+            _set_aside_if_damaged(wiring)
         store = wiring.store
         wiring.recorder.flush()
         with saved.reading() as source, store.writing() as target:
@@ -53,9 +55,26 @@ def restore(wiring: Wiring, file: Path, *, overwrite: bool) -> None:
             settings = facts.settings(target)
             if settings.vectors_index == "pgvector" and not (settings.vectors_url or store.url):
                 facts.save_settings(target, {"vectors.index": "builtin"})
-    shutil.rmtree(store.index_folder(old_id), ignore_errors=True)
+    if store.url:  # There, each book id has a folder to itself.
+        shutil.rmtree(store.index_folder(old_id), ignore_errors=True)
     finish_erasure(wiring)
-    wiring.indexes(wiring.settings()).catch_up(with_vectors=False)
+    indexes = wiring.indexes(wiring.settings())
+    indexes.delete_others()
+    indexes.catch_up(with_vectors=False)
+
+
+def _set_aside_if_damaged(wiring: Wiring) -> None:
+    store = wiring.unopened
+    if not (isinstance(store, SqliteStore) and store.exists()):
+        return
+    try:
+        if not store.damage():
+            return
+    except OpenbookError as error:
+        if error.code != "damaged":
+            raise
+    wiring.close()
+    store.set_aside()
 
 
 def _opened(file: Path) -> Store:

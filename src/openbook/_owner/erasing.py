@@ -1,40 +1,59 @@
 """Remove documents, and see an erasure through to every file of the book."""
 
+import os
+
 from openbook._catalog import facts, removal
 from openbook._errors import OpenbookError
 from openbook._scope import storable
-from openbook._types import SyncReport
+from openbook._types import Problem, SyncReport
 from openbook._wiring import Wiring
 
+_ONLY_VECTORS = "vectors"  # In place of a time: all of an erasure is done, except in a vector database that was down.
 
-def remove(wiring: Wiring, name: str, *, erase: bool) -> SyncReport:
+
+def as_id(typed: str | os.PathLike[str]) -> str:
+    """A name without what a shell's completion puts around it."""
+    return storable(os.fspath(typed)).removeprefix("./").rstrip("/")
+
+
+def remove(wiring: Wiring, name: str | os.PathLike[str], *, erase: bool) -> SyncReport:
     wiring.recorder.flush()
     try:
         with wiring.store.writing() as db:
-            removed = removal.remove(db, storable(name), erase=erase)
+            exact = storable(os.fspath(name))
+            removed, also = removal.remove(db, exact if removal.is_known(db, exact) else as_id(name), erase=erase)
     finally:
         finish_erasure(wiring)
-    return SyncReport(removed=removed)
+    message = "An earlier version of it had the same text, as after a rename, and was erased too."
+    warnings = tuple(Problem(document=other, code="history_erased", message=message) for other in also)
+    return SyncReport(removed=removed, warnings=warnings)
 
 
-def finish_erasure(wiring: Wiring) -> None:
+def finish_erasure(wiring: Wiring, *, tolerate_outage: bool = False) -> None:
     """The catalog notes that an erasure has begun, so after a kill or an outage the next writer finishes it."""
-    store = wiring.store
-    with store.reading() as db:
+    with wiring.store.reading() as db:
         begun = facts.get(db, removal.UNSCRUBBED)
     if not begun:
         return
     indexes = wiring.indexes(wiring.settings())
-    indexes.delete_others()
-    indexes.catch_up(with_vectors=False)
-    store.scrub()
+    if begun != _ONLY_VECTORS:
+        indexes.delete_others()
+        indexes.catch_up(with_vectors=False)
+        wiring.store.scrub()
     try:
         indexes.catch_up(with_vectors=True)
     except OpenbookError as error:
         if error.code != "vectors_unavailable":
             raise
-        message = f"The text is erased, but its vectors are still in the vector database. {error.message}"
-        raise OpenbookError(f"{message} When it is back, run `openbook sync`.", code=error.code) from error
-    with store.writing() as db:
-        if facts.get(db, removal.UNSCRUBBED) == begun:
-            facts.put(db, removal.UNSCRUBBED, None)
+        _note(wiring, begun, _ONLY_VECTORS)
+        if not tolerate_outage:
+            message = f"The text is erased, but its vectors are still in the vector database. {error.message}"
+            raise OpenbookError(f"{message} When it is back, run `openbook sync`.", code=error.code) from error
+    else:
+        _note(wiring, begun, None)
+
+
+def _note(wiring: Wiring, begun: object, left: str | None) -> None:
+    with wiring.store.writing() as db:
+        if facts.get(db, removal.UNSCRUBBED) == begun:  # Or another erasure has begun since.
+            facts.put(db, removal.UNSCRUBBED, left)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 from openbook._catalog import facts
 from openbook._errors import UsageError
@@ -11,11 +12,12 @@ from openbook._ingest.cutter import Cutter
 from openbook._ingest.job import Job
 from openbook._ingest.tally import OnProgress
 from openbook._ingest.workers import LocalWorkers, Workers
+from openbook._models.hub import describe
 from openbook._owner.erasing import finish_erasure
 from openbook._settings import first_choices
 from openbook._text.language import detect_language
 from openbook._types import Problem
-from openbook._wiring import OWN_EMBEDDER, Wiring
+from openbook._wiring import FOLDER_EMBEDDER, OWN_EMBEDDER, Wiring
 
 _VOTE_CHARACTERS = 5000  # A longer document counts no more, so one long file can't choose for all.
 
@@ -47,6 +49,16 @@ class BookSite:
             self.settled = bool(facts.get(db, "settled"))
         settings = self._wiring.settings()
         self._cutter = Cutter(settings, self._wiring.embedder(settings))
+        if self.settled:
+            self._remember_embedder()
+
+    def _remember_embedder(self) -> None:
+        """A folder's identity comes from its files. With it on record, the book works by keywords if they go."""
+        spec = self._cutter.settings.embedder
+        if Path(spec).is_absolute():
+            describe(spec)  # Nothing can be cut without the model's own tokenizer.
+            with self.store.writing() as db:
+                facts.put(db, FOLDER_EMBEDDER, {spec: self._cutter.embedder.name})
 
     def _settle(self, sample: Sequence[str]) -> None:
         given = self._cutter.settings.language
@@ -74,7 +86,7 @@ def language_of(sample: Sequence[str]) -> str:
 
 @contextmanager
 def job(wiring: Wiring, *, vectors: bool, dask: str | None, progress: OnProgress | None) -> Iterator[Job]:
-    finish_erasure(wiring)
+    finish_erasure(wiring, tolerate_outage=True)
     site = BookSite(wiring)
     workers: Workers
     if dask and wiring.own.embedder is not None:

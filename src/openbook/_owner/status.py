@@ -1,12 +1,12 @@
 """A book's sources, size and health."""
 
 from openbook._catalog import census, copies, facts, removal, schema, sources
+from openbook._catalog.store import Transaction
 from openbook._catalog.vectors import count_waiting
 from openbook._catalog.versions import count_cut_otherwise
 from openbook._ingest.cutter import Cutter
 from openbook._scope import EVERYONE, OWNER, iso_time
 from openbook._search.copies import CopyFinder, Group
-from openbook._catalog.store import Transaction
 from openbook._types import Copies, Problem, SourceStatus, Status
 from openbook._wiring import Wiring
 

@@ -6,13 +6,16 @@ that may delete (a removal, a rename, a changed .gitignore) gets a complete list
 
 import threading
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from openbook._catalog.sources import OWN, SourceRow
 from openbook._errors import OpenbookError
+from openbook._ingest.job import Job
 from openbook._ingest.sources.ignoring import is_clutter_path
 from openbook._ingest.sources.local import LocalSource, printable
 from openbook._ingest.tally import OnProgress
@@ -24,6 +27,7 @@ _QUIET_MS = 100  # An editor's save is several events. They count as one once th
 _LONGEST_BURST_MS = 1000
 _LOOK_UP_MS = 500  # How often the watch looks for a stop, a poll that is due, or a change in the book's sources.
 _RETRY_SECONDS = 5.0
+_ONE_REPORT_SECONDS = 0.5  # Embedding that ends this soon is reported together with its edit.
 _MOST_SINGLE_FILES = 200
 
 _Root = tuple[int, Path, int]  # A source's id, its path, and the inode that is watched.
@@ -54,7 +58,9 @@ class Watch:
         self._stop, self._progress = stop, progress
         self._rows = adding.to_sync(wiring, name)
         self._next_poll = 0.0
-        self._first = True
+        self._first, self._unembedded, self._closed = True, False, False
+        self._behind = ThreadPoolExecutor(1, thread_name_prefix="openbook-watch")
+        self._embedding: Future[SyncReport] | None = None
 
     def reports(self) -> Generator[SyncReport, None, None]:
         """The first sync's report, then one whenever a sync changed something or met other problems than the last."""
@@ -75,6 +81,9 @@ class Watch:
                 known = problems if known is None or len(work.whole) == len(self._rows) else known | problems
         except _Stopped:
             return
+        finally:
+            self._closed = True
+            self._behind.shutdown()
 
     def _rounds(self) -> Iterator[_Work]:
         while not self._stop.is_set():
@@ -87,7 +96,7 @@ class Watch:
                         work.whole |= {row.id for row in self._rows}
                         self._next_poll = time.monotonic() + self._every
                         yield work
-                    elif work.whole or work.files:
+                    elif work.whole or work.files or self._embedding or self._unembedded:
                         yield work
                     if self._roots() != roots:
                         break
@@ -151,22 +160,40 @@ class Watch:
 
     def _sync(self, work: _Work) -> SyncReport:
         first, self._first = self._first, False
+
+        def read(job: Job) -> None:
+            for row in self._rows:
+                files = work.files.get(row.id, set())
+                if row.id in work.whole or len(files) > _MOST_SINGLE_FILES:
+                    if first or row.kind != OWN or row.name in self._wiring.own_sources:
+                        adding.sync_one(self._wiring, job, row, retry=first)
+                elif files:
+                    job.sync(row, partial(_only, row, files), retry=False, only=files)
+
+        report = SyncReport()
+        if work.whole or work.files:
+            report, self._unembedded = self._run(read, vectors=False), self._vectors
+        # Embedding has a thread of its own, so that an edit never waits behind hours of it.
+        if self._unembedded and self._embedding is None:
+            self._embedding, self._unembedded = self._behind.submit(self._run, lambda _: None, vectors=True), False
+            wait([self._embedding], timeout=_ONE_REPORT_SECONDS)
+        if self._embedding and self._embedding.done():
+            behind, self._embedding = self._embedding.result(), None
+            failed, warnings = report.failed + behind.failed, report.warnings + behind.warnings
+            report = replace(report, embedded=behind.embedded, failed=failed, warnings=warnings)
+        return report
+
+    def _run(self, read: Callable[[Job], None], *, vectors: bool) -> SyncReport:
         try:
-            with site.job(self._wiring, vectors=self._vectors, dask=None, progress=self._report_or_stop) as job:
-                for row in self._rows:
-                    files = work.files.get(row.id, set())
-                    if row.id in work.whole or len(files) > _MOST_SINGLE_FILES:
-                        if first or row.kind != OWN or row.name in self._wiring.own_sources:
-                            adding.sync_one(self._wiring, job, row, retry=first)
-                    elif files:
-                        job.sync(row, lambda: _only(row, files), retry=False, only=files)  # noqa: B023 (called at once)
+            with site.job(self._wiring, vectors=vectors, dask=None, progress=self._report_or_stop) as job:
+                read(job)
                 return job.finish()
         except OpenbookError as error:  # An outage of the database or the embedder must not end the watch.
             self._next_poll = min(self._next_poll, time.monotonic() + _RETRY_SECONDS)
             return SyncReport(failed=(Problem(code=error.code, message=error.message),))
 
     def _report_or_stop(self, progress: Progress) -> None:
-        if self._stop.is_set():
+        if self._stop.is_set() or self._closed:
             raise _Stopped
         if self._progress:
             self._progress(progress)

@@ -19,6 +19,7 @@ from openbook._ingest.sources.json_lines import ENDINGS, Shape, read_records, sh
 from openbook._types import Document, Entry, Gap, Problem
 
 BOOK_MARKER = "catalog.sqlite"
+BOOK_FOLDERS = ("locks", "indexes")  # With neither beside it, a file of that name is somebody else's.
 # File times move in ticks: up to 16 ms on Linux and Windows, and 2 s where they have no fraction, as on FAT.
 FINE_TICK_SECONDS = 0.02
 COARSE_TICK_SECONDS = 2.0
@@ -48,7 +49,7 @@ class LocalSource:
             return _json_lines(path, "", status) if path.lower().endswith(ENDINGS) else iter([_entry(path, "", status)])
         if not stat.S_ISDIR(status.st_mode):
             raise OpenbookError(f"{self._root} is a pipe or a device. Save its content to a file.", code="not_a_file")
-        if os.path.lexists(self._root / BOOK_MARKER):
+        if (self._root / BOOK_MARKER).exists() and any((self._root / name).exists() for name in BOOK_FOLDERS):
             raise OpenbookError(
                 f"{self._root} holds a book ({BOOK_MARKER}). Keep the documents in another folder.", code="bad_source"
             )
@@ -76,7 +77,7 @@ def _children(folder: str, prefix: str, only: Collection[str] | None) -> Mapping
         with os.scandir(folder) as scan:
             return {child.name: child for child in scan}
     names = {id.removeprefix(prefix).partition("/")[0] for id in only if id.startswith(prefix)}
-    paths = {name: Path(folder, name) for name in names | {BOOK_MARKER, ".gitignore"} if name}
+    paths = {name: Path(folder, name) for name in names | {BOOK_MARKER, *BOOK_FOLDERS, ".gitignore"} if name}
     return {name: _NamedChild(path) for name, path in paths.items() if path.is_symlink() or path.exists()}
 
 
@@ -87,7 +88,7 @@ def _walk(root: Path, exclude: Rules | None, only: Collection[str] | None) -> It
         folder, prefix, layers = waiting.pop()
         try:
             children = _children(folder, prefix, only)
-            if BOOK_MARKER in children:
+            if BOOK_MARKER in children and children.keys() & BOOK_FOLDERS:
                 continue
             if ".gitignore" in children and children[".gitignore"].is_file():
                 text = Path(folder, ".gitignore").read_text(encoding="utf-8-sig", errors="replace")
