@@ -65,7 +65,9 @@ def _source(cited: Citation) -> str:
     if cited.uri and cited.uri.lower().startswith(("http://", "https://")):
         name = f"[{name}]({quote(cited.uri, safe=':/?#@&=+,;%')})"
     heading = cited.section.partition("|")[0].strip(" >\n")
-    return ", ".join(filter(None, [name, cited.page and f"page {cited.page}", _literal(heading.replace(" > ", " › "))]))
+    return ", ".join(
+        filter(None, [name, f"page {cited.page}" if cited.page else "", _literal(heading.replace(" > ", " › "))])
+    )
 
 
 def _literal(text: str) -> str:
