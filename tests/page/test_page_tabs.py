@@ -44,6 +44,11 @@ def test_files_are_added_compared_and_removed_and_a_bad_one_stops_nothing(book, 
     expect(page.get_by_text("No documents yet")).to_be_visible()
     assert listed(book) == []
 
+    page.get_by_label("Remove uploads/broken.pdf").click()
+    page.get_by_role("button", name="Remove", exact=True).click()
+    expect(page.get_by_label("Remove uploads/broken.pdf")).to_have_count(0)
+    assert book.status().failed == ()
+
 
 def test_a_dropped_folder_keeps_its_paths_and_says_what_it_skipped(book, visit, tmp_path):
     folder = write(tmp_path / "team", {"hr/leave.md": "Leave is 25 days.", ".secrets/notes.md": "Private."})

@@ -5,6 +5,8 @@ import { button, byId, fill, h, say } from "../shared/dom.js";
 import { count, moment, number, size } from "../shared/format.js";
 import { load, warning } from "../shared/states.js";
 import { runJob, summary, summaryTag } from "./jobs.js";
+import { removeButton } from "./removal.js";
+import { FOLDER } from "./uploads.js";
 
 const MOST_PROBLEMS = 200; // Of one kind. A sync of a large drive can skip thousands of pictures.
 
@@ -19,9 +21,9 @@ export function showHealth(onChange) {
     fill(
       byId("problems"),
       status.unembedded > 0 && warning({ message }),
-      problems("bad", "Could not be read", status.failed),
-      problems("warn", "Warnings", status.warnings),
-      problems("plain", "Skipped", status.skipped),
+      problems("bad", "Could not be read", status.failed, onChange),
+      problems("warn", "Warnings", status.warnings, onChange),
+      problems("plain", "Skipped", status.skipped, onChange),
     );
     // The "direct" source only holds what was uploaded or added one by one, and has nothing to sync.
     const rows = status.sources.filter((one) => one.kind !== "direct").map((one) => source(one, onChange));
@@ -30,11 +32,13 @@ export function showHealth(onChange) {
   });
 }
 
-function problems(tone, title, all) {
+function problems(tone, title, all, onChange) {
   if (!all.length) return null;
   const rows = all.slice(0, MOST_PROBLEMS).map(({ document, code, message }) => {
     const name = document && h("span.row-title", { dir: "auto" }, document);
-    return h("li", {}, h("span.row-words", {}, name, h("span.hint", {}, message)), h("code", {}, code));
+    // A source's problem goes when its file is mended. An upload's would stay for ever.
+    const remove = document?.startsWith(FOLDER) && removeButton(document, onChange);
+    return h("li", {}, h("span.row-words", {}, name, h("span.hint", {}, message)), h("code", {}, code), remove);
   });
   const rest = all.length - rows.length;
   return h(

@@ -8,7 +8,7 @@ import { count, number, titleOf } from "../shared/format.js";
 import { icon, iconButton } from "../shared/icons.js";
 import { session } from "../shared/session.js";
 import { empty, load } from "../shared/states.js";
-import { confirmRemoval } from "./removal.js";
+import { removeButton } from "./removal.js";
 
 export const MOST_LISTED = 1000; // The server's limit for one reply.
 const PAGE = 50;
@@ -65,19 +65,13 @@ function row(one) {
     h("span.row-title", { dir: "auto" }, titleOf(one)),
     h("span.hint", { dir: "auto" }, one.document),
   );
-  const remove = async () => {
-    if (!(await confirmRemoval(one.document))) return;
-    reader.close();
-    byId("filter").focus();
-    changed();
-  };
   return h(
     "li",
     {},
     // With no version named, the newest opens, even if this list is a little old.
     button(".row-main", (event) => reader.open({ ...one, version: null }, event.currentTarget), icon("file"), name),
     one.version > 1 && h("span.tag", {}, `version ${one.version}`),
-    session.me.admin && iconButton("trash", `Remove ${one.document}`, remove),
+    session.me.admin && removeButton(one.document, changed),
   );
 }
 

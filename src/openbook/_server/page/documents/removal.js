@@ -1,10 +1,21 @@
 // Ask before a document is removed.
 
+import * as reader from "../reader/panel.js";
 import { post } from "../shared/api.js";
 import { byId, say } from "../shared/dom.js";
+import { iconButton } from "../shared/icons.js";
+
+export function removeButton(name, onChange) {
+  return iconButton("trash", `Remove ${name}`, async () => {
+    if (!(await confirmRemoval(name))) return;
+    reader.close();
+    byId("filter").focus({ preventScroll: true }); // This button is about to go.
+    onChange();
+  });
+}
 
 /** Resolves to whether it was removed. */
-export function confirmRemoval(name) {
+function confirmRemoval(name) {
   const [dialog, confirm, cancel, fault] = ["", "-confirm", "-cancel", "-fault"].map((part) => byId(`removal${part}`));
   byId("removal-name").textContent = name;
   byId("erase").checked = false;

@@ -6,7 +6,7 @@ import { session } from "../shared/session.js";
 import { droppedFiles } from "./dropped.js";
 import { runJob, summary, summaryTag } from "./jobs.js";
 
-const FOLDER = "uploads/";
+export const FOLDER = "uploads/";
 
 let queue = Promise.resolve();
 let pending = 0;

@@ -24,7 +24,7 @@ export function columns(label, points, format) {
     h(`a.${tone}`, { href, title, tabindex: -1, "--share": value / most }),
   );
   const axis = h("div.axis", {}, h("span", {}, format(most)), h("span", {}, format(most / 2)), h("span", {}, "0"));
-  return h("div.columns", { role: "img", "aria-label": label }, axis, h("div.plot", {}, drawn));
+  return h("div.columns", { role: "group", "aria-label": label }, axis, h("div.plot", {}, drawn));
 }
 
 export function legend(...entries) {
