@@ -88,7 +88,7 @@ def conditions_of(where: Where | Sequence[Where] | None) -> tuple[Condition, ...
     """Read a filter. Of a list of filters, all must hold."""
     if where is None:
         return ()
-    filters = where if isinstance(where, list | tuple) else [where]
+    filters: Sequence[Any] = where if isinstance(where, list | tuple) else [where]
     if not all(isinstance(one, Mapping) for one in filters):
         raise _bad_filter(f'A filter maps keys to values, as in {{"team": "hr"}}; got {where!r:.80}.')
     conditions = tuple(found for one in filters for key, test in one.items() for found in _conditions(key, test))

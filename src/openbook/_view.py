@@ -108,8 +108,9 @@ class View:
             if diff is None:
                 return shown
             other = reading.stored_document(db, scope, document, diff)
-        texts = (f"{one.text.rstrip()}\n".splitlines(keepends=True) for one in (other, shown))
-        return replace(shown, diff="".join(difflib.unified_diff(*texts, f"version {diff}", f"version {shown.version}")))
+        old, new = (f"{one.text.rstrip()}\n".splitlines(keepends=True) for one in (other, shown))
+        lines = difflib.unified_diff(old, new, f"version {diff}", f"version {shown.version}")
+        return replace(shown, diff="".join(lines))
 
     def feedback(self, trace: str, verdict: Literal["up", "down"], comment: str | None = None) -> None:
         """Attach a verdict to a question's trace. A view can judge only what was asked under the same names."""

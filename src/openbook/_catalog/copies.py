@@ -26,7 +26,7 @@ class Suspect(NamedTuple):
 
 def shared_bands(db: Transaction, versions: Iterable[int]) -> list[tuple[int, int]]:
     """The (version, band) pairs that another version has too, in or out of any scope. Mostly there are none."""
-    return db.rows(  # type: ignore[return-value]
+    return db.rows(
         "SELECT s.version, s.band FROM signatures s WHERE s.version IN ? "
         "AND EXISTS (SELECT 1 FROM signatures o WHERE o.band = s.band AND o.version <> s.version)",
         list(versions),

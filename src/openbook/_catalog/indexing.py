@@ -21,7 +21,9 @@ def versions_of(db: Transaction, runs: Sequence[Run]) -> list[Indexed]:
     """Those of these runs that have not been dropped since."""
     wanted = set(runs)
     sql = f"SELECT v.id, v.first_chunk, v.chunks, d.name, v.title FROM {VERSIONS} WHERE v.id IN ? ORDER BY v.id"
-    found = [(Run(*row[:3]), *row[3:]) for row in db.rows(sql, [run.version for run in runs]) if row[:3] in wanted]
+    found = [
+        (Run(*row[:3]), row[3], row[4]) for row in db.rows(sql, [run.version for run in runs]) if row[:3] in wanted
+    ]
     whole = texts.whole(db, (run.version for run, *_ in found))
     chunks = defaultdict(list)
     sql = "SELECT version, start, stop, lead FROM chunks WHERE id IN ? ORDER BY id"

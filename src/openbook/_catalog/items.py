@@ -65,7 +65,7 @@ def last_id(db: Transaction) -> int:
 
 
 def ids_of(db: Transaction, source: int, keys: list[str]) -> dict[str, int]:
-    return dict(db.rows("SELECT key, id FROM items WHERE source = ? AND key IN ?", source, keys))  # type: ignore[arg-type]
+    return dict(db.rows("SELECT key, id FROM items WHERE source = ? AND key IN ?", source, keys))
 
 
 def remove(db: Transaction, items: list[int]) -> int:

@@ -45,7 +45,7 @@ def names_in(db: Transaction, scope: Scope, versions: Iterable[int]) -> dict[int
     """The document ids of those of these versions that are in scope."""
     test = within(scope)
     sql = f"SELECT v.id, d.name FROM {VERSIONS} WHERE v.id IN ? AND {test.sql}"
-    return dict(db.rows(sql, list(versions), *test.parameters))  # type: ignore[arg-type]
+    return dict(db.rows(sql, list(versions), *test.parameters))
 
 
 def runs_in(db: Transaction, scope: Scope) -> list[Run]:

@@ -87,7 +87,7 @@ def version_of(name: str, document: Document, parsed: Parsed, cutter: Cutter) ->
         title=parsed.title,
         uri=uri,
         stated=stated,
-        modified=document.modified and _in_utc(document.modified),
+        modified=_in_utc(document.modified) if document.modified else None,
         metadata=metadata,
         pages=parsed.pages,
         pdf=parsed.pdf,

@@ -45,7 +45,7 @@ class SignIn:
     def _holder(self, secret: str) -> Caller | None:
         if secret.startswith(PREFIX):
             key = holder_of(self._wiring.store, secret)
-            return key and Caller(name=key.name, names=key.names, admin=key.admin)
+            return Caller(name=key.name, names=key.names, admin=key.admin) if key else None
         settings = self._wiring.settings()
         if not (settings.auth_issuer and settings.auth_audience and secret.count(".") == 2):
             return None

@@ -72,7 +72,7 @@ class Gate:
                     raise
                 await failed(error, admin="caller" in state and state["caller"].admin)(scope, receive, send_guarded)
             finally:
-                route = getattr(scope.get("route"), "path", scope["path"] if scope["path"] in ANY_KEY else "other")
+                route = str(getattr(scope.get("route"), "path", scope["path"] if scope["path"] in ANY_KEY else "other"))
                 self._site.telemetry.request(span, scope["method"], route, status, time.perf_counter() - started)
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:

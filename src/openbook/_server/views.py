@@ -73,7 +73,7 @@ class _ServedShelf:
 
     def search(self, query: str, **options: Any) -> SearchResult:
         stop_if_cancelled()
-        bound = {name: value for name, value in (("k", self.k), ("mode", self.mode)) if value}
+        bound: dict[str, Any] = {name: value for name, value in (("k", self.k), ("mode", self.mode)) if value}
         return self.discreet(self.shelf.search(query, **(options | bound)))
 
     def __getattr__(self, name: str) -> Any:

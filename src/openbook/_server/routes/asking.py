@@ -1,6 +1,7 @@
 """Search, ask, feedback, and who is asking."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Response
@@ -64,8 +65,8 @@ class Me:
 @router.post("/search", response_model=SearchResult)
 async def search(asked: SearchRequest, visit: Visiting) -> Response:
     """The best chunks."""
-    view, options = visit.view(), asked.options() | {"k": asked.k, "mode": asked.mode, "rerank": asked.rerank}
-    return reply(await visit.lanes.searching.run(lambda: view.search(asked.question, **options)))
+    find = partial(visit.view().search, asked.question, k=asked.k, mode=asked.mode, rerank=asked.rerank)
+    return reply(await visit.lanes.searching.run(lambda: find(**asked.options())))
 
 
 @router.post("/ask", response_model=Answer, responses=or_events("hits, each sentence, then answer or error."))
