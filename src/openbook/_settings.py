@@ -47,7 +47,7 @@ class Settings:
     chunking_size: int = 192  # More of the evidence fits a context than at 128 or 256, for the same indexing time.
     chunking_overlap: int = 32
     search_fusion: str = "scores"
-    search_candidates: int = 20
+    search_candidates: int = 20  # At most. The built-in reranker reads fewer when the first stage is sure.
     answer_context_tokens: int = 2000
     answer_instructions: str | None = None
     answer_unsupported: str = "mark"

@@ -6,7 +6,7 @@ from search.search_support import OFFICE, documents, found, searched_for, stages
     ("typed", "meant", "name"),
     [
         ("parentel leeve", "parental leave", "parental"),
-        ("When is the kantene open?", None, "canteen"),  # Two edits away, so it is left to the vectors.
+        ("When is the cantene open?", "When is the canteen open?", "canteen"),
         ("Is there a vegetarain dish?", "Is there a vegetarian dish?", "canteen"),
         ("Laptpos", "Laptops", "laptops"),
     ],
@@ -15,8 +15,8 @@ def test_a_slip_is_mended_and_the_result_says_so(office, typed, meant, name):
     result = office.search(typed)
 
     assert found(result)[0] == name
-    assert searched_for(result) == ([f'Searched for "{meant}".'] if meant else [])
-    assert stages(office, typed)["fuse"].details["query"] == (meant or typed)
+    assert searched_for(result) == [f'Searched for "{meant}".']
+    assert stages(office, typed)["fuse"].details["query"] == meant
 
 
 @pytest.mark.parametrize(
@@ -24,6 +24,7 @@ def test_a_slip_is_mended_and_the_result_says_so(office, typed, meant, name):
     [
         "May guests stay with a horse?",  # An everyday word, one edit from "house".
         "Does Parentel offer leave?",  # A name.
+        "When is the kantene open?",  # Two edits away.
         "leave parentel_days",
         "leave `parentel`",
         "leave parentel2",

@@ -7,7 +7,8 @@ other report. Its document's name and the rest of its text do say.
 from __future__ import annotations
 
 import re
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -23,60 +24,72 @@ from openbook._text.terms import terms
 
 NAMESAKES = 30  # Documents whose names are compared with the question.
 SEARCHED_APART = 3  # Of those, how many get a search of their own, in case look-alikes crowd them out.
-CLEARLY_NAMED = 0.4
-LONG_DOCUMENT = 200  # Chunks, or some fifty pages.
+CLEARLY_NAMED = 0.3
+TOPIC_NAME = 0.4  # What a name counts for that could as well be a topic.
+TIED = 0.2  # Documents whose BM25 differs by less than this share are look-alikes.
+SHORT_DOCUMENT, LONG_DOCUMENT = 20, 150  # Chunks: some five pages, and some forty.
 
 _RUN = re.compile(r"[^\W_]+")
 _PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _ENDING = re.compile(r"\.[A-Za-z]\w{0,4}$")
 
 
+@dataclass(frozen=True, kw_only=True)
+class DocumentEvidence:
+    """Keys are the ids of versions. `labels` and `named_chunks` are those of the documents that are clearly named."""
+
+    by_text: Scores = field(default_factory=dict)
+    by_name: Scores = field(default_factory=dict)
+    labels: Mapping[int, str] = field(default_factory=dict)
+    named_chunks: Ids | None = None
+
+
 class Documents:
-    """How well each document in scope fits one query. Keys are the ids of versions."""
+    """How well each document in scope fits one query."""
 
     def __init__(self, visible: Visible, index: TermsView, query: Query, *, chunks_each: float) -> None:
         self._visible, self._index, self._query = visible, index, query
-        self._length = min(1.0, chunks_each / LONG_DOCUMENT)
-        self._names: dict[int, str] = {}
+        self._length = min(1.0, (chunks_each - SHORT_DOCUMENT) / (LONG_DOCUMENT - SHORT_DOCUMENT))
 
-    def by_text(self, depth: int) -> Scores:
+    def evidence(self, depth: int) -> DocumentEvidence:
+        asked = self._name_terms()
+        namesakes = self._best([Wanted("name", term) for term in sorted(asked)], NAMESAKES)
+        names = reading.names_in(self._visible.db, self._visible.scope, namesakes)
+        by_text, by_name = self._by_text(depth), self._by_name(names, asked)
+        named = {one: 2 * fit + by_text.get(one, 0.0) for one, fit in by_name.items() if fit >= CLEARLY_NAMED}
+        apart = [names[version] for version, _ in ranked(named)[:SEARCHED_APART]]
+        return DocumentEvidence(
+            by_text=by_text,
+            by_name=by_name,
+            labels={version: " ".join(_RUN.findall(_stem(names[version]))) + "\n" for version in named},
+            named_chunks=self._chunks_of(apart) if apart else None,
+        )
+
+    def _by_text(self, depth: int) -> Scores:
         """BM25 of the whole text, from 0 to 1."""
         own, history = self._query.own_terms(), self._query.history_terms()
         found = self._best(own, depth, history)
-        return scaled(found, floor=min(found.values()) if len(found) == depth else 0.0)
+        return scaled(found, floor=min(found.values()) if len(found) == depth else 0.0, tied_within=TIED)
 
-    def by_name(self) -> Scores:
+    def _by_name(self, names: Mapping[int, str], asked: set[str]) -> Scores:
         """How plainly the question names each document, from 0 to about 1.
 
-        A short page's name is mostly its topic, and a topic in common is little evidence: such a name counts as
-        far as the question spells all of it. Among long documents the name that fits best counts in any case.
+        A short page's name is mostly its topic, and a topic in common is little evidence: such a name counts only
+        if the question spells nearly all of it. Among long documents the name that fits best counts in any case.
         """
-        asked = self._name_terms()
-        found = self._best([Wanted("name", term) for term in sorted(asked)], NAMESAKES)
-        self._names = reading.names_in(self._visible.db, self._visible.scope, found)
-        shared = {version: self._weight(asked & set(self._terms(name))) for version, name in self._names.items()}
+        shared = {version: self._weight(asked & set(self._terms(name))) for version, name in names.items()}
         fit = scaled(shared, floor=0.0) if any(shared.values()) else {}
-        return {
-            version: share * max(self._length, self._share_spelled(self._names[version], asked) ** 2 / 2)
-            for version, share in fit.items()
-        }
+        return {one: share * max(self._length, self._spelled(names[one], asked)) for one, share in fit.items()}
 
-    def chunks_of_best(self, by_name: Scores, by_text: Scores) -> Ids | None:
-        """The chunks of the few documents that are clearly named, if any is."""
-        named = {
-            version: 2 * fit + by_text.get(version, 0.0) for version, fit in by_name.items() if fit >= CLEARLY_NAMED
-        }
-        if not named:
-            return None
-        names = tuple(self._names[version] for version, _ in ranked(named)[:SEARCHED_APART])
+    def _chunks_of(self, documents: Sequence[str]) -> Ids:
         scope = self._visible.scope
-        only = replace(scope, conditions=(*scope.conditions, Condition(key="document", operator="in", values=names)))
-        runs = reading.runs_in(self._visible.db, only)
+        only = Condition(key="document", operator="in", values=tuple(documents))
+        runs = reading.runs_in(self._visible.db, replace(scope, conditions=(*scope.conditions, only)))
         return np.array(sorted(chunk for run in runs for chunk in run.ids), np.int64)
 
-    def _best(self, wanted: list[Wanted], k: int, helping: list[Wanted] | None = None) -> dict[int, float]:
+    def _best(self, wanted: list[Wanted], k: int, helping: Sequence[Wanted] = ()) -> dict[int, float]:
         def find(count: int, among: Ids | None) -> list[tuple[int, float]]:
-            return self._index.search(wanted, count, among, helping=helping or ())
+            return self._index.search(wanted, count, among, helping=helping)
 
         return dict(self._visible.best_versions(find, k, size=self._index.size))
 
@@ -85,13 +98,24 @@ class Documents:
         joined = map("".join, pairwise(_RUN.findall(self._query.text.lower())))
         return {*self._query.terms, *self._terms(" ".join(joined))}
 
-    def _share_spelled(self, document: str, asked: set[str]) -> float:
-        stem = _ENDING.sub("", document.rpartition("/")[2])
-        pieces = set(self._terms(" ".join(_PIECE.findall(stem))))
-        return self._weight(pieces & asked) / self._weight(pieces) if pieces else 0.0
+    def _spelled(self, document: str, asked: set[str]) -> float:
+        """A file name with its ending, or words with a number, as in "Cedar 2023", can't be meant as a topic."""
+        file_name = document.rpartition("/")[2]
+        if _ENDING.search(file_name) and re.search(rf"(?<![\w.-]){re.escape(file_name)}\b", self._query.text, re.I):
+            return 1.0
+        pieces = set(self._terms(" ".join(_PIECE.findall(_stem(document)))))
+        spelled = pieces & asked
+        if not spelled:
+            return 0.0
+        is_label = len({piece.isdigit() for piece in spelled}) == 2
+        return (self._weight(spelled) / self._weight(pieces)) ** 4 * (1.0 if is_label else TOPIC_NAME)
 
     def _weight(self, words: set[str]) -> float:
         return sum(self._index.rarity("name", word) for word in sorted(words))
 
     def _terms(self, text: str) -> list[str]:
         return terms(text, self._query.language)
+
+
+def _stem(document: str) -> str:
+    return _ENDING.sub("", document.rpartition("/")[2])

@@ -11,9 +11,13 @@ DAMPING = 60  # The value in Cormack, Clarke and Buettcher, SIGIR 2009.
 Scores = Mapping[int, float]
 
 
-def scaled(scores: Scores, *, floor: float) -> dict[int, float]:
-    """From 0 at `floor` to 1 at the best. This also hides BM25's raw values, which tell of hidden text."""
-    span = max(scores.values(), default=floor) - floor
+def scaled(scores: Scores, *, floor: float, tied_within: float = 0.0) -> dict[int, float]:
+    """From 0 at `floor` to 1 at the best. This also hides BM25's raw values, which tell of hidden text.
+
+    Scores that all lie within the share `tied_within` of the best are not stretched that far: it would magnify noise.
+    """
+    best = max(scores.values(), default=floor)
+    span = max(best - floor, tied_within * abs(best))
     return {key: max(0.0, score - floor) / span if span > 0 else 1.0 for key, score in scores.items()}
 
 

@@ -1,7 +1,7 @@
 """Rank the chunks in scope for one question, stage by stage.
 
 keyword and vector   each find their best hundred chunks, and the best of any document that the question names
-fuse                 adds their scores to evidence from the whole document, its name, phrases and headings
+fuse                 adds their scores to evidence from the whole document, its name and phrases
 rerank               lets a cross-encoder reorder the leaders
 """
 
@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -20,11 +21,12 @@ from openbook._indexes.keywords import KeywordView
 from openbook._models.embedders import Encoder
 from openbook._protocols import Ids, Reranker
 from openbook._search.acronyms import spelled_out
-from openbook._search.closeness import in_headings, in_phrases
-from openbook._search.documents import Documents
+from openbook._search.documents import DocumentEvidence, Documents
 from openbook._search.fusion import Scores, ranked, reciprocal_ranks, scaled, weighted_sum
 from openbook._search.lexicon import Lexicon
+from openbook._search.phrases import in_phrases
 from openbook._search.query import Query, read_query
+from openbook._search.repeats import leaders_of, thinned
 from openbook._search.reranking import is_built_in, reranked
 from openbook._search.similarity import Similarity
 from openbook._search.spelling import respelled
@@ -35,7 +37,7 @@ from openbook._types import Message, Mode, Problem
 
 DEPTH = 100  # Chunks from each index. The last of them marks the zero of its scale.
 NAMED_DEPTH = 40  # More from the documents that the question names.
-READ_CLOSELY = 30  # Leaders whose text is read for phrases.
+TIED_MEANING = 0.05  # On the practice sets, the best cosine leads the hundredth by more than this share.
 FOREIGN_MEANING = 0.1  # What is left of an English embedder's say on text in another language.
 
 # Each kind of evidence runs from 0 to 1. The weights are round numbers that did well on every practice set at once;
@@ -43,11 +45,10 @@ FOREIGN_MEANING = 0.1  # What is left of an English embedder's say on text in an
 WEIGHTS = {
     "words": 1.0,
     "meaning": 1.3,
-    "document words": 0.6,
-    "document meaning": 0.5,
+    "document words": 0.5,
+    "document meaning": 0.7,
     "name": 2.5,
-    "phrases": 0.3,
-    "headings": 0.4,
+    "phrases": 0.4,
 }
 
 
@@ -70,31 +71,29 @@ class Ranking:
         """At least k chunks, if k exist, best first."""
         depth = max(DEPTH, k, self.settings.search_candidates)
         query = read_query(self._reworded(text) if mode == "hybrid" else text, history, self._lexicon.language)
+        documents = DocumentEvidence()
         by_words: Scores = {}
         by_meaning: Scores = {}
-        by_text: Scores = {}
-        by_name: Scores = {}
-        named = None
         if mode != "vector":
             with self.trace.stage("keyword") as stage:
-                if self.settings.search_fusion == "scores":
-                    by_text, by_name, named = self._documents(query, depth)
-                by_words = self._noted(stage, self._by_words(query, depth, named, strict=mode == "keyword"))
+                documents = self._documents(query, depth)
+                by_words = self._by_words(query, depth, documents.named_chunks, strict=mode == "keyword")
+                self._noted(stage, by_words)
         if mode != "keyword":
-            by_meaning = self._may_fail(
-                "vector", lambda stage: self._by_meaning(query, depth, named, stage), needed=mode == "vector"
-            )
+            search = partial(self._by_meaning, query, depth, documents.named_chunks)
+            by_meaning = self._may_fail("vector", search, needed=mode == "vector")
         with self.trace.stage("fuse") as stage:
             stage.details["query"] = query.text
-            first = by_meaning if mode == "vector" else self._fused(query, by_words, by_meaning, by_text, by_name)
+            first = by_meaning if mode == "vector" else self._fused(query, by_words, by_meaning, documents)
             self._noted(stage, first)
-        if not reranker or len(first) < 2 or (is_built_in(reranker) and _is_other_script(query.text)):
+        if reranker is None or len(first) < 2 or (is_built_in(reranker) and _is_other_script(query.text)):
             return ranked(first)
-        most = self.settings.search_candidates
-        second = self._may_fail(
-            "rerank", lambda _: reranked(query.standalone, first, self.visible, reranker, most=most)
-        )
-        return ranked(second or first)
+
+        def second(_: Stage) -> Scores:
+            most = self.settings.search_candidates
+            return reranked(query.standalone, first, self.visible, reranker, documents.labels, most=most)
+
+        return ranked(self._may_fail("rerank", second) or first)
 
     def _reworded(self, text: str) -> str:
         reworded = text
@@ -105,11 +104,12 @@ class Ranking:
             self.warnings.append(Problem(code="searched_for", message=f'Searched for "{reworded}".'))
         return reworded
 
-    def _documents(self, query: Query, depth: int) -> tuple[Scores, Scores, Ids | None]:
+    def _documents(self, query: Query, depth: int) -> DocumentEvidence:
+        if self.settings.search_fusion == "rrf":
+            return DocumentEvidence()
         index = self.keywords.documents
-        documents = Documents(self.visible, index, query, chunks_each=self._lexicon.size / max(1, index.size))
-        by_text, by_name = documents.by_text(depth), documents.by_name()
-        return by_text, by_name, documents.chunks_of_best(by_name, by_text)
+        chunks_each = self._lexicon.size / max(1, index.size)
+        return Documents(self.visible, index, query, chunks_each=chunks_each).evidence(depth)
 
     def _by_words(self, query: Query, depth: int, named: Ids | None, *, strict: bool) -> Scores:
         own, history = query.own_terms(), query.history_terms()
@@ -139,12 +139,13 @@ class Ranking:
             found |= similarity.nearest(index, NAMED_DEPTH, size=self._lexicon.size, among=named)
         return found
 
-    def _fused(self, query: Query, by_words: Scores, by_meaning: Scores, by_text: Scores, by_name: Scores) -> Scores:
+    def _fused(self, query: Query, by_words: Scores, by_meaning: Scores, documents: DocumentEvidence) -> Scores:
         is_foreign = query.language != "en" or _is_other_script(query.text)
         trust = FOREIGN_MEANING if is_foreign and self.embedder.name.startswith(ENGLISH_EMBEDDER) else 1.0
         if self.settings.search_fusion == "rrf":
             return weighted_sum([(1.0, reciprocal_ranks(by_words)), (trust, reciprocal_ranks(by_meaning))])
-        meaning = weighted_sum([(trust, scaled(by_meaning, floor=min(by_meaning.values(), default=0.0)))])
+        floor = min(by_meaning.values(), default=0.0)
+        meaning = weighted_sum([(trust, scaled(by_meaning, floor=floor, tied_within=TIED_MEANING))])
         version_of = {chunk: self.visible.rows[chunk].version_id for chunk in (*by_words, *meaning)}
         best_meaning = {version_of[chunk]: score for chunk, score in reversed(ranked(meaning))}
 
@@ -154,15 +155,13 @@ class Ranking:
         evidence = {
             "words": by_words,
             "meaning": meaning,
-            "document words": of_chunks(by_text),
+            "document words": of_chunks(documents.by_text),
             "document meaning": of_chunks(best_meaning),
-            "name": of_chunks(by_name),
+            "name": of_chunks(documents.by_name),
         }
-        leaders = [self.visible.rows[chunk] for chunk, _ in ranked(_weighed(evidence))[:READ_CLOSELY]]
-        texts = reading.texts_of(self.visible.db, leaders)
-        evidence["phrases"] = in_phrases(query.terms, leaders, texts, self._lexicon)
-        evidence["headings"] = in_headings(query.terms, leaders, self._lexicon)
-        return _weighed(evidence)
+        leaders = leaders_of(_weighed(evidence), self._lexicon)
+        evidence["phrases"] = in_phrases(query.terms, leaders, self._lexicon)
+        return thinned(_weighed(evidence), leaders)
 
     def _may_fail(self, name: str, run: Callable[[Stage], Scores], *, needed: bool = False) -> Scores:
         """A stage that relies on a model or a service. Without it a search is worse, but still worth having."""

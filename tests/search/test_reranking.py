@@ -1,0 +1,69 @@
+import math
+
+import pytest
+from search.search_support import OFFICE, ScriptedReranker, documents, found, stages
+
+from openbook import Book
+from openbook._search.reranking import FEWEST, contenders
+from openbook._settings import MULTILINGUAL_EMBEDDER
+
+
+def office_with(reranker, folder):
+    book = Book(folder / "book", reranker=reranker)
+    book.add(documents(OFFICE))
+    return book
+
+
+def test_a_chosen_reranker_reads_every_candidate_and_has_the_last_word(tmp_path):
+    reranker = ScriptedReranker(lambda text: float("canteen" in text))
+    with office_with(reranker, tmp_path) as book:
+        book.config("search.candidates", 6)
+
+        assert found(book.search("When is the gym open?"))[:2] == ["canteen", "gym"]
+        assert found(book.search("When is the gym open?", rerank=False))[0] == "gym"
+    assert [len(texts) for _, texts in reranker.calls] == [6]
+
+
+def test_the_reranker_gets_a_question_that_makes_sense_alone(tmp_path):
+    reranker, history = ScriptedReranker(len), [{"role": "user", "content": "How long is parental leave?"}]
+    with office_with(reranker, tmp_path) as book:
+        for question in ("And for interns?", "When is the gym open?", "parentel leeve"):
+            book.search(question, history=history)
+
+    asked = [question for question, _ in reranker.calls]
+    assert asked == ["How long is parental leave? And for interns?", "When is the gym open?", "parental leave"]
+
+
+@pytest.mark.parametrize("score", [math.nan, None, "high"])
+def test_a_faulty_reranker_is_left_out_with_a_warning(tmp_path, score):
+    with office_with(ScriptedReranker(lambda text: score), tmp_path) as book:
+        result = book.search("gym")
+
+    assert found(result)[0] == "gym"
+    assert [warning.code for warning in result.warnings] == ["bad_scores"]
+
+
+def test_reranking_is_spent_where_the_first_stage_is_unsure():
+    assert contenders([4.0] + [1.0] * 19) == FEWEST
+    assert contenders([4.0] + [3.9] * 19) == 20
+
+
+def test_the_english_reranker_keeps_out_of_another_script(office):
+    assert "rerank" in stages(office, "gym")
+    assert "rerank" not in stages(office, "Когда открыт спортзал?")
+
+
+def test_a_german_book_gets_stems_and_a_multilingual_embedder_once(book):
+    german = {
+        "urlaub": "Alle Beschäftigten haben Anspruch auf dreißig Urlaubstage im Jahr, die sie frei einteilen können.",
+        "fahrrad": "Fahrräder werden im Keller abgestellt, der über die Rampe hinter dem Haus zu erreichen ist.",
+        "kantine": "In der Kantine gibt es jeden Tag eine warme Mahlzeit, und am Freitag wird Fisch serviert.",
+    }
+    book.add(documents(german))
+
+    assert found(book.search("Fahrrad", mode="keyword")) == ["fahrrad"]
+    assert found(book.search("Wo kann ich zu Mittag essen?"))[0] == "kantine"
+
+    book.add(documents(OFFICE), vectors=False)
+    settings = book.config()
+    assert (settings["language"], settings["embedder"], settings["reranker"]) == ("de", MULTILINGUAL_EMBEDDER, "none")
