@@ -176,7 +176,7 @@ class Jira(Service):
                 tickets = [self._ticket(item, wanted) for item in self.items.values()]
                 page, more = self.page_of(request, tickets, "nextPageToken")
                 return {"issues": page, "isLast": not more} | ({"nextPageToken": more["nextPageToken"]} if more else {})
-            case ["project", "OPS"]:
+            case ["project", "OPS" | "FORMER"]:
                 roles = {"Leads": f"{self.url}/rest/api/3/project/1/role/11"}
                 return {"key": "OPS", "lead": {"accountId": "lee"}, "roles": roles}
             case ["project", "OPS", "permissionscheme"]:

@@ -116,6 +116,13 @@ def test_paging_that_never_advances_is_an_error(serve, tmp_path, book, paging):
     assert "bad_response" in codes(book.add(given, vectors=False).failed)
 
 
+@pytest.mark.parametrize(("more", "gaps"), [("/items?page=2", ["pages_left"]), (None, [])])
+def test_a_first_page_does_not_pass_for_the_whole_listing(serve, api, more, gaps):
+    server = serve(lambda request: {"results": [{"id": 1, "text": "One."}], "next": more})
+    result = api(server, items="results")
+    assert ([*result.entries], codes(result.gaps)) == (["1"], gaps)
+
+
 def test_an_error_inside_a_200_is_not_an_empty_listing(serve, api):
     assert code_of(lambda: api(serve(lambda request: {"ok": False}), items="items")) == "bad_response"
 

@@ -144,10 +144,11 @@ def test_any_store_that_fsspec_opens_will_do(tmp_path):
     assert read(f"memory://{tmp_path.name}").documents["hr/a.md"].content == b"A."
 
 
-def test_a_hit_in_code_links_to_its_lines_and_one_in_markdown_to_its_file(repository, tmp_path, book):
+def test_a_hit_links_to_its_lines_unless_reading_has_moved_them(repository, tmp_path, book):
     (repository.path / "src").mkdir()
     (repository.path / "src/pay.py").write_text("\n\ndef refund():\n    return 9\n")
     (repository.path / "src/notes.md").write_text("---\ntitle: Notes\n---\nInvoices are monthly.")
+    (repository.path / "src/gym.md").write_text("\n\nThe gym\nopens early.\n")
     repository.put("outside", "Invoices and refund.")
     link = "https://git.example.org/app/blob/{commit}/{path}"
     book.add(source_file(tmp_path, {"kind": "git", "url": "files", "folder": "src", "link": link}), vectors=False)
@@ -155,6 +156,14 @@ def test_a_hit_in_code_links_to_its_lines_and_one_in_markdown_to_its_file(reposi
     start = f"https://git.example.org/app/blob/{repository.git('rev-parse', 'HEAD')}/src"
     assert [(hit.document, hit.uri) for hit in found(book, "refund")] == [("team/pay.py", f"{start}/pay.py#L3-L4")]
     assert [hit.uri for hit in found(book, "invoices")] == [f"{start}/notes.md"]
+    assert [hit.uri for hit in found(book, "gym")] == [f"{start}/gym.md?plain=1#L3-L4"]
+
+
+def test_a_bare_repository_gives_its_files_and_not_those_of_git(repository, tmp_path):
+    repository.put("a", "Text.")
+    repository.git("clone", "--quiet", "--bare", ".", bare := tmp_path / "our notes.git")
+
+    assert [*read(bare).documents] == [*read(bare.as_uri()).documents] == ["a.txt"]
 
 
 def test_only_the_named_branch_is_read_and_links_are_not_followed(repository, tmp_path):

@@ -128,6 +128,11 @@ def test_unchanged_pages_cost_no_bodies_and_still_lead_to_a_new_one(site):
         Response(status=0),
         LOGIN_PAGE,
         "<title>Sign in - Acme</title><a href='/sso'>Continue with your account</a>",
+        "<title>Acme | Log in</title><p>Use your company account.</p>",
+        "<title>Acme</title><h1>Service Temporarily Unavailable</h1>",
+        "We are down for maintenance.",
+        "",
+        redirect("/docs/down"),
         redirect("/docs/gate"),
         redirect("/docs/maintenance"),
         redirect("/sso", 301),
@@ -136,7 +141,7 @@ def test_unchanged_pages_cost_no_bodies_and_still_lead_to_a_new_one(site):
 )
 def test_a_page_that_fails_keeps_its_text_and_the_pages_below_it(site, book, fault):
     pages = {"/docs/": links("hub"), "/docs/hub": "Hub text." + links("leaf"), "/docs/leaf": "Leaf text."}
-    server = site(pages | {"/docs/gate": LOGIN_PAGE, "/docs/maintenance": "Back soon."})
+    server = site(pages | {"/docs/gate": LOGIN_PAGE, "/docs/maintenance": "Back soon.", "/docs/down": "Back soon."})
     book.add(f"{server.url}/docs/", vectors=False)
     answer = server.answer
     server.answer = lambda request: fault if request.path == "/docs/hub" else answer(request)
@@ -145,6 +150,48 @@ def test_a_page_that_fails_keeps_its_text_and_the_pages_below_it(site, book, fau
 
     assert [problem.document for problem in report.failed] == ["docs/hub"]
     assert (report.added, report.updated, report.removed) == (0, 0, 0)
+
+
+@pytest.mark.parametrize("redirects", [False, True])
+def test_one_page_shown_at_every_address_is_an_outage_in_any_language(site, book, redirects):
+    server = site({"/d/": "Start." + links("a", "b"), "/d/a": "Erste Seite.", "/d/b": "Zweite Seite."})
+    book.add(f"{server.url}/d/", vectors=False)
+    notice = "<h1>Wartungsarbeiten</h1>" + links("/d/", "a")
+    server.answer = lambda request: redirect("/d/weg") if redirects and request.path != "/d/weg" else notice
+    server.answer = lambda request, page=server.answer: None if request.path == "/robots.txt" else page(request)
+
+    report = book.sync(vectors=False)
+
+    assert (codes(report.failed), report.added, report.updated, report.removed) == (["error_page"], 0, 0, 0)
+
+
+def test_a_page_that_was_always_about_errors_can_be_edited_and_a_file_is_not_replaced_by_a_page(site):
+    pages, state = {"/": links("503", "a.pdf"), "/503": "<h1>503 errors</h1>Wait.", "/a.pdf": b"%PDF-1.4"}, {}
+    server = site(pages)
+    read(server.url, state)
+    pages |= {
+        "/": "500 euros is the cap." + pages["/"],
+        "/503": "<h1>503 errors</h1>Call us.",
+        "/a.pdf": "<p>Bitte anmelden</p>",
+    }
+
+    result = read(server.url, state)
+
+    assert (sorted(result.documents), result.failures["a.pdf"].code) == (["503", "index.html"], "error_page")
+
+
+def test_a_key_that_the_site_repeats_in_redirects_and_links_reaches_no_book(serve, tmp_path, monkeypatch):
+    def answer(request):
+        pages = {"/d": redirect(f"/d/?{key}", 301), "/d/": links(f"a?{key}&amp;v=2"), "/d/a": "A."}
+        return pages.get(request.path) if request.query.get("token") == "open/sesame" else None
+
+    key, state, server = "token=open%2Fsesame", {}, serve(answer)
+    monkeypatch.setenv("ADDRESS", f"{server.url}/d?{key}")
+
+    result = read(source_file(tmp_path, {"kind": "web", "url_env": "ADDRESS"}), state)
+
+    assert sorted(result.documents) == ["a?v=2", "index.html"]
+    assert "sesame" not in str([state, *((one.uri, one.content) for one in result.documents.values())])
 
 
 def test_a_page_is_removed_when_the_site_says_so_and_not_when_a_link_goes(site):

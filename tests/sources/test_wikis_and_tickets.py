@@ -109,6 +109,11 @@ def test_a_ticket_has_its_comments_but_a_restricted_one_has_its_own_readers(jira
     assert not found(staff, "alpha")
 
 
+def test_a_renamed_project_keeps_its_tickets(jira, tmp_path):
+    ticket = jira.put("pay", "Text.")
+    assert [*read(source_file(tmp_path, jira.settings() | {"projects": ["FORMER"]})).entries] == [f"OPS-{ticket['id']}"]
+
+
 def test_a_ticket_needs_its_project_and_its_security_level(jira, tmp_path):
     jira.browsers += [{"type": kind} for kind in ("reporter", "assignee", "projectLead", "applicationRole")]
     ticket = jira.put("pay", "Text.", readers=["ann", "bob", "cy"])

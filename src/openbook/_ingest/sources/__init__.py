@@ -54,6 +54,9 @@ def locate(given: str | os.PathLike[str]) -> Location:
         name = path.name[: -len(SOURCE_FILE_ENDING)] or "source"
         kind = ConfiguredSource(Options.from_file(path), name=name, exclude=()).kind
         return Location(kind=kind, address=str(path), name=name)
+    if path.name.endswith(".git") and os.path.isdir(path / "objects"):  # noqa: PTH112
+        # As a folder, it would give git's own files, and its `config` may hold a token.
+        return Location(kind="git", address=path.as_uri(), name=path.name.removesuffix(".git") or path.parent.name)
     return Location(kind="path", address=str(path), name=path.name or "root")
 
 

@@ -11,6 +11,12 @@ from openbook._ingest.sources.options import Options
 from openbook._ingest.sources.records import FIELDS, record_items
 from openbook._types import Gap
 
+# Where the common frameworks say that more pages follow.
+_NEXT_KEYS = ("next", "next_page", "next_cursor", "nextCursor", "nextPageToken", "@odata.nextLink", "has_more")
+_NEXT_PATHS = [
+    part + key for part in ("", "links.", "_links.", "meta.", "paging.", "pagination.") for key in _NEXT_KEYS
+]
+
 
 class JsonApi:
     def __init__(self, options: Options) -> None:
@@ -36,10 +42,12 @@ class JsonApi:
         self._parameter = options.text("parameter", self._paging)
 
     def list(self, state: dict[str, Any]) -> Iterator[Item]:
-        numbers = count(1)
+        numbers, page = count(1), None
         for page in self._pages():
             for item in self._records(page):
                 yield from self._record_items(item, f"Item {next(numbers)} of the API")
+        if self._paging == "link" and not self._next:
+            yield from _unfollowed(page)
 
     def _pages(self) -> Iterator[Any]:
         if self._paging == "link":
@@ -89,6 +97,14 @@ class JsonApi:
             record["text"] = "\n\n".join(str(text) for text in texts if text is not None)
         modified = moment(_at(item, self._modified)) if self._modified else None
         yield from record_items(record, place=place, modified=modified)
+
+
+def _unfollowed(last_page: Any) -> Iterator[Gap]:
+    """A listing that stops at its first page would pass for the whole, and delete what has moved to the second."""
+    found = ((path, _at(last_page, path)) for path in _NEXT_PATHS if isinstance(last_page, dict))
+    if path := next((path for path, value in found if value and not isinstance(value, list)), None):
+        message = f"The answer's `{path}` says that more pages follow, and they were not read. Set `paging` and `next`."
+        yield Gap(code="pages_left", message=message)
 
 
 def _at(value: Any, path: str) -> Any:

@@ -5,6 +5,7 @@ kept, so erased text lives on nowhere. A token reaches git through its environme
 """
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -29,6 +30,8 @@ from openbook._types import Document, Entry, Problem
 COMMAND_SECONDS = 1800  # A large repository over a slow line.
 _NOT_FILES = {"120000": "a link", "160000": "a submodule; add it as a source of its own"}
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+# Reading Markdown takes out front matter and comments. With zero bytes it is UTF-16, where this can't see them.
+_LOSES_LINES = re.compile(rb"\A(\xef\xbb\xbf)?\s*(---|\+\+\+)|<!--|\x00")
 # The rest of GIT_*, such as GIT_DIR in a hook or GIT_TRACE, would redirect git or log the token.
 _KEPT_VARIABLES = ("GIT_SSH", "GIT_SSL", "GIT_EXEC_PATH", "GIT_PROXY")
 
@@ -104,10 +107,7 @@ class Repository:
         if content.startswith(_LFS_POINTER):
             raise OpenbookError("It is kept in Git LFS. Add a checkout as a folder to read it.", code="unsupported")
         path = quote(f"{self._folder}/{id}".lstrip("/"))
-        # A search fills in the numbers after a closing #L. They are right only if the text is stored as it is.
-        uri = self._link.replace("{commit}", commit).replace("{path}", path) + (
-            "#L" if _is_verbatim(id, content) else ""
-        )
+        uri = _to_lines(self._link.replace("{commit}", commit).replace("{path}", path), File(id, content))
         return Document(id=id, content=content, filename=id.rpartition("/")[2], uri=uri, modified=modified)
 
     def _download(self, commit: str) -> None:
@@ -158,7 +158,13 @@ class Repository:
         return environment
 
 
-def _is_verbatim(name: str, content: bytes) -> bool:
+def _to_lines(link: str, file: File) -> str:
+    """A search fills in the numbers after a closing #L. They are right only if the text keeps all of its lines."""
     with suppress(OpenbookError, ValueError):  # The reader will say what is wrong with it.
-        return reader_for(File(name, content)) in ("text.read_code", "text.read_plain")
-    return False
+        reader = reader_for(file)
+        if reader in ("text.read_code", "text.read_plain"):
+            return f"{link}#L"
+        if reader == "markdown.read" and not _LOSES_LINES.search(file.content):
+            is_rendered = link.startswith("http") and "?" not in link
+            return f"{link}?plain=1#L" if is_rendered else f"{link}#L"
+    return link

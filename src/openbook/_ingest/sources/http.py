@@ -6,6 +6,7 @@ leads it away. Only a download may leave, without them, because file services ke
 
 import json
 import logging
+import re
 import time
 import weakref
 from base64 import b64encode
@@ -16,6 +17,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache, cached_property
 from typing import Any
+from urllib.parse import quote, quote_plus
 
 import httpx
 
@@ -249,7 +251,8 @@ class Http:
         finally:
             response.close()
         next_link = response.links.get("next", {}).get("url")
-        return Reply(url, response.status_code, response.headers, bytes(content), next_link)
+        reply = Reply(url, response.status_code, response.headers, bytes(content), next_link)
+        return _without_echoes(reply, self._secret_parameters) if self._secret_parameters else reply
 
     @cached_property
     def _client(self) -> httpx.Client:
@@ -257,6 +260,22 @@ class Http:
         client = httpx.Client(timeout=TIMEOUT_SECONDS, verify=_tls_context(), headers={"User-Agent": USER_AGENT})
         weakref.finalize(self, client.close)
         return client
+
+
+def _without_echoes(reply: Reply, secrets: Mapping[str, str]) -> Reply:
+    """Servers repeat an address's key in redirects and links, which become ids, citations and text."""
+    pairs = (
+        re.escape(f"{quote(name)}={spelled}")
+        for name, value in secrets.items()
+        for spelled in (value, quote(value, safe=""), quote_plus(value))
+    )
+    echo = rf"(?:(?<=[?&;])|(?<=\\u0026))(?:{'|'.join(pairs)})(?![\w%-])"
+    headers = reply.headers.copy()
+    if "location" in headers:
+        headers["location"] = re.sub(echo, "", headers["location"])
+    is_text = re.search(r"^text/|[/+](json|xml)\b", headers.get("content-type", ""))
+    content = re.sub(echo.encode(), b"", reply.content) if is_text else reply.content
+    return Reply(reply.url, reply.status, headers, content, reply.next_link and re.sub(echo, "", reply.next_link))
 
 
 def authorization_from(options: Options, address: Address) -> str | None:

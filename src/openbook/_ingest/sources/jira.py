@@ -42,8 +42,9 @@ class Jira:
             self._http.get("/rest/api/3/myself")
         known, seen = state.get("tickets", {}), dict[str, Any]()
         for key in self._projects:
-            permissions = jira_permissions.ProjectPermissions(self._http, self._http.get(f"/rest/api/3/project/{key}"))
-            for ticket in self._search(key):
+            project = self._http.get(f"/rest/api/3/project/{key}")
+            permissions = jira_permissions.ProjectPermissions(self._http, project)
+            for ticket in self._search(project["key"]):  # A renamed project still answers to its old key.
                 id, fields = ticket["key"], ticket["fields"]
                 comments = cache(partial(self._comments, id))
                 seen[id] = known.get(id)

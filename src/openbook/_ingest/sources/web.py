@@ -36,6 +36,7 @@ REQUESTS_PER_SECOND = 10  # One at a time, so a slow server gets fewer.
 MAX_PAGES = 10_000
 MAX_DEPTH = 100  # In links from the start. Only an endless calendar or pager goes deeper.
 REPEATS = 4  # A path with one segment this often comes from a relative link that never ends.
+WITNESSES = 3  # Pages that must all look like the start. One alone may be a deleted page that now leads there.
 HELD_BYTES = 2 * MIB  # Hundreds of entries wait at once, so a larger body is let go, and fetched again if needed.
 _ASSET = re.compile(r"\.(png|jpe?g|gif|svg|webp|ico|css|js|woff2?|ttf|mp[34]|mov|webm|exe|dmg|iso|zip|t?gz|whl)$", re.I)
 _DETOUR = re.compile(r"log[-_]?[io]n|sign[-_]?[io]n|\b(sso|saml2?|o?auth2?|authorize|maintenance|error)\b", re.I)
@@ -136,9 +137,10 @@ class _Crawl:
         try:
             reply = self._get(url, self._known)
             page, entry = self._read(reply)
+            self._refuse_stand_in(url, reply.url, page)
             self.pages[str(reply.url)] = page
             if reply.url != url:  # Should this address fail one day, the page that it leads to must stay.
-                page = {"id": entry.id, "links": page["links"]}
+                page = {"id": entry.id, "links": page["links"], "is_notice": page.get("is_notice")}
         except OpenbookError as error:
             if url == self._start and not self._has_sitemap:
                 raise OpenbookError(error.message, "source_missing" if error.code == _GONE else error.code) from None
@@ -156,6 +158,31 @@ class _Crawl:
         if entry.id not in self._ids:  # A folder and its index.html are one page.
             self._ids.add(entry.id)
             yield entry
+
+    def _refuse_stand_in(self, asked: URL, reached: URL, page: dict[str, Any]) -> None:
+        """Some sites send their error page with status 200. It must not replace what was read before."""
+        before = [self._known[address] for address in map(str, (asked, reached)) if address in self._known]
+        became_notice = page.get("is_notice") and not all(old.get("is_notice") for old in before)
+        if became_notice or (before and asked == self._start and self._is_shown_everywhere(page)):
+            raise OpenbookError(
+                f"{shown(asked)} now shows what seems to be an error or login page, so its last text is kept. "
+                "Sync again later. If that is its real text, remove the source and add it again.",
+                code="error_page",
+            )
+
+    def _is_shown_everywhere(self, start: dict[str, Any]) -> bool:
+        """In any language, an outage is a new start page that leads nowhere new, and that other addresses show too."""
+        id = self._known.get(str(self._start), {}).get("id", self._id(self._start))
+        stamps = {URL(address): page["stamp"] for address, page in self._known.items() if "stamp" in page}
+        before = {stamp for url, stamp in stamps.items() if self._id(url) == id}
+        linked = {link for page in self._known.values() for link in page["links"]}
+        if start["stamp"] in before or not {*start["links"]} <= linked | self._known.keys():
+            return False
+        others = [url for url, stamp in stamps.items() if stamp not in before][:WITNESSES]
+        try:
+            return bool(others) and all(_stamp(self._get(url, self._known)) == start["stamp"] for url in others)
+        except OpenbookError:
+            return False
 
     def _get(self, url: URL, known: dict[str, Any]) -> Reply:
         """Follow redirects one at a time, so that each step is held to the bounds and to robots.txt."""
@@ -192,8 +219,9 @@ class _Crawl:
         if reply.status == 304:
             page = self._known[str(reply.url)]
         else:
-            stamp = hashlib.blake2b(reply.content, digest_size=16).hexdigest()
-            page = {"stamp": stamp, "links": self._links(reply), "validators": _validators(reply)}
+            stamp, outline = _stamp(reply), _outline(reply)
+            page = {"stamp": stamp, "links": self._links(reply, outline), "validators": _validators(reply)}
+            page |= {"is_notice": True} if outline.is_notice else {}
             if len(reply.content) <= HELD_BYTES:
                 return page, in_hand(_document(id, reply), stamp)
         return page, Entry(id=id, stamp=page["stamp"], fetch=partial(self._fetch, id, reply.url))
@@ -206,8 +234,7 @@ class _Crawl:
         _outline(reply)
         return _document(id, reply)
 
-    def _links(self, reply: Reply) -> list[str]:
-        outline = _outline(reply)
+    def _links(self, reply: Reply, outline: Outline) -> list[str]:
         base = resolve(reply.url, outline.base) or reply.url
         urls = filter(None, (resolve(base, link) for link in dict.fromkeys(outline.links)))
         urls_inside = [url for url in urls if self._area(url) and not _ASSET.search(url.path)]
@@ -226,6 +253,10 @@ def _outline(reply: Reply) -> Outline:
         message = f"{shown(reply.url)} shows a login page. Name a valid token in a NAME.source.toml file."
         raise OpenbookError(message, code="login_page")
     return outline
+
+
+def _stamp(reply: Reply) -> str:
+    return hashlib.blake2b(reply.content, digest_size=16).hexdigest()
 
 
 def _validators(reply: Reply) -> dict[str, str]:

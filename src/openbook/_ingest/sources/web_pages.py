@@ -1,4 +1,4 @@
-"""What a crawler needs to know of one response: where it links to, and whether it is a login page."""
+"""What a crawler needs to know of one response: where it links to, and whether it is a login or error page."""
 
 import codecs
 import mimetypes
@@ -19,24 +19,50 @@ SITEMAP_BYTES = 50 * MIB  # The limit that sitemaps.org sets.
 LOGIN_FORM_CHARACTERS = 1000
 LOGIN_NOTICE_CHARACTERS = 300
 _LOGIN_TITLE = re.compile(r"\s*(please |single )?(log|sign)[ -]?(in|on)\b", re.I)
+_TROUBLE = re.compile(
+    r"^(error|http) [45]\d\d\b|^[45]\d\d\W*$|"
+    r"^([45]\d\d\W+)?(errors?|(site )?maintenance|forbidden|unauthori[sz]ed|not found)\W*$|"
+    r"\b((service|site|server|temporarily|currently) (is )?unavailable|(down for|under|undergoing) maintenance|"
+    r"maintenance mode|server error|bad gateway|gateway time-?out|too many requests|something went wrong|"
+    r"be right back|back (soon|shortly)|page not found|access denied|just a moment|session (has )?expired|"
+    r"(log-? ?in|sign-? ?in|authentication) required|please (log|sign) ?in)\b|(^|[-|:] )(log|sign)[ -]?in\W*$",
+    re.I,
+)
+_OPENING_CHARACTERS = 100  # These stand for the heading of a page that has none.
 _LINKS = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
 _ENDINGS = {"text/html": ".html", "application/xhtml+xml": ".html", "text/markdown": ".md", "application/pdf": ".pdf"}
 
 
 class Outline(HTMLParser):
-    """The links of an HTML page, and the signs of a login page. Anything else has neither."""
+    """The links of an HTML page, and the signs of a login or error page. Anything else has neither."""
 
     def __init__(self, reply: Reply) -> None:
         super().__init__()
         self.links: list[str] = []
         self.base = ""
         self._title = ""
+        self._heading = ""
+        self._opening = ""
         self._inside = ""
         self._characters = 0
         self._has_password = False
-        if filename_of(reply).endswith((".html", ".htm")):
+        self._reply = reply
+        self._is_html = filename_of(reply).endswith((".html", ".htm"))
+        if self._is_html:
             with suppress(AssertionError):  # How HTMLParser refuses a broken marked section.
                 self.feed(content_of(reply).decode(errors="replace"))
+                self.close()
+
+    @property
+    def is_notice(self) -> bool:
+        """Whether it looks like what a site shows in place of a page. A real page can look so too."""
+        if not self._reply.content.strip():
+            return True
+        if not self._is_html or self._characters >= LOGIN_FORM_CHARACTERS:
+            return False
+        headings = [*filter(None, map(str.strip, (self._title, self._heading)))] or [self._opening.strip()]
+        is_for_a_file = self._reply.url.path.lower().endswith((".pdf", ".docx", ".xlsx", ".pptx"))
+        return is_for_a_file or any(map(_TROUBLE.search, headings))
 
     @property
     def is_login(self) -> bool:
@@ -64,6 +90,9 @@ class Outline(HTMLParser):
             self._title += data
         elif self._inside not in ("script", "style"):
             self._characters += len(data.strip())
+            self._opening = f"{self._opening} {data.strip()}".strip()[:_OPENING_CHARACTERS]
+            if self._inside == "h1":
+                self._heading = self._heading or data
 
 
 def filename_of(reply: Reply) -> str:
