@@ -4,8 +4,8 @@ import builtins
 import difflib
 import threading
 import time
-from collections.abc import AsyncIterator, Generator, Sequence
-from contextlib import closing
+from collections.abc import AsyncIterator, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -17,7 +17,7 @@ from openbook._recorder import Finished
 from openbook._scope import Scope, Time, conditions_of, moment_of, storable
 from openbook._settings import Settings
 from openbook._trace import Trace
-from openbook._types import Answer, Listing, Message, Mode, SearchResult, Sentence, StoredDocument, Where
+from openbook._types import Answer, Listing, Message, Mode, Problem, SearchResult, Sentence, StoredDocument, Where
 from openbook._wiring import Wiring
 
 if TYPE_CHECKING:
@@ -58,7 +58,8 @@ class View:
             raise UsageError(f"mode is hybrid, keyword or vector, not {mode!r:.40}.", code="bad_argument")
         settings = self._wiring.settings()
         searcher = self._wiring.searcher(settings, scope)
-        result = searcher.search(trace.question, k=k, mode=mode, rerank=rerank, history=turns, trace=trace)
+        with self._failure_recorded(SearchResult(hits=()), trace, scope, settings):
+            result = searcher.search(trace.question, k=k, mode=mode, rerank=rerank, history=turns, trace=trace)
         return self._recorded(result, trace, scope, settings)
 
     def ask(self, question: str, *, where: Filter = None, at: Time | None = None, history: History = None) -> Answer:
@@ -169,12 +170,22 @@ class View:
     ) -> Generator[Event, None, None]:
         shelf = self._shelf(settings, scope)
         events: Any = self._wiring.answerer(settings).stream(trace.question, shelf=shelf, history=history, trace=trace)
-        with closing(events):
+        with closing(events), self._failure_recorded(Answer(text=""), trace, scope, settings):
             for event in events:
                 if isinstance(event, Answer):
                     yield self._recorded(event, trace, scope, settings)
                 else:
                     yield replace(event, trace=trace.id) if isinstance(event, SearchResult) else event
+
+    @contextmanager
+    def _failure_recorded(self, blank: Result, trace: Trace, scope: Scope, settings: Settings) -> Iterator[None]:
+        try:
+            yield
+        except OpenbookError as error:
+            # Not the message: a service's own words may quote the prompt, where no erasure would look.
+            failure = Problem(code=error.code, message=f"The question ended in the error {error.code}.")
+            self._recorded(replace(blank, warnings=(failure,)), trace, scope, settings)
+            raise
 
     def _recorded(self, result: Result, trace: Trace, scope: Scope, settings: Settings) -> Result:
         if settings.traces_keep:

@@ -3,9 +3,9 @@ import math
 import random
 
 import pytest
-from evaluate.measured import library
+from evaluate.measured import Saying, library
 
-from openbook import Book, UsageError
+from openbook import Book, OpenbookError, UsageError
 from openbook._evaluate.chance import changes, interval
 
 
@@ -49,6 +49,22 @@ def test_the_command_fails_when_documents_vanish_but_not_for_one_question(book, 
     assert ran.status == 1
     assert golden[0]["question"] in ran.out.partition("Questions lost")[2]
     assert baseline.read_text() == saved
+
+
+def test_a_run_with_a_failed_question_does_not_replace_its_baseline(stocked, embedder, tmp_path):
+    def reply(prompt):
+        if golden[0]["question"] in prompt:
+            raise OpenbookError("It is down.", code="llm_unavailable")
+        return "No answer."
+
+    (book, golden), baseline = stocked, tmp_path / "main.json"
+    book.eval(golden[:2], generation=False, save=baseline)
+    saved = baseline.read_text()
+
+    with Book(tmp_path / "quick", embedder=embedder, llm=Saying(reply)) as broken:
+        run = broken.eval(golden[:2], baseline=baseline, save=baseline)
+
+    assert (len(run.failed), baseline.read_text()) == (1, saved)
 
 
 def test_a_baseline_of_other_questions_is_refused(stocked):

@@ -91,6 +91,20 @@ def test_a_question_does_not_wait_for_a_writer_and_its_trace_is_kept(stocked):
     assert book.trace(results[0].trace).question == "rope"
 
 
+def test_a_question_that_ends_in_an_error_leaves_a_trace_but_is_no_gap_in_the_documents(stocked, embedder, tmp_path):
+    def down(prompt):
+        raise OpenbookError("It is down.", code="llm_unavailable")
+
+    with Book(tmp_path / "quick", embedder=embedder, llm=Saying(down)) as book:
+        with pytest.raises(OpenbookError):
+            book.ask(stocked[1][0]["question"])
+        trace, report = book.trace(), book.report()
+
+    assert [warning.code for warning in trace.warnings] == ["llm_unavailable"]
+    assert trace.stages[0].candidates
+    assert (report.counts["asks"], report.counts["unsure"], report.topics) == (1, 0, ())
+
+
 def test_a_fault_in_tracing_fails_nothing(stocked, monkeypatch):
     book, _ = stocked
 

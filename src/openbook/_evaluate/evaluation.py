@@ -64,9 +64,10 @@ def evaluate(
     if saved is not None:
         comparison, doubts = baselines.compare(saved, [one.scored for one in outcomes], generation=generation)
         warnings += doubts
-    if comparison and comparison.dropped and exports.is_same_file(save, baseline):
+    if comparison and (comparison.dropped or failed) and exports.is_same_file(save, baseline):
         save = None
-        warnings.append(Problem(code="baseline_kept", message="This run is worse, so it did not replace its baseline."))
+        message = f"This run is {'worse' if comparison.dropped else 'incomplete'}, so it did not replace its baseline."
+        warnings.append(Problem(code="baseline_kept", message=message))
     evaluation = Evaluation(
         **_means(outcomes, [*metrics.GENERATION, *(metrics.JUDGED if grader else ())] if generation else []),
         failures=_failures(outcomes),

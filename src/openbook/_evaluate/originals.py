@@ -24,6 +24,7 @@ from openbook._wiring import Wiring
 
 _SECONDS = 10
 _BYTES = 20_000_000  # Of one file, packed or not.
+_NOT_OF_READING = ("removed", "own_source", "permissions_unknown", "bad_names", "bad_name")
 _TAG = re.compile(r"<[/\w][^<>]{0,2000}>")
 
 
@@ -41,7 +42,7 @@ def explained(wiring: Wiring, absence: Absence, item: Evidence, question: str) -
         return absence
     language = wiring.settings().language or "en"
     asked = set(terms(f"{question} {item.quote}", language))
-    unread = [problem for problem in problems if problem.document and problem.code not in ("removed", "own_source")]
+    unread = [problem for problem in problems if problem.document and problem.code not in _NOT_OF_READING]
     for problem in unread:
         stem = (problem.document or "").rpartition("/")[2].rsplit(".", 1)[0]
         if asked & set(terms(re.sub(r"[-_]", " ", stem), language)):

@@ -18,9 +18,14 @@ Span = tuple[int, int]
 MOST_WORDS = 0.8  # Of a long quote or answer. It forgives a running header or a broken word, but not a paraphrase.
 SHORT_WORDS = 5  # Up to here, every word counts.
 _OCCURRENCES = 200
+_ENDING = r"[^\W\d]{1,3}"
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese: a character each.
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f])+")
+_FIGURE = re.compile(
+    r"(?<!\d)(?<!\d[.,])(?P<whole>[1-9]\d{0,2}(?:[.,\u00a0\u202f]\d{3}(?!\d))+|\d+)(?:[.,](?P<part>\d+))?(?![.,]?\d)"
+)
+_POINT = "\u02bc"  # A letter, so that it holds the halves of 2.5 together as a word.
 _UNSEEN = re.compile(r"\]\([^\s()]{0,2000}\)|</?(?:a|b|i|u|br|em|strong|sub|sup)\b[^<>]{0,300}>")
 
 
@@ -30,7 +35,7 @@ def words(text: str) -> list[str]:
 
 def holds(text: str, answer: str) -> bool:
     """A short answer must stand whole. Of a long one, most words must, and every figure."""
-    said, wanted = words(text), words(answer)
+    said, wanted = (words(_FIGURE.sub(_as_one_word, one)) for one in (text, answer))
     if not wanted:
         return answer in text
     if len(wanted) <= SHORT_WORDS:
@@ -50,18 +55,21 @@ class Searchable:
         self._text = text
         self._folded = _folded(text)
 
-    def exactly(self, quote: Sequence[str]) -> list[Span]:
+    def exactly(self, quote: Sequence[str], *, ending: str = "") -> list[Span]:
+        """`ending` is a pattern for what the last word may go on with."""
         if not all(word in self._folded for word in quote):
             return []
-        found = re.finditer(re.escape(f" {' '.join(quote)}") + "(?= )", self._joined)
+        found = re.finditer(re.escape(f" {' '.join(quote)}") + f"{ending}(?= )", self._joined)
         firsts = [
             bisect_left(self._places, match.start()) for match, _ in zip(found, range(_OCCURRENCES), strict=False)
         ]
         return [(self._spans[first][0], self._spans[first + len(quote) - 1][1]) for first in firsts]
 
     def nearly(self, quote: Sequence[str]) -> list[Span]:
+        if len(quote) <= SHORT_WORDS:  # It may stop short of a word's ending, as "business day" does.
+            return self.exactly(quote, ending=_ENDING) if len(quote[-1]) > 2 and quote[-1].isalpha() else []
         longest = sorted(set(quote), key=lambda word: (-len(word), word))[:6]
-        if len(quote) <= SHORT_WORDS or 3 * sum(word in self._folded for word in longest) < 2 * len(longest):
+        if 3 * sum(word in self._folded for word in longest) < 2 * len(longest):
             return []
         # Each run of three words votes for where the quote would begin.
         runs = {tuple(quote[at : at + 3]): at for at in range(len(quote) - 2)}
@@ -97,9 +105,16 @@ class Searchable:
         return list(accumulate((len(word) + 1 for word in self._words), initial=0))
 
 
+def _as_one_word(figure: re.Match[str]) -> str:
+    """So 5 is not found in 2.5, nor 25 in 25,000, while 1,200.00 is 1200."""
+    whole, part = re.sub(r"\D", "", figure["whole"]), figure["part"] or ""
+    return f"{whole}{_POINT}{part}" if part.strip("0") else whole
+
+
 def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _enough(wanted: Sequence[str], found: Sequence[str]) -> bool:
-    return len(found) >= MOST_WORDS * len(wanted) and {word for word in wanted if word.isdigit()} <= set(found)
+    figures = {word for word in wanted if word.replace(_POINT, "").isdigit()}
+    return len(found) >= MOST_WORDS * len(wanted) and figures <= set(found)

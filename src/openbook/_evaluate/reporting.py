@@ -140,7 +140,8 @@ class _Ledger:
 
 
 def _is_unsure(body: Mapping[str, Any]) -> bool:
-    return body["kind"] == "ask" and not body["refusal"] and bool(body["confidence"] < UNSURE)
+    """A search has no answer, and nor has a question that ended in an error."""
+    return bool(body["answer"]) and not body["refusal"] and bool(body["confidence"] < UNSURE)
 
 
 def _start_of(since: Time | None) -> int:
