@@ -3,12 +3,18 @@
 import asyncio
 import os
 import sys
+from contextlib import closing
+from datetime import UTC, datetime
 
 import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from server_support import BOARD, PUBLIC, REFUNDS, STAFF, bearer, ids
+
+from openbook import Document
+from openbook._server.agents import tools
+from openbook._server.lanes import Lanes
 
 
 async def result(client, tool, **arguments):
@@ -28,9 +34,9 @@ def test_new_and_old_clients_work_within_their_keys_view_over_http(team, mode):
             httpx2.AsyncClient(headers=bearer(team.keys["staff"]), timeout=60) as http,
             Client(streamable_http_client(f"{team.url}/mcp", http_client=http), mode=mode) as client,
         ):
-            tools = (await client.list_tools()).tools
-            assert {tool.name for tool in tools} == {"search", "ask", "read_document", "list_documents"}
-            assert all(tool.annotations.read_only_hint for tool in tools)
+            listed = (await client.list_tools()).tools
+            assert {tool.name for tool in listed} == {"search", "ask", "read_document", "list_documents"}
+            assert all(tool.annotations.read_only_hint for tool in listed)
             assert ids((await result(client, "search", query="bonus merger"))["hits"]) == [STAFF, PUBLIC]
             assert (await result(client, "ask", question="How long do refunds take?"))["text"] == f"{REFUNDS} [1]"
             assert "not_found" in await result(client, "read_document", document=BOARD)
@@ -63,3 +69,18 @@ def test_an_agent_cannot_widen_the_scope_that_it_was_given(team):
             assert "not_found" in await result(client, "read_document", document=PUBLIC)
 
     asyncio.run(run())
+
+
+def test_an_agent_cannot_read_past_its_time_by_naming_a_version(small_book):
+    book = small_book([Document(id="plan", text="The plan is to stay.")])
+    then = datetime.now(UTC).isoformat()
+    book.add([Document(id="plan", text="The plan is to move."), Document(id="later", text="It is new.")])
+
+    async def run(lanes):
+        async with Client(tools(lambda _: book.view([]), lanes, at=then)) as client:
+            assert "stay" in (await result(client, "read_document", document="plan", version=1))["text"]
+            assert "not_found" in await result(client, "read_document", document="plan", version=2)
+            assert "not_found" in await result(client, "read_document", document="later", version=1)
+
+    with closing(Lanes()) as lanes:
+        asyncio.run(run(lanes))

@@ -82,9 +82,9 @@ def listing(db: Transaction, scope: Scope, limit: int | None, offset: int) -> Li
 def version_id(db: Transaction, scope: Scope, document: str, version: int | None) -> int:
     """A hidden document and a missing one give the same error."""
     test = within(scope) if version is None else filtered(scope)
-    sql = f"SELECT v.id, v.number FROM {VERSIONS} WHERE d.name = ? AND {test.sql}"
-    for found, number in db.rows(sql, storable(document), *test.parameters):
-        if version in (None, number):
+    sql = f"SELECT v.id, v.number, v.since FROM {VERSIONS} WHERE d.name = ? AND {test.sql}"
+    for found, number, since in db.rows(sql, storable(document), *test.parameters):
+        if version in (None, number) and (scope.at is None or since <= scope.at):
             return int(found)
     what = f"document {document!r}" if version is None else f"version {version} of {document!r}"
     raise OpenbookError(f"There is no {what}. `openbook list` shows the documents.", code="not_found")
