@@ -52,9 +52,8 @@ def _nodes(result: SearchResult) -> list[NodeWithScore]:
 
 def _node(hit: Hit) -> TextNode:
     metadata = flat_metadata(hit)
-    del metadata[
-        "score"
-    ]  # Metadata counts in a node's hash, by which LlamaIndex merges the results of several queries.
+    # Metadata counts in a node's hash, by which LlamaIndex merges the results of several queries.
+    del metadata["score"]
     unsaid = [key for key, value in metadata.items() if key not in _FOR_THE_LLM or not value]
     return TextNode(
         id_=hit_id(hit),

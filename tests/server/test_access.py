@@ -6,6 +6,8 @@ from server_support import BOARD, PUBLIC, STAFF, SayingLLM, bearer, calling, cli
 from support import write
 
 from openbook import Book, OpenbookError, UsageError
+from openbook._catalog import facts
+from openbook._owner.keys import GUARDED
 from openbook._server.running import Server
 
 ANYONE = {"/healthz"}
@@ -157,3 +159,19 @@ def test_a_fault_is_logged_and_not_sent(small_book, caplog):
     assert refusal(failed) == (500, "internal")
     assert "/srv/secret" in caplog.text
     assert "/srv/secret" not in failed.text
+
+
+def test_a_closed_server_stays_closed_when_its_book_is_made_anew(book):
+    book.key.add("bot")
+    with calling(book) as http:
+        with book._wiring.store.writing() as db:
+            facts.put(db, GUARDED, None)
+        assert refusal(http.get("/v1/status")) == (401, "unauthorized")
+
+
+def test_a_cause_that_is_kept_from_a_key_is_in_the_log(small_book, caplog):
+    book = small_book(llm=SayingLLM(UsageError("Install it in /srv/venv.", code="missing_extra")))
+    with calling(book) as http:
+        failed = http.post("/v1/ask", json={"question": "Refunds take?"}, headers=bearer(book.key.add("bot").key))
+    assert "log" in failed.json()["error"]["message"]
+    assert "/srv/venv" in caplog.text

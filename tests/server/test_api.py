@@ -179,3 +179,15 @@ def test_metrics_count_requests_and_stages_and_hold_nothing_that_was_asked(small
         assert metric(http, 'openbook_questions_total{outcome="answered"}') == 1
         assert metric(http, 'openbook_stage_seconds_count{stage="draft"}') == 1
         assert "refunds" not in http.get("/metrics", headers=bearer("x")).text
+
+
+def test_a_form_is_refused_rather_than_stored_with_its_wrapping(small_book):
+    with calling(small_book()) as http:
+        sent = http.post("/v1/upload?id=a.md", files={"file": ("a.md", b"Parking is free.")})
+        assert refusal(sent) == (422, "bad_request")
+        assert http.get("/v1/document?id=a.md").status_code == 404
+
+
+def test_health_answers_head(book):
+    with calling(book) as http:
+        assert http.head("/healthz").status_code == 200

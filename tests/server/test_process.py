@@ -7,11 +7,12 @@ import socket
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
-from server_support import client
+from server_support import DOCUMENTS, client, refusal
 
 
 @pytest.fixture
@@ -57,6 +58,28 @@ def test_it_serves_on_loopback_exports_a_span_for_each_stage_and_stops_cleanly(t
     assert {stage.parent_span_id for stage in stages} == {spans["openbook.ask"].span_id}
     assert spans["openbook.ask"].trace_id == spans["POST /v1/ask"].trace_id
     assert "bonus" not in str(collector.spans)
+
+
+def test_a_signal_ends_the_process_even_while_an_llm_never_replies(book):
+    book.add(DOCUMENTS, vectors=False)
+    book.config("reranker", "none")
+    hasty = "from openbook._server import running; running._GRACE_SECONDS = 0.1; from openbook._cli import main; main()"
+    command = [sys.executable, "-c", hasty, "serve", "--port", "0", "--book", book._wiring.store.location, "--json"]
+    with socket.create_server(("127.0.0.1", 0)) as silent, ThreadPoolExecutor(1) as caller:
+        silent.settimeout(60)
+        book.config("llm.base_url", f"http://127.0.0.1:{silent.getsockname()[1]}/v1")
+        book.config("llm", "openai/silent")
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                with client(json.loads(process.stdout.readline())["url"]) as http:
+                    asked = caller.submit(http.post, "/v1/ask", json={"question": "How long do refunds take?"})
+                    with silent.accept()[0]:
+                        process.send_signal(signal.SIGTERM)
+                        _, err = process.communicate(timeout=30)
+                    assert refusal(asked.result()) == (503, "stopping")
+            finally:
+                process.kill()
+    assert (process.returncode, "Traceback" in err) == (0, False)
 
 
 def test_what_stops_the_start_is_named(team, cli, tmp_path):

@@ -97,6 +97,16 @@ def test_a_tokens_claims_become_its_view(http, provider):
     assert provider.asked.count("/keys") == 1
 
 
+def test_an_address_that_a_user_picks_never_makes_them_another(http, provider):
+    def names(**claims):
+        return set(http.get("/v1/me", headers=provider.token(**claims)).json()["names"]) - {"everyone"}
+
+    assert "user:kate@example.com" not in names(email="\N{KELVIN SIGN}ate@example.com", email_verified=True)
+    assert names(email="18", email_verified=True) == {"user:17"}
+    assert names(sub="kate@example.com", email="Kate@example.com", email_verified=False) == set()
+    assert names(sub="kate@example.com") == {"user:kate@example.com"}
+
+
 def test_a_token_that_is_wrong_in_any_way_is_refused(http, provider):
     wrong = {
         "no token": {},

@@ -2,7 +2,6 @@
 
 import logging
 import signal
-import threading
 from contextlib import closing, suppress
 
 import click
@@ -33,13 +32,14 @@ def serve(place: Place, host: str, port: int, allow_host: tuple[str, ...], watch
 
     _log_to_stderr()
     server = Server(place.open(), host, port, allow_host)
-    emit({"url": server.url}) if place.as_json else say(f"Serving on {server.url}")
-    if not server.guarded:
-        say("This book has no key yet, so everyone on this machine is an admin. See `openbook key`.", err=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the book is closed, and its last traces kept.
-    threading.Thread(target=server.load_models, daemon=True).start()
     with suppress(KeyboardInterrupt):
+        emit({"url": server.url}) if place.as_json else say(f"Serving on {server.url}")
+        if not server.guarded:
+            say("This book has no key yet, so everyone on this machine is an admin. See `openbook key`.", err=True)
+        server.warm_up()
         server.run(on_sync=_show_sync if watch else None)
+    server.exit_if_busy()
 
 
 @click.command()

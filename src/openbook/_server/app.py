@@ -19,6 +19,7 @@ from openbook import _limits
 from openbook._book import Book
 from openbook._errors import OpenbookError
 from openbook._server import agents
+from openbook._server.callers import SignIn
 from openbook._server.gate import PAGE_FILES, Gate
 from openbook._server.hosts import Hosts
 from openbook._server.lanes import Lanes
@@ -85,10 +86,11 @@ def create_app(book: Book, hosts: Hosts) -> FastAPI:
     for router in (asking.router, documents.router, chat.router, admin.router, _operating):
         app.include_router(router, dependencies=[bearer])
     app.router.routes.append(Route("/mcp", mcp, methods=["POST"]))
-    app.add_middleware(Gate, site=site, hosts=hosts)
+    app.add_middleware(Gate, site=site, hosts=hosts, sign_in=SignIn(book))
     return app
 
 
+@_public.head("/healthz", include_in_schema=False)  # As uptime monitors ask.
 @_public.get("/healthz")
 async def health(request: Request) -> dict[str, str]:
     """Whether the server is up and can read its book."""

@@ -24,13 +24,17 @@ class SignIn:
     def __init__(self, book: Book) -> None:
         self._wiring = book._wiring
         self._provider: Provider | None = None
+        # Remembered, so that a book that is deleted and made anew does not open a server that was closed.
+        self._was_guarded = is_guarded(self._wiring.store)
 
     def caller(self, authorization: str, *, local: bool, forwarded: str | None) -> Caller:
         """`forwarded` is the token in which Open WebUI names its user."""
         scheme, _, secret = authorization.strip().partition(" ")
         caller = self._holder(secret.strip()) if scheme.lower() == "bearer" else None
+        if caller or self._was_guarded or is_guarded(self._wiring.store):
+            self._was_guarded = True
         if caller is None:
-            if is_guarded(self._wiring.store):
+            if self._was_guarded:
                 message = "Send a valid key or token as `Authorization: Bearer KEY`. `openbook key add` makes a key."
                 raise OpenbookError(message, code="unauthorized")
             if not local:

@@ -42,9 +42,8 @@ _HUNG_UP = 499  # The status by which nginx counts them. It is never sent.
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, *, site: Site, hosts: Hosts) -> None:
-        self._app, self._site, self._hosts = app, site, hosts
-        self._sign_in = SignIn(site.book)
+    def __init__(self, app: ASGIApp, *, site: Site, hosts: Hosts, sign_in: SignIn) -> None:
+        self._app, self._site, self._hosts, self._sign_in = app, site, hosts, sign_in
         self._in_flight: Counter[Caller] = Counter()
         self._arriving = 0
         self._large = 0
@@ -67,6 +66,10 @@ class Gate:
         with self._site.telemetry.span(Headers(scope=scope)) as span:
             try:
                 await self._admit(scope, receive, send_guarded)
+            except asyncio.CancelledError:  # The server is stopping, and this request has outlasted its grace.
+                if status == _HUNG_UP:
+                    stopping = OpenbookError("The server is stopping. Try again shortly.", code="stopping")
+                    await failed(stopping, admin=False)(scope, receive, send_guarded)
             except Exception as error:
                 if status != _HUNG_UP:
                     raise

@@ -25,6 +25,7 @@ _END = object()
 class Lane:
     def __init__(self, name: str, threads: int) -> None:
         self._threads = ThreadPoolExecutor(threads, thread_name_prefix=f"openbook-{name}")
+        self.unfinished: set[Future[Any]] = set()
 
     async def run(self, work: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self._submit(work))
@@ -64,7 +65,10 @@ class Lane:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
     def _submit(self, work: Callable[[], T]) -> Future[T]:
-        return self._threads.submit(copy_context().run, work)
+        running = self._threads.submit(copy_context().run, work)
+        self.unfinished.add(running)
+        running.add_done_callback(self.unfinished.discard)
+        return running
 
 
 async def _next(items: asyncio.Queue[Any]) -> Any:
@@ -86,6 +90,9 @@ class Lanes:
         self.trying = Lane("lab", 1)
         self.changing = Lane("change", 2)  # An upload need not wait for the end of a long sync.
         self.measuring = Lane("measure", 2)
+
+    def busy(self) -> bool:
+        return any(lane.unfinished for lane in vars(self).values())
 
     def close(self) -> None:
         for lane in vars(self).values():

@@ -30,7 +30,7 @@ _STATUS = {
     "too_large": 413,
     **dict.fromkeys(("bad_request", "page_unreadable"), 422),
     "too_many_requests": 429,
-    **dict.fromkeys(("overloaded", "sign_in_unavailable"), 503),
+    **dict.fromkeys(("overloaded", "sign_in_unavailable", "stopping"), 503),
 }
 _CONFLICTS = ("read_only", "id_in_use", "name_in_use")
 _PASSING = ("busy", "_unavailable", "_rate_limited", "_timeout")  # Endings of codes for which a later try may work.
@@ -54,7 +54,7 @@ def failure(error: Exception, *, admin: bool) -> tuple[int, Failure]:
         logger.error("A request met a fault in openbook.", exc_info=error)
         return 500, Failure(Cause("internal", "This is a fault in openbook. The server's log shows where."))
     status = _status(error)
-    if error.code not in _STATUS and status >= 500:
+    if error.code not in _STATUS and (status >= 500 or not admin):
         logger.error("%s: %r", error.code, error.message)
     if admin or error.code in _STATUS:
         return status, Failure(Cause(error.code, error.message))

@@ -1,10 +1,12 @@
 """Start a server: check that it is safe to, take the port, and keep the book ready and fresh while it runs."""
 
 import logging
+import os
 import socket
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import partial
 
 import uvicorn
 
@@ -20,6 +22,8 @@ logger = logging.getLogger("openbook")
 
 _GRACE_SECONDS = 10  # For requests to end after a signal. Docker waits as long before it kills.
 _RETRY_SECONDS = 30
+# Longer than clients (httpx 5) and load balancers (60) keep an idle connection, or a request can cross its closing.
+_KEEP_ALIVE_SECONDS = 75
 
 
 class Server:
@@ -30,13 +34,16 @@ class Server:
         _check(book, guarded=self.guarded, exposed=not is_loopback(host) or bool(allowed_hosts))
         self._book = book
         self._stopping = threading.Event()
+        self._background: list[threading.Thread] = []
+        self._app = create_app(book, Hosts(allowed_hosts, listening=host))
         config = uvicorn.Config(
-            create_app(book, Hosts(allowed_hosts, listening=host)),
+            self._app,
             log_config=None,
             access_log=False,
             proxy_headers=False,  # A header must never make a caller look local.
             server_header=False,
             ws="none",
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
         self._uvicorn = uvicorn.Server(config)
@@ -45,22 +52,38 @@ class Server:
 
     def run(self, *, on_sync: Callable[[SyncReport], None] | None = None) -> None:
         """With `on_sync`, it watches the book's sources, and passes on each report that has news."""
-        watcher = threading.Thread(target=self._watch, args=(on_sync,), name="openbook-watch", daemon=True)
-        if on_sync:
-            watcher.start()
+        watcher = on_sync and self._start(partial(self._watch, on_sync), "watch")
         try:
             with closing(self._socket):
                 self._uvicorn.run([self._socket])
         finally:
             self._stopping.set()
-            if on_sync:
+            if watcher:
                 watcher.join(_GRACE_SECONDS)
 
     def stop(self) -> None:
         self._uvicorn.should_exit = True
 
-    def load_models(self) -> None:
-        """So that the first question need not wait for them."""
+    def warm_up(self) -> None:
+        """Start to load the models, so that the first question need not wait for them."""
+        self._start(self._load_models, "load")
+
+    def exit_if_busy(self) -> None:
+        """End the process now if work outlives `run`. Python would wait for it, even on an LLM that never replies.
+
+        The book needs no more than its last traces, since it is built to survive a kill.
+        """
+        if self._app.state.site.lanes.busy() or any(thread.is_alive() for thread in self._background):
+            self._book._wiring.recorder.flush()
+            os._exit(0)
+
+    def _start(self, work: Callable[[], None], name: str) -> threading.Thread:
+        thread = threading.Thread(target=work, name=f"openbook-{name}", daemon=True)
+        thread.start()
+        self._background.append(thread)
+        return thread
+
+    def _load_models(self) -> None:
         wiring = self._book._wiring
         try:
             settings = wiring.settings()

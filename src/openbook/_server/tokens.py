@@ -118,9 +118,12 @@ def _document(address: str) -> Any:
 def _user(claims: Mapping[str, Any], groups: Iterable[Any]) -> User:
     # Entra's `sub` differs by application, and its permissions name `oid`. The issuer has fixed the tenant.
     identity = str(claims["oid"] if "oid" in claims and "tid" in claims else claims["sub"])
-    names = [f"user:{identity}"]
-    if claims.get("email_verified") is True and isinstance(claims.get("email"), str):
-        names.append(f"user:{claims['email'].lower()}")
+    address, verified = _address(claims.get("email")), claims.get("email_verified")
+    # Some providers make the address the subject, and it must not get in that way while they call it unverified.
+    unproven = verified in (False, "false") and address is not None and address == _address(identity)
+    names = [] if unproven else [f"user:{identity}"]
+    if verified is True and address:
+        names.append(f"user:{address}")
     if isinstance(claims.get("hd"), str):  # Google's word that the account belongs to this Workspace.
         names.append(f"domain:{claims['hd'].lower()}")
     for group in groups:
@@ -142,8 +145,15 @@ def forwarded_user(token: str, secret: str) -> User:
         )
     except jwt.PyJWTError as error:
         raise _refused(error) from None
-    known_as = [claims["sub"], *([str(claims["email"]).lower()] if claims.get("email") else [])]
+    known_as = [claims["sub"], *filter(None, [_address(claims.get("email"))])]
     return User(known_as[-1], _usable(f"user:{one}" for one in known_as))
+
+
+def _address(email: Any) -> str | None:
+    """A user picks their address, so it must not be able to spell an id or a login, or another's address."""
+    if not isinstance(email, str) or "@" not in email:
+        return None
+    return email.encode(errors="replace").lower().decode()  # Only A to Z: `str.lower` turns the Kelvin sign into k.
 
 
 def _usable(names: Iterable[str]) -> tuple[str, ...]:

@@ -21,7 +21,10 @@ Observer = Callable[[Trace, SearchResult | Answer], None]
 Linked = TypeVar("Linked", Hit, Citation, StoredDocument)
 
 # A search that loses a stage goes on, with that stage's error as a warning. Their codes start so.
-_OUTAGES = ("model_", "embedder_", "reranker_", "vectors_unavailable", "bad_", "missing_", "unknown_model", "storage")
+_OUTAGES = (
+    *("model_", "embedder_", "reranker_", "vectors_unavailable", "bad_", "missing_", "unknown_model"),
+    *("storage", "disk_full", "read_only", "busy", "newer_format"),
+)
 
 
 class ServedView(View):

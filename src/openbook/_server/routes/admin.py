@@ -10,6 +10,7 @@ from pydantic import Field
 from openbook import _limits
 from openbook._book import Book
 from openbook._catalog import traces
+from openbook._errors import UsageError
 from openbook._evaluate.results import Diagnosis, Evaluation, Report, StoredTrace
 from openbook._scope import iso_time
 from openbook._server.lanes import Emit
@@ -87,6 +88,9 @@ class Traces:
 @router.post("/upload", response_model=SyncReport, responses=_PROGRESS, openapi_extra=_FILE)
 async def upload(asked: Annotated[UploadParameters, Query()], request: Request, visit: Visiting) -> Response:
     """Store the body, a file, as a document or as its next version. A file that can't be read is in the report."""
+    if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        message = "Send the file itself as the body, not a form. With curl, that is `--data-binary @FILE`."
+        raise UsageError(message, code="bad_request")
     document = Document(id=asked.id, content=await request.body())
     allow = asked.allow or None
     return await _changed(
