@@ -126,7 +126,8 @@ Every supplier signs a Data Processing Agreement (DPA).
 
 The data processing agreement is renewed every two years.
 """,
-    "marked.md": "# Vault<a name='top'></a>\n\n😀 Welcome\\. The **vault** keeps [audit logs](https://example.com/logs) "
+    "marked.md": "# Vault<a name='top'></a>\n\n😀 Welcome\\. "
+    "The **vault** keeps [audit logs](https://example.com/logs) "
     "for 90 days \\(the legal minimum\\)\\. Ask the admin for more\\.\n",
 }
 

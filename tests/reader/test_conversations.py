@@ -21,18 +21,23 @@ def test_a_fragment_may_name_another_document(office):
     assert answer.text == "The notice period is six months. [1]"
 
 
+def test_a_pronoun_keeps_the_name_that_was_refused(office):
+    assert ask(office, "How long does it take?", "What does shipping to Japan cost?").refusal
+
+
 def test_a_pronoun_points_at_the_turn_before(office):
     assert "three months" in ask(office, "How long does it last?", "Can I take a sabbatical?").text
 
 
 @pytest.mark.parametrize(
-    ("earlier", "follow_up"), [(LEAVE, "And contractors?"), ("What does shipping to Norway cost?", "And to Japan?")]
+    ("earlier", "follow_up"),
+    [(LEAVE, "And contractors?"), (LEAVE, "Is it taxed?"), ("What does shipping to Norway cost?", "And to Japan?")],
 )
 def test_a_follow_up_with_no_answer_does_not_get_the_last_one_again(office, earlier, follow_up):
     assert ask(office, follow_up, earlier).refusal
 
 
-@pytest.mark.parametrize("question", ["When is the gym open?", "And when is the gym open?"])
+@pytest.mark.parametrize("question", ["When is the gym open?", "And when is the gym open?", "Is there a gym?"])
 def test_a_new_subject_leaves_the_history_behind(office, question):
     answer = ask(office, question, LEAVE, "And interns?", "How many holiday days carry over?")
 

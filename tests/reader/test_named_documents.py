@@ -48,6 +48,13 @@ def test_two_things_in_one_document_are_compared(office):
     assert "four weeks" in text
 
 
+def test_things_of_two_words_are_told_apart(office):
+    text = ask(office, "What is the difference between parental leave and holiday leave?").text
+
+    assert "weeks of parental leave" in text
+    assert "25 days" in text
+
+
 def test_a_short_document_is_summarised_whole_and_in_order(office):
     answer = ask(office, "Summarise the Birch lease")
 

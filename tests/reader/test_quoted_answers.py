@@ -12,6 +12,9 @@ from reader.reader_books import OFFICE, STEPS, ask, book_of, cited, codes
         ("Can I bring my dog?", "Dogs are not allowed in the building."),
         ("Can I return an item after 45 days?", "You can return an item within 30 days of delivery."),
         ("What does KX-4410 mean?", "Error KX-4410 means that the disk is full."),
+        ("What does error kx4410 mean?", "Error KX-4410 means that the disk is full."),
+        ("How much holiday do I have?", "Employees get 25 days of paid holiday each year."),
+        ("What is the return policy?", "You can return an item within 30 days of delivery."),
         ("gym opening hours", "The gym is open from 6:00 to 22:00 on weekdays."),
     ],
 )
@@ -78,6 +81,31 @@ def test_a_row_comes_with_its_header(office, grade, cap):
     row, header = (citation.quote for citation in answer.citations)
     assert row.startswith(f"| {grade} | {cap} |")
     assert header == "| Grade | Oslo | Berlin | Lisbon |"
+
+
+def test_rows_that_fit_equally_well_all_come_in_order(office):
+    text = ask(office, "What is the hotel cap in Oslo?").text
+
+    assert re.findall(r"Oslo: (€\d+)", text) == ["€260", "€220", "€190"]
+
+
+def test_short_plain_facts_are_answered_however_they_are_written(tmp_path):
+    files = {
+        "drug.md": "# On quorvexmab\n\nThe patient takes quorvexmab daily.",
+        "launch.txt": "The launch code is tangerine",
+        "slide.md": "# The mascot is a heron",
+        "staff.csv": "name,team,phone\nAda Berg,Sales,555-0101\nBo Lind,Legal,555-0102\n",
+        "retry.py": "def backoff(attempt):\n    # Wait twice as long each time.\n    return 2**attempt\n",
+    }
+    with book_of(files, tmp_path) as book:
+        assert ask(book, "What does the patient take?").text == "The patient takes quorvexmab daily. [1]"
+        assert ask(book, "What is the launch code?").text == "The launch code is tangerine [1]"
+        assert ask(book, "What is the mascot?").text == "The mascot is a heron [1]"
+        assert ask(book, "What is Bo Lind's phone number?").text.startswith(
+            "name: Bo Lind; team: Legal; phone: 555-0102"
+        )
+        assert ask(book, "What is Dan Holt's phone number?").refusal
+        assert ask(book, "What does backoff do?").text == f"```\n{files['retry.py']}```\n[1]"
 
 
 def test_a_row_far_down_a_wide_table_keeps_its_header_and_the_cell_that_was_asked_for(tmp_path):

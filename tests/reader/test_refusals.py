@@ -10,8 +10,8 @@ from openbook import Document
         ("How much does shipping to Japan cost?", "Japan"),
         ("how much does shipping to japan cost", "japan"),
         ("Do you ship to Japan?", "Japan"),
-        ("How much does shipping to Lisbon cost?", "Lisbon"),  # The book knows Lisbon, but not for shipping.
         ("What does error KX-4401 mean?", "KX-4401"),
+        ("What does error KX4401 mean?", "KX4401"),
         ("What was the revenue in 2021?", "2021"),
         ("Hotel cap for grade D in Oslo?", "grade D"),
         ("Hotel cap for grade C in Paris?", "Paris"),
@@ -28,6 +28,7 @@ def test_a_near_miss_is_refused_and_named(office, question, lacking):
     "question",
     [
         "What is the capital of Peru?",
+        "How much does shipping to Lisbon cost?",  # The book knows Lisbon, but not for shipping.
         "Is there a pension plan?",
         "How do I reset my password?",
         "How much parental leave do contractors get?",

@@ -3,7 +3,6 @@
 The parts are in `reading/`. A comparison is one such look-up for each side, and a summary reads a document in order.
 """
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -14,29 +13,21 @@ from openbook._answer.reading.misses import lacking
 from openbook._answer.reading.outline import Outline
 from openbook._answer.reading.question import Question, standalone, understood
 from openbook._answer.reading.quoting import ANSWER_CHARACTERS, Quote, compose, quote
+from openbook._answer.reading.sides import compared, two_sides, without_names
 from openbook._answer.reading.summary import SUMMARY_CHARACTERS, summarize
 from openbook._answer.reading.sureness import confidence
 from openbook._answer.shelf import Shelf
 from openbook._models.embedders import Encoder
 from openbook._models.reader import Reader
 from openbook._protocols import Reranker
-from openbook._settings import ENGLISH_RERANKER
+from openbook._search.reranking import is_built_in
 from openbook._text.terms import terms
 from openbook._types import Hit, Message, Problem
 
 HITS_WEIGHED = 5  # For each side of a comparison. Further down, a hit seldom holds the answer.
-LEAST_CONFIDENCE = 0.5  # Answer when that is likelier right than wrong.
-LEAST_FOR_A_SIDE = 0.25  # The asker has named where to look, so less doubt is left.
+LEAST_CONFIDENCE = 0.4  # A little under even odds: a wrong quote shows itself, and a wrong refusal does not.
+LEAST_FOR_A_SIDE = 0.2  # The asker has named where to look, so less doubt is left.
 STAND_IN = 2.0  # In merit: how far behind a near miss another unit may be, and still answer in its place.
-
-_COMPARING = re.compile(
-    r"\b(?:compar\w+|contrast|differ\w*|versus|vs\.?|between|same|how (?:do|does)|what (?:is|are)|and|or|with)(?!\w)",
-    re.I,
-)
-_TWO_THINGS = re.compile(
-    r"\b(?:between|for|of|compare|do|does) (?:the )?((?:[\w-]+ ){1,3}?)(?:and|with) (?:the )?([\w-]+)", re.I
-)
-_VERSUS = re.compile(r"([\w-]+) (?:versus|vs\.?) ([\w-]+)", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,10 +58,9 @@ def extract(
     language: str,
 ) -> Extraction:
     english = language == "en"
-    is_known = english and getattr(reranker, "name", "").partition("@")[0] == ENGLISH_RERANKER
     witnesses = Witnesses(
         reader=reader if english else None,
-        cross_encoder=reranker if is_known else None,
+        cross_encoder=reranker if english and reranker and is_built_in(reranker) else None,
         embedder=embedder,
         language=language,
     )
@@ -78,7 +68,7 @@ def extract(
     desk = _Desk(shelf, witnesses, lambda hit: outline(hit.document, hit.version))
     if intent.kind == "summary":
         return desk.summary(intent, hits)
-    hits, asked = hits_read(hits, intent), _without_names(question, intent)
+    hits, asked = hits_read(hits, intent), without_names(question, intent)
     if len(intent.named) > 1:
         return desk.comparison(asked, intent, hits, history)
     if intent.kind == "comparison" and (both := desk.two_things(asked, hits)):
@@ -102,7 +92,7 @@ class _Desk:
     def comparison(self, text: str, intent: Intent, hits: Sequence[Hit], history: Sequence[Message]) -> Extraction:
         """Each named document's own answer, under its title. The pipeline warns of a side that has none."""
         language = self.witnesses.language
-        topic = " ".join(_COMPARING.sub(" ", text).split())
+        topic = compared(text)
         if not terms(topic, language):
             return self.summary(intent, hits)
         question = replace(understood(topic, history=history, shelf=self.shelf, language=language), form="topic")
@@ -119,13 +109,12 @@ class _Desk:
     def two_things(self, text: str, hits: Sequence[Hit]) -> Extraction | None:
         """A comparison of things that are not documents, as in "leave for employees and interns"."""
         language = self.witnesses.language
-        found = _VERSUS.search(text) or next(reversed(list(_TWO_THINGS.finditer(text))), None)
-        if not found:
+        sides = two_sides(text)
+        if not sides:
             return None
-        sides = found[1].split()[-1], found[2]
         quotes, sureness, warnings = dict[str, Quote](), [], []
         for side, other in (sides, sides[::-1]):
-            topic = " ".join(_COMPARING.sub(" ", text.replace(other, " ")).split())
+            topic = compared(text.replace(other, " ", 1))
             question = standalone(topic, shelf=self.shelf, language=language)
             question = replace(question, form="topic", subject=side, focus=frozenset(terms(side, language)))
             ranked, _ = self._answering(question, hits, LEAST_CONFIDENCE)
@@ -155,7 +144,8 @@ class _Desk:
         ranked = weigh(question, collect(hits, [self.outline(hit) for hit in hits], language), self.witnesses)
         close = [one for one in ranked if merit(question, ranked[0]) - merit(question, one) <= STAND_IN]
         lacks = [lacking(question, one, tokenizer=tokenizer, language=language) for one in close]
-        apt = [one for one, lack in zip(close, lacks, strict=True) if not lack]
+        wanted = terms(next(iter(lacks), None) or "", language)
+        apt = [one for one, lack in zip(close, lacks, strict=True) if not lack and one.around.issuperset(wanted)]
         if not apt:
             return [], Extraction(lacks=next(iter(lacks), None))
         sureness = confidence(question, apt[0])
@@ -168,14 +158,3 @@ class _Desk:
         """A document's title, unless another has the same."""
         shared = any(other.title == hit.title and other.document != hit.document for other in hits)
         return hit.document if shared or not hit.title else hit.title
-
-
-def _without_names(question: str, intent: Intent) -> str:
-    """The search has already kept to the named documents, whose own sentences seldom repeat their names."""
-    stripped = question
-    for named in intent.named:
-        for word in named.name.split():
-            name = rf"(?:\b(?:according to|in|of|under|for|from) )?(?:the )?(?<![\w.]){re.escape(word)}(?:['’]?s)?\b,?"
-            stripped = re.sub(name, "", stripped, flags=re.I)
-    stripped = re.sub(r"\s+([?.,])", r"\1", " ".join(stripped.split()))
-    return stripped if terms(stripped) or len(intent.named) > 1 else question

@@ -6,7 +6,9 @@ Shared terms work in any language, but miss a paraphrase.
 """
 
 import math
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
 
@@ -14,6 +16,7 @@ import numpy as np
 
 from openbook._answer.reading.outline import Outline, Unit
 from openbook._answer.reading.question import Question
+from openbook._errors import OpenbookError
 from openbook._models.embedders import Encoder
 from openbook._models.reader import Reader
 from openbook._protocols import Reranker
@@ -24,6 +27,9 @@ HITS_READ = 3  # By the reader, which takes most of the time.
 SHORTLIST = 10  # Units shown to the cross-encoder or the embedder.
 JUDGED_CHARACTERS = 700  # Of one unit. Only code and wide rows are longer.
 NO_SPAN = -12.0  # The margin of a unit that the reader did not point at: about the least that it gives.
+NO_SPAN_OUTSIDE_PROSE = -2.0  # The reader seldom points at a row or an item, even the right one.
+
+_SIGNPOST = re.compile(r"(?:For (?:more |further )?(?:information|details)|To learn more)\b.*\bsee\b|See\b")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -51,6 +57,11 @@ class Evidence:
     span: str = ""
     relevance: float | None = None  # The cross-encoder's logit.
     likeness: float = 0.0  # The embedder's cosine, in standard deviations from the shortlist's mean.
+
+    @property
+    def is_prose(self) -> bool:
+        """Whether it is the kind of text that the reader was trained on, so that its silence means something."""
+        return self.unit.kind == "sentence" and not self.unit.announces
 
     @property
     def place(self) -> str:
@@ -87,31 +98,25 @@ def weigh(question: Question, found: Sequence[Evidence], witnesses: Witnesses) -
         ]
         read = _read(question, legible, witnesses.reader)
         shortlist = [one for one in read if (one.rank, one.unit.start) in listed or (one.margin or 0) > 0]
-    if not shortlist:
-        return []
-    texts = [one.in_context for one in shortlist]
-    if witnesses.cross_encoder:
-        logits = witnesses.cross_encoder.rerank(question.text, texts)
-        shortlist = [replace(one, relevance=logit) for one, logit in zip(shortlist, logits, strict=True)]
-    else:
-        likeness = _likeness(question.text, texts, witnesses.embedder)
-        shortlist = [replace(one, likeness=value) for one, value in zip(shortlist, likeness, strict=True)]
+    # The search went on without a model that is down, and has warned of it. So can this.
+    with suppress(OpenbookError):
+        shortlist = _judged(question, shortlist, witnesses) if shortlist else []
     return sorted(shortlist, key=lambda one: -merit(question, one))
 
 
-W = dict(margin=0.25, rel=0.5, like=1.0, lex=4.0, rank=0.08, own=0.4, near=0.3, around=0.3)
-
-
 def merit(question: Question, one: Evidence) -> float:
-    """Orders the units of one question. A difference of 1 is odds of about e to 1."""
-    pointed = W["margin"] * max(NO_SPAN, NO_SPAN if one.margin is None else one.margin)
-    return pointed + W["rel"] * (one.relevance or 0.0) + W["like"] * one.likeness + W["lex"] * _overlap(question, one)
+    """Orders the units of one question. The weights were set by hand; halving or doubling one changes little."""
+    pointed = max(one.margin or 0.0, NO_SPAN if one.is_prose else NO_SPAN_OUTSIDE_PROSE)
+    only_points_elsewhere = bool(_SIGNPOST.match(one.unit.text))
+    judged = 0.3 * pointed + 0.35 * (one.relevance or 0.0) + one.likeness
+    return judged + 3 * _overlap(question, one) - 2 * only_points_elsewhere
 
 
 def _overlap(question: Question, one: Evidence) -> float:
+    """What can be told without a model."""
     own, near, around = (question.coverage(present) for present in (one.own, one.near, one.around))
     focused = len(question.focus & one.own) / len(question.focus) if question.focus else 0.0
-    return W["own"] * own + W["near"] * near + W["around"] * around + focused - W["rank"] * math.log2(1 + one.rank)
+    return 0.3 * own + 0.3 * near + 0.4 * around + focused - 0.08 * math.log2(1 + one.rank)
 
 
 def _read(question: Question, found: Sequence[Evidence], reader: Reader) -> list[Evidence]:
@@ -131,6 +136,15 @@ def _read(question: Question, found: Sequence[Evidence], reader: Reader) -> list
 
 def _as_prose(unit: Unit) -> str:
     return f"{unit.text}." if unit.text[-1].isalnum() else unit.text
+
+
+def _judged(question: Question, shortlist: Sequence[Evidence], witnesses: Witnesses) -> list[Evidence]:
+    texts = [one.in_context for one in shortlist]
+    if witnesses.cross_encoder:
+        logits = witnesses.cross_encoder.rerank(question.text, texts)
+        return [replace(one, relevance=logit) for one, logit in zip(shortlist, logits, strict=True)]
+    likeness = _likeness(question.text, texts, witnesses.embedder)
+    return [replace(one, likeness=value) for one, value in zip(shortlist, likeness, strict=True)]
 
 
 def _likeness(question: str, texts: Sequence[str], embedder: Encoder) -> list[float]:

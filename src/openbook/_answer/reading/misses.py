@@ -6,14 +6,15 @@ identifier or a number has no synonyms: if the question has one that the passage
 
 import re
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 
 from openbook._answer.reading.evidence import Evidence
 from openbook._answer.reading.question import Question
 from openbook._protocols import Tokenizer
 from openbook._text.terms import terms
 
-DOCUMENT_CHARACTERS = 200_000  # How much of a document is searched for a name: a tenth of a second's work.
-NAME_STEM = 5  # Letters that "Norway" need not share with "Norwegian", but "Europe" does with "European".
+LONGEST_ENDING = 3  # Letters that make an adjective of a name, as in "Asia" and "Asian".
+SAME_NAME = 0.9  # Of their letters. "Moncalm" is then "Montcalm", but "Austria" is not "Australia".
 
 _WORD = re.compile(r"[^\W_](?:[\w./'’-]*[^\W_])?")
 _IDENTIFIER = re.compile(r"[A-Za-z][\w./-]*\d[\w./-]*|\d[\d.]*[A-Za-z][\w.-]*\d\w*|[A-Za-z]\w*_\w+", re.A)
@@ -21,6 +22,8 @@ _NUMBER = re.compile(r"(?<![\w.,-])\d+(?:[.,]\d+)*(?![\w-]|[.,]\d)", re.A)
 _LETTER_GRADE = re.compile(r"\b([a-z]{3,}) ([A-HJ-Z])\b(?![.'’-]\w)")
 _CAPITALS_ARE_NOUNS = ("de", "lb")
 _PLACED = re.compile(r"\b(nach|in|aus|für|bei) ([A-ZÄÖÜ]\w+)")
+_ENDING = re.compile(r"n|an|ian|es|ese|i|ish|ic")
+_NUMBER_WORDS = dict(enumerate(("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), start=2))
 _CALENDAR = re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun)days?", re.I)
 _IDEOGRAPHS = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]+")
 
@@ -34,24 +37,24 @@ def lacking(question: Question, one: Evidence, *, tokenizer: Tokenizer, language
     passage = (one.near if one.unit.kind == "row" else one.around) | labels
     if question.focus and not question.focus & one.near:
         return question.subject
-    for word in _identifiers(question.typed):
-        if not passage.issuperset(terms(word, language)[1:2]) and not passage.issuperset(terms(word, language)[:1]):
+    for word in _identifiers(question.exact):
+        if passage.isdisjoint(_whole_forms(word, language)):
             return word
     for word in _numbers(question, one.unit.text):
-        if not passage.issuperset(terms(word, language)[:1]):
+        spelled = _NUMBER_WORDS.get(int(word), word) if len(word) < 3 else word
+        if not any(passage.issuperset(terms(form, language)[:1]) for form in (word, spelled)):
             return word
-    for noun, letter in _LETTER_GRADE.findall(question.typed) if language == "en" else ():
+    for noun, letter in _LETTER_GRADE.findall(question.exact) if language == "en" else ():
         if not re.search(
             rf"\b{letter}\b", f"{label} {lead} {one.unit.text if one.unit.kind == 'row' else one.hit.text}"
         ):
             return f"{noun} {letter}"
-    unseen = [name for name in _names(question.typed, one, tokenizer, language) if not _holds(passage, name, language)]
-    if unseen:
+    for name in _names(question.exact, one, tokenizer, language):
+        if _holds(passage, name, language) or _spelled_out(name, f"{one.place} {one.hit.text}"):
+            continue
         # A manual names its product once, at the top. But a passage that names a rival is about the rival.
-        whole = frozenset(terms(one.outline.source.text[:DOCUMENT_CHARACTERS], language))
-        for name in unseen:
-            if not _holds(whole, name, language) or _has_rival(name, question.typed, one):
-                return name
+        if _has_rival(name, question.exact, one) or not _holds(one.outline.vocabulary, name, language):
+            return name
     return _swapped(question, one)
 
 
@@ -59,10 +62,19 @@ def _identifiers(text: str) -> list[str]:
     return [word for word in re.findall(r"\w(?:[\w./-]*\w)?", text, re.A) if _IDENTIFIER.fullmatch(word)]
 
 
+def _whole_forms(identifier: str, language: str) -> list[str]:
+    """Its terms as written and run together, but not its parts, which its near misses share."""
+    return [
+        term
+        for word in (identifier, re.sub(r"(?<!\d)[-._]|[-._](?!\d)", "", identifier))
+        for term in terms(word, language)[:1]
+    ]
+
+
 def _numbers(question: Question, answer: str) -> Iterator[str]:
     """Leaves out the asker's own amount: "Can I return it after 45 days?" is answered by "within 30 days"."""
-    for number in _NUMBER.finditer(question.typed):
-        unit = re.match(r" ?(%|[^\W\d]{2,4})", question.typed[number.end() :])
+    for number in _NUMBER.finditer(question.exact):
+        unit = re.match(r" ?(%|[^\W\d]{2,4})", question.exact[number.end() :])
         is_year = re.fullmatch(r"(?:1\d|20)\d\d", number[0])
         if is_year or not (unit and re.search(rf"\d[ -]?{re.escape(unit[1])}", answer)):
             yield number[0]
@@ -78,7 +90,7 @@ def _names(text: str, one: Evidence, tokenizer: Tokenizer, language: str) -> lis
     capitalized = [
         word[0]
         for word in words
-        if not shouted and word[0][0].isupper() and re.search(r"[^.?!:¿¡\s\"“]\s+[\"“(]?$", text[: word.start()])
+        if not shouted and word[0][0].isupper() and re.search(r"[^.?!:¿¡\s\"“]\s+[\"“(]?$", text[: word.start()][-8:])
     ]
     # A vocabulary that knows "Japan" as one token, and "japan" only in pieces, shows a name typed in haste.
     hasty = [
@@ -90,10 +102,19 @@ def _names(text: str, one: Evidence, tokenizer: Tokenizer, language: str) -> lis
 
 
 def _holds(present: frozenset[str], name: str, language: str) -> bool:
-    stems = terms(name, language)
-    return any(stem in present for stem in stems) or any(
-        len(stem) >= NAME_STEM and term.startswith(stem[:NAME_STEM]) for stem in stems for term in present
-    )
+    return any(stem in present or any(_akin(stem, term) for term in present) for stem in terms(name, language))
+
+
+def _akin(one: str, other: str) -> bool:
+    short, long = sorted((one, other), key=len)
+    if len(short) < 4 or short[:2] != long[:2] or len(long) - len(short) > LONGEST_ENDING:
+        return False
+    return bool(_ENDING.fullmatch(long.removeprefix(short))) or SequenceMatcher(a=short, b=long).ratio() >= SAME_NAME
+
+
+def _spelled_out(acronym: str, text: str) -> bool:
+    words = r"\W+(?:(?:of|and|for|the)\W+){0,2}".join(rf"{re.escape(letter)}\w+" for letter in acronym)
+    return acronym.isupper() and bool(re.search(rf"\b{words}", text))
 
 
 def _has_rival(name: str, question: str, one: Evidence) -> bool:
@@ -108,7 +129,7 @@ def _has_rival(name: str, question: str, one: Evidence) -> bool:
 def _swapped(question: Question, one: Evidence) -> str | None:
     """Chinese and Japanese have no capitals. A short word that differs between the same neighbours is a name."""
     text = one.unit.text
-    for run in _IDEOGRAPHS.findall(question.typed):
+    for run in _IDEOGRAPHS.findall(question.exact):
         for start in range(1, len(run)):
             for end in range(start + 2, min(start + 5, len(run))):
                 word, left, right = run[start:end], run[max(start - 2, 0) : start], run[end : end + 2]

@@ -9,16 +9,20 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
+from textwrap import dedent
 from typing import Literal
 
 from openbook._text.blocks import Block, blocks
 from openbook._text.markup import plain
 from openbook._text.sentences import prose_sentences
+from openbook._text.terms import terms
 from openbook._types import StoredDocument
 
 LONGEST_LABEL = 80  # Characters. A longer line with no full stop is prose that lost it.
 OVERHANG = 400  # Characters read past a chunk's ends, to finish a sentence that it cuts.
+VOCABULARY_CHARACTERS = 200_000  # How much of a document is searched for a name: a tenth of a second's work.
 MOST_INTERRUPTIONS = 6  # Notes, pictures and code between two steps of one numbered list.
 
 _MARKER = re.compile(r"(?:[-*+•◦▪‣●]|(\d{1,3}\\?[.)]|\(\w{1,4}\)|[a-z]\)))[ \t]+")
@@ -26,6 +30,8 @@ _QUOTED = re.compile(r"^[ \t]*(?:> ?)+", re.M)
 _PICTURE = re.compile(r"!\[(?:[^\[\]\\]|\\.){0,300}\]\([^\s()]*\)")
 _ONLY_A_LINK = re.compile(r"\s*\[[^\[\]]*\]\([^\s()]*\)\s*")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
+_STANZA = re.compile(r"^[^\S\n]*+\S.*+(?:\n[^\S\n]*+\S.*+)*+", re.M)
+_FENCE = re.compile(r"^[ \t]*(?:`{3,}|~{3,}).*$", re.M)
 _FULL_STOPS = tuple('.!。！।;"”)')
 
 
@@ -47,11 +53,17 @@ class Unit:
         is_label = len(self.text) <= LONGEST_LABEL and not self.text.endswith(_FULL_STOPS) and ": " not in self.text
         return self.kind == "sentence" and (is_label or self.text.endswith((":", "：", "?", "？")))
 
+    @property
+    def shown(self) -> str:
+        return f"```\n{self.text}\n```" if self.kind == "code" else self.text
+
 
 class Outline:
     def __init__(self, source: StoredDocument, language: str) -> None:
         self.source = source
-        self.blocks = list(blocks(source.text))
+        is_code = source.syntax not in ("markdown", "text")
+        stanzas = (Block("code", *found.span()) for found in _STANZA.finditer(source.text))
+        self.blocks = list(stanzas if is_code else blocks(source.text))
         self._language = language
         self._openers: list[int] = []  # For each block, the first block of its table or unbroken list.
         self._headings: list[tuple[Block, ...]] = []
@@ -64,6 +76,10 @@ class Outline:
             self._openers.append(self._openers[-1] if goes_on else number)
             self._headings.append(above)
 
+    @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        return frozenset(terms(self.source.text[:VOCABULARY_CHARACTERS], self._language))
+
     def units(self, start: int, end: int) -> Iterator[Unit]:
         """The units that overlap a stretch of the text, in order."""
         first = bisect_right(self.blocks, start, key=lambda block: block.end)
@@ -74,14 +90,20 @@ class Outline:
             yield from (unit for unit in found if unit.start < end and start < unit.end)
 
     def units_of(self, number: int, start: int = 0, end: int | None = None) -> list[Unit]:
-        """The units of one block. A heading has none, and nor has an entry in a table of contents."""
+        """The units of one block. A heading with text below it has none, nor has an entry in a table of contents."""
         block = self.blocks[number]
         start, end = max(start, block.start), min(block.end, end or block.end)
         if block.kind == "row":
             return self._row(number)
         if block.kind == "code":
-            text = self.source.text[start:end]
-            return [Unit(kind="code", block=number, start=start, end=end, text=text, lead=self.line_before(number))]
+            text = dedent(_FENCE.sub("", self.source.text[start:end])).strip("\r\n")
+            unit = Unit(kind="code", block=number, start=start, end=end, text=text, lead=self.line_before(number))
+            return [unit] if text.strip() else []
+        if block.kind == "heading":
+            after = self.blocks[number + 1] if number + 1 < len(self.blocks) else None
+            is_all_there_is = after is None or (after.kind == "heading" and after.level <= block.level)
+            text = self._heading(block) if is_all_there_is else ""
+            return [Unit(kind="sentence", block=number, start=block.start, end=block.end, text=text)] if text else []
         if block.kind not in ("paragraph", "item"):
             return []
         lead = self.line_before(self._openers[number])
@@ -96,8 +118,8 @@ class Outline:
 
     def headings(self, number: int) -> list[str]:
         """The document's title and the headings above a block."""
-        lines = (self.raw(heading).splitlines()[0].strip("# \t") for heading in self._headings[number])
-        return [line for line in dict.fromkeys([self.source.title or "", *map(plain, lines)]) if line]
+        lines = [self.source.title or "", *map(self._heading, self._headings[number])]
+        return [line for line in dict.fromkeys(lines) if line]
 
     def line_before(self, number: int) -> Unit | None:
         """The last sentence of the paragraph just above a block."""
@@ -131,6 +153,9 @@ class Outline:
 
     def raw(self, block: Block) -> str:
         return self.source.text[block.start : block.end]
+
+    def _heading(self, block: Block) -> str:
+        return plain(self.raw(block).splitlines()[0].strip("# \t"))
 
     def _neighbour(self, number: int, step: int) -> int | None:
         """The next item of the same list, in either direction."""

@@ -30,7 +30,9 @@ _HOW_TO = re.compile(
     r"|\bwie (?:kann|\w+e) (?:ich|man)\b|^\W*(?:comment|cómo|come|como|hoe) |如何|怎么|怎样|手順|方法",
     re.I,
 )
-_SEVERAL = re.compile(r"\b(?:what|which|who) are\b|^\W*(?:list|name)\b|\b(?:what|which) (?:\w+ )?\w+[^s\W]s\b", re.I)
+_SEVERAL = re.compile(
+    r"\b(?i:what|which|who) are\b|^\W*(?i:list|name)\b|\b(?i:what|which) (?:\w+ )?[a-z]{2,}[^aeisu\W]e?s\b(?<!does)"
+)
 _QUOTATION = re.compile(r"\bwhat (?:does|do)\b.*\b(?:say|state|cover)\b|^\W*(?:explain|describe|tell me about)\b", re.I)
 _ELLIPSIS = re.compile(
     r"^\W*(?:(?:ok|okay|thanks|and|but|so)\W+)*(?:(?:what|how) about|and|same for|what if|und|et|y|e|en|og|och|а)\s+"
@@ -39,25 +41,27 @@ _ELLIPSIS = re.compile(
 )
 # Words of the request itself, which no answer repeats.
 _ASKING = re.compile(
-    r"^\W*(?:list|name|explain|describe|show|give)\b|\b(?:tell me|say|says|mean|means|get|need|want)\b"
+    r"^\W*(?:list|name|explain|describe|show|give)\b|\b(?:tell me|what time|says?|means?|gets?|need|want)\b"
+    r"|(?<=\bI )(?:bring|find|take|make|use)\b|\b(?:policy|rules?)(?= (?:on|for|about)\b|\W*$)"
     r"|\bhow (?:long|often|far|soon|big|large|old)\b|\b(?:clause|section|article|paragraph)(?= \d)"
     r"|\bwie (?:lange|oft|hoch|groß|weit|alt|heißt)\b|\bcombien de temps\b"
     r"|为什么|什么|多少|哪[个些里一年种]?|如何|怎么|怎样|[谁吗呢几何]|ですか|ますか",
     re.I,
 )
 _PAIR = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{2}")
-_PRONOUN = re.compile(r"\b(?:it|its|they|them|their|that|this|those|these|he|she|his|her|him|there|one)\b", re.I)
+# Not the "it" of "Is it possible to park?", which points at nothing.
+_PRONOUN = re.compile(r"\b(?:it(?!(?: \w+)? to \w)|its|they|them|their|that|this|those|these|he|she|his|her|him)\b")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Question:
-    """`text` stands alone, and is what models are shown. `typed` is the part that this turn says itself.
+    """`text` stands alone, and is what models are shown. `exact` is the part whose names and numbers still hold.
 
     `subject` is what an answer must speak of, "interns" in "And interns?", and `focus` holds its terms.
     """
 
     text: str
-    typed: str
+    exact: str
     form: Form
     weights: Mapping[str, float]
     subject: str = ""
@@ -76,19 +80,25 @@ def understood(typed: str, *, history: Sequence[Message], shelf: Shelf, language
     if not opening or not _leans(typed, language):
         return standalone(typed, shelf=shelf, language=language)
     text = f"{opening} {typed}"
-    own = _sought(typed, language)
+    fragment = _fragment(typed)
+    new = terms(_ASKING.sub(" ", fragment or typed), language)
     # The earlier turn's terms count half: the follow-up may well replace one of them.
     weights = {term: weight / 2 for term, weight in _weights(_sought(opening, language), shelf).items()}
-    weights |= _weights(own, shelf)
-    if fragment := _fragment(typed):
-        focus = frozenset(terms(fragment, language))
-        return Question(text=text, typed=typed, form="topic", weights=weights, subject=fragment, focus=focus)
     form = _form(typed, language)
-    return Question(text=text, typed=typed, form="topic" if form == "fact" else form, weights=weights)
+    names_its_own = fragment or re.search(r"\d| [A-Z]\w", typed)
+    return Question(
+        text=text,
+        exact=typed if names_its_own else text,
+        form="topic" if fragment or form == "fact" else form,
+        weights=weights | _weights(new, shelf),
+        subject=fragment
+        or " ".join(word for word in re.findall(r"\w+", typed) if set(terms(word, language)) & set(new)),
+        focus=frozenset(new),
+    )
 
 
 def standalone(text: str, *, shelf: Shelf, language: str) -> Question:
-    return Question(text=text, typed=text, form=_form(text, language), weights=_weights(_sought(text, language), shelf))
+    return Question(text=text, exact=text, form=_form(text, language), weights=_weights(_sought(text, language), shelf))
 
 
 def _weights(asked: Sequence[str], shelf: Shelf) -> dict[str, float]:

@@ -13,9 +13,14 @@ from openbook._types import Hit, Problem
 ANSWER_CHARACTERS = 560  # With its markers, an answer stays under 600: a short paragraph.
 STEPS_CHARACTERS = 6000  # Half a procedure is worse than none, so steps get two pages.
 LEAD_CHARACTERS = 200  # A longer introduction would crowd out its list.
+TABLE_CHARACTERS = 5000  # How far beyond its chunk a row's equals are looked for.
+NEAR_BLOCKS = 6  # How far from a sentence its list may be.
 CLOSE_SECOND = 1.5  # In merit: a runner-up that has about a fifth of the best one's odds.
 
-_REFERS_BACK = re.compile(r"(?:It|Its|They|Their|This|These|That|Those|He|His|She|Her|Such|However|Otherwise)\b")
+_REFERS_BACK = re.compile(
+    r"(?:It|Its|They|Their|This|These|That|Those|He|His|She|Her|Such|However|Otherwise"
+    r"|Er|Dies(?:e[mnrs]?)?|Ils?|Elles?|Ce(?:tte|s|la)?|Est[aeo]s?|Quest[aeio])\b|[他她它这该其]"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,13 +39,20 @@ def compose(question: Question, ranked: Sequence[Evidence], language: str) -> tu
     best = ranked[0]
     if (listed := _list_wanted(question, best)) is not None:
         return _whole_list(best, listed)
+    if best.unit.kind == "row" and len(rows := _equal_rows(question, best, language)) > 1:
+        return _several_rows(question, best, rows, language)
     quotes = quote(question, best, language)
+    if question.form == "several" and (item := _next_item(best.outline, best.unit.block)) is not None:
+        # "What are the types?" often matches a sentence about them, a little above the list that names them.
+        more, warnings = _whole_list(best, item)
+        if not warnings and _length([*quotes, *more]) <= ANSWER_CHARACTERS and more[0].start >= quotes[-1].end:
+            return [*quotes, *more], []
     for other in ranked[1:2]:
         if merit(question, best) - merit(question, other) < CLOSE_SECOND and _adds(question, other, best):
-            more = [new for new in quote(question, other, language) if all(_apart(new, old) for old in quotes)]
+            more = [new for new in quote(question, other, language) if all(new.text != old.text for old in quotes)]
             if _length([*quotes, *more]) <= ANSWER_CHARACTERS:
                 quotes += more
-    if len({(one.hit.document, best.outline.source.document) for one in quotes}) == 1:
+    if all(one.hit.document == best.hit.document for one in quotes):
         quotes.sort(key=lambda one: one.start)
     return quotes, []
 
@@ -57,7 +69,7 @@ def quote(question: Question, one: Evidence, language: str, room: int = ANSWER_C
         if sum(len(part.text) + 5 for part in chosen) + len(neighbour.text) > room:
             break
         chosen.append(neighbour)
-    return [_as_quote(one.hit, part) for part in sorted(chosen, key=lambda part: part.start)]
+    return [as_quote(one.hit, part) for part in sorted(chosen, key=lambda part: part.start)]
 
 
 def _neighbours(one: Evidence) -> list[Unit]:
@@ -75,7 +87,7 @@ def _neighbours(one: Evidence) -> list[Unit]:
 
 
 def _adds(question: Question, other: Evidence, best: Evidence) -> bool:
-    """Two rows, two documents or two sentences of one pattern are rivals, and showing both would mislead."""
+    """Of two rows, or two sentences of one pattern, the one that fits the question less is about something else."""
     if other.unit.announces or "code" in (other.unit.kind, best.unit.kind) or other.unit.text == best.unit.text:
         return False
     if not question.focus <= other.own:
@@ -83,6 +95,34 @@ def _adds(question: Question, other: Evidence, best: Evidence) -> bool:
     lacks = question.coverage(best.near) > question.coverage(other.near)
     alike = len(other.own & best.own) >= 0.5 * len(other.own | best.own) or other.unit.kind == "row"
     return not (lacks and alike)
+
+
+def _equal_rows(question: Question, best: Evidence, language: str) -> list[Unit]:
+    """The rows of its table that the question fits just as well: every grade, for "the hotel cap in Oslo"."""
+    asked = best.own & question.weights.keys()
+    return [
+        row
+        for row in best.outline.units(best.hit.start - TABLE_CHARACTERS, best.hit.end + TABLE_CHARACTERS)
+        if row.kind == "row"
+        and row.lead == best.unit.lead
+        and question.weights.keys() & terms(row.text, language) == asked
+    ]
+
+
+def _several_rows(
+    question: Question, best: Evidence, rows: Sequence[Unit], language: str
+) -> tuple[list[Quote], list[Problem]]:
+    quotes = quote(question, best, language)
+    for row in sorted(rows, key=lambda row: abs(row.start - best.unit.start))[1:]:
+        more = quote(question, replace(best, unit=row, span=""), language)
+        if _length([*quotes, *more]) > ANSWER_CHARACTERS:
+            message = f"More rows of {best.hit.document} fit the question than the {len(quotes)} shown."
+            warnings = [Problem(document=best.hit.document, code="partial_list", message=message)]
+            break
+        quotes += more
+    else:
+        warnings = []
+    return sorted(quotes, key=lambda one: one.start), warnings
 
 
 def _list_wanted(question: Question, best: Evidence) -> int | None:
@@ -102,17 +142,26 @@ def _list_wanted(question: Question, best: Evidence) -> int | None:
 
 def _only_its_lead_matches(question: Question, best: Evidence) -> bool:
     """Then nothing in the question picks this item over the others."""
-    return (best.margin or 0) <= 0 and question.coverage(best.own) < question.coverage(best.near) / 2
+    own = question.coverage(best.own)
+    return not own or ((best.margin or 0) <= 0 and own < question.coverage(best.near) / 2)
+
+
+def _next_item(outline: Outline, number: int) -> int | None:
+    """The first list item that follows a paragraph closely, under the same heading."""
+    for later in range(number + 1, min(number + NEAR_BLOCKS, len(outline.blocks))):
+        if outline.blocks[later].kind in ("heading", "item"):
+            return later if outline.marker(later) and not outline.marker(number) else None
+    return None
 
 
 def _nearest_step(outline: Outline, number: int) -> int | None:
     """The numbered list that holds a block, or else the next one under the same heading."""
-    for later in range(number, min(number + 6, len(outline.blocks))):
+    for later in range(number, min(number + NEAR_BLOCKS, len(outline.blocks))):
         if outline.blocks[later].kind == "heading":
             break
         if outline.marker(later) not in ("", "-"):
             return later
-    for earlier in range(number - 1, max(number - 6, -1), -1):
+    for earlier in range(number - 1, max(number - NEAR_BLOCKS, -1), -1):
         if outline.marker(earlier) not in ("", "-"):
             return earlier if number in outline.list_around(earlier) else None
     return None
@@ -156,7 +205,7 @@ def _lines(outline: Outline, numbers: range, *, briefly: bool) -> dict[int, str]
         block, marker = outline.blocks[number], outline.marker(number)
         is_top = bool(marker) and block.level <= top
         units = outline.units_of(number)[: 1 if briefly else None]
-        text = " ".join(unit.text for unit in units) or outline.item_text(number)
+        text = " ".join(unit.shown for unit in units) or outline.item_text(number)
         if is_top and marker == "1.":
             ones += 1
             marker = f"{ones}."
@@ -193,14 +242,10 @@ def _clipped(text: str, middle: str, room: int) -> str:
     return f"{'… ' if start else ''}{part}{' …' if end < len(text) else ''}"
 
 
-def _as_quote(hit: Hit, unit: Unit) -> Quote:
+def as_quote(hit: Hit, unit: Unit) -> Quote:
     header = (unit.lead.start, unit.lead.end) if unit.kind == "row" and unit.lead else None
-    return Quote(hit, unit.start, unit.end, unit.text, header)
-
-
-def _apart(one: Quote, other: Quote) -> bool:
-    return one.text != other.text
+    return Quote(hit, unit.start, unit.end, unit.shown, header)
 
 
 def _length(quotes: Sequence[Quote]) -> int:
-    return sum(len(one.text) + (8 if one.header else 5) for one in quotes)
+    return sum(len(one.text) + (9 if one.header else 5) for one in quotes)

@@ -7,32 +7,36 @@ Vanderwende, 2005). One is taken from each stretch of the text, so that the end 
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from openbook._answer.reading.outline import Outline, Unit
-from openbook._answer.reading.quoting import Quote
+from openbook._answer.reading.quoting import Quote, as_quote
 from openbook._text.terms import terms
 from openbook._types import Hit, Problem
 
 SUMMARY_CHARACTERS = 1500  # A minute's reading.
 SENTENCES = 10
 SAMPLED = 200  # Sentences weighed in each stretch, which bounds the time for a book-length document.
+MOST_BLOCKS = 3000  # Paragraphs or rows looked at, evenly spaced, for the same reason.
 FIGURE_BONUS = 1.5  # Amounts, dates and periods are what people look for in a contract or a report.
 
 
 def summarize(hit: Hit, outline: Outline, language: str, room: int) -> tuple[list[Quote], list[Problem]]:
     """`hit` is any hit in the document."""
-    units = list(outline.units(0, len(outline.source.text)))
+    step = math.ceil(len(outline.blocks) / MOST_BLOCKS) or 1
+    units = [unit for number in range(0, len(outline.blocks), step) for unit in outline.units_of(number)]
     total = sum(len(unit.text) for unit in units)
     chosen = units if total <= room else _telling(units, language, room)
-    quotes = [
-        Quote(
-            hit, unit.start, unit.end, unit.text, (unit.lead.start, unit.lead.end) if unit.cells and unit.lead else None
-        )
-        for unit in chosen
-    ]
-    if len(chosen) == len(units):
+    quotes, heading = [], outline.source.title
+    for unit in chosen:
+        quote, above = as_quote(hit, unit), heading
+        heading = next(reversed(outline.headings(unit.block)), None)
+        # "Three months." says nothing without "Notice".
+        is_new = heading not in (above, unit.text) and unit.kind != "code"
+        quotes.append(replace(quote, text=f"{heading}: {quote.text}") if heading and is_new else quote)
+    if len(chosen) == len(units) and step == 1:
         return quotes, []
-    message = f"This quotes {len(chosen)} of the {len(units):,} sentences of {hit.document}, taken from start to end."
+    message = f"This quotes only {len(chosen)} sentences of {hit.document}, taken from start to end."
     return quotes, [Problem(document=hit.document, code="partial_summary", message=message)]
 
 
