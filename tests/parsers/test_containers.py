@@ -181,3 +181,19 @@ def test_a_damaged_file_always_gives_text_or_a_reason():
             at = chance.randrange(len(whole))
             reading = parse(name, whole[:at] + chance.randbytes(9) + whole[at + chance.choice([9, len(whole)]) :])
             assert reading.documents or reading.failures
+
+
+def test_mail_that_states_the_older_name_of_its_charset():
+    assert read("a.eml", b"Content-Type: text/plain; charset=gb2312\n\n" + "朱镕基".encode("gbk")).text == "朱镕基"
+
+
+def test_a_forwarded_message_in_base64_is_read():
+    content = b"Content-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\nU3ViamVjdDogaGkKCmJvZHkgdGV4dAo=\n"
+
+    assert read("a.eml", content).text == "# hi\n\nbody text"
+
+
+def test_a_mailbox_is_parted_at_a_sender_with_a_space():
+    content = b'From - Mon Jan 1 00:00:00 2020\nSubject: a\n\nFrom "b c"@d Mon Jan 1 00:00:00 2020\nSubject: e\n\n'
+
+    assert [document.title for document in parse("a.mbox", content).documents] == ["a", "e"]

@@ -1,4 +1,6 @@
 import datetime
+import io
+import random
 import struct
 
 import docx
@@ -7,7 +9,8 @@ import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from odf import draw, opendocument, presentation, style, text
-from parsers.parser_files import codes, compound, page_texts, read, saved, zipped
+from parsers.parser_files import codes, compound, page_texts, picture_of, read, saved, zipped
+from PIL import Image
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
@@ -49,6 +52,72 @@ def test_a_clause_begins_with_the_number_that_word_computes(styles):
     assert any(part.startswith("2.1 Rent is due monthly.") for part in paragraphs)
     assert any("(a) by transfer" in part for part in paragraphs)
     assert "2.2 No cash." in paragraphs
+
+
+@pytest.mark.parametrize("styles", [{}, {0: "Heading 1"}])
+def test_a_clause_is_found_by_the_number_that_word_computes(book, tmp_path, styles):
+    (tmp_path / "lease.docx").write_bytes(contract(styles))
+    book.add(tmp_path / "lease.docx")
+
+    hit = book.search("What does clause 2.1 say?").hits[0]
+
+    assert "Rent is due monthly." in hit.text
+    assert "2.1" in str(hit.section)
+
+
+def png(image):
+    image.save(stream := io.BytesIO(), "PNG")
+    return io.BytesIO(stream.getvalue())
+
+
+def test_a_document_that_is_only_a_picture_says_so():
+    document = docx.Document()
+    document.add_picture(png(picture_of(["A scan."])))
+
+    reading = parse("a.docx", saved(document))
+
+    assert (codes(reading.failures), codes(reading.warnings)) == ([("", "empty")], [("", "unread_part")])
+
+
+@pytest.mark.parametrize(("side", "warnings"), [(20, []), (200, [("", "unread_part")])])
+def test_a_picture_is_named_as_unread_and_a_logo_is_not(side, warnings):
+    picture = png(Image.frombytes("L", (side, side), random.Random(0).randbytes(side * side))).getvalue()
+    word, deck, writer = docx.Document(), pptx.Presentation(), opendocument.OpenDocumentText()
+    word.add_paragraph("See below.").add_run().add_picture(io.BytesIO(picture))
+    shapes = deck.slides.add_slide(deck.slide_layouts[5]).shapes
+    shapes.title.text = "See below."
+    shapes.add_picture(io.BytesIO(picture), 0, 0)
+    writer.text.addElement(text.P(text="See below."))
+    writer.addPictureFromString(picture, "image/png")
+    rich = rb"{\rtf1 See below.{\pict{\*\blipuid 0}\pngblip %s}}" % picture.hex().encode()
+
+    for content in (saved(word), saved(deck), saved(writer), rich):
+        assert codes(parse("a", content).warnings) == warnings
+
+
+def test_an_embedded_file_is_named_as_unread():
+    deck = pptx.Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[5]).shapes
+    shapes.title.text = "Budget"
+    shapes.add_ole_object(io.BytesIO(b"sheet"), "Excel.Sheet.12", 0, 0, 9, 9)
+
+    assert "1 embedded file was not read" in parse("a.pptx", saved(deck)).warnings[-1].message
+
+
+def test_a_power_does_not_run_into_its_base():
+    word, deck = docx.Document(), pptx.Presentation()
+    word.add_paragraph("Up to 10").add_run("6").font.superscript = True
+    box = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_textbox(0, 0, 9, 9)
+    box.text = "Up to 10"
+    power = box.text_frame.paragraphs[0].add_run()
+    power.text = "6"
+    power.font._element.set("baseline", "30000")
+
+    assert read("a.docx", saved(word)).text == read("a.pptx", saved(deck)).text == "Up to 10^6"
+
+
+def test_the_title_of_rich_text_is_in_its_code_page():
+    assert read("a.rtf", rb"{\rtf1\ansi\ansicpg1251{\info{\title \'c4\'e0}}Yes.\par}").title == "Да"
 
 
 def test_what_the_author_struck_out_deleted_or_hid_is_not_read():

@@ -167,6 +167,38 @@ def test_words_that_a_reviewer_struck_out_are_not_read():
     assert read("a.pdf", pdf(page)).text == "Fee: five"
 
 
+@pytest.mark.parametrize("filled", [False, True])
+@pytest.mark.parametrize(
+    ("left", "right", "height", "expected"),
+    [
+        pytest.param(102, 126, 2.6, "Fee: five", id="a strike-out"),
+        pytest.param(96, 132, 2.6, "Fee: five", id="with its spaces"),
+        pytest.param(102, 126, -1, "Fee: nine five", id="an underline"),
+        pytest.param(102, 126, 8, "Fee: nine five", id="a bar above"),
+        pytest.param(40, 400, 2.6, "Fee: nine five", id="the grid of a chart"),
+        pytest.param(110, 118, 2.6, "Fee: nine five", id="not along letters"),
+        pytest.param(102, 120, 2.6, "Fee: e five", id="part of a word"),
+    ],
+)
+def test_only_a_line_that_runs_through_words_strikes_them_out(left, right, height, expected, filled):
+    def page(canvas):
+        draw(canvas, [(72, 650, "Fee: nine five", "Courier", 10)])
+        if filled:
+            canvas.rect(left, 650 + height - 0.3, right - left, 0.6, stroke=0, fill=1)
+        else:
+            canvas.line(left, 650 + height, right, 650 + height)
+
+    assert read("a.pdf", pdf(page)).text == expected
+
+
+def test_a_rule_that_happens_to_cross_earlier_text_strikes_nothing_out():
+    def page(canvas):
+        draw(canvas, [(72, 650, "Covered", "Courier", 10), (72, 620, "later.", "Courier", 10)])
+        canvas.line(72, 652.6, 114, 652.6)
+
+    assert "Covered" in read("a.pdf", pdf(page)).text
+
+
 def test_title_author_and_the_file_itself_are_kept():
     def page(canvas):
         canvas.setTitle("Leave")
@@ -253,6 +285,20 @@ def test_without_ocr_a_warning_names_the_scanned_pages_and_the_command(without_o
     assert codes(reading.warnings) == [("", "needs_ocr")]
     assert "pages 2-3" in reading.warnings[0].message
     assert 'pip install "openbook[ocr]"' in reading.warnings[0].message
+
+
+def test_the_report_of_a_book_names_a_scan_that_was_not_read(book, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['rapidocr'] = None")  # For the workers.
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    (tmp_path / "drive").mkdir()
+    (tmp_path / "drive/scan.pdf").write_bytes(pdf(lines(LEFT), stamped_scan))
+    (tmp_path / "drive/photo.png").write_bytes(image())
+
+    report = book.add(tmp_path / "drive")
+
+    assert sorted(codes(report.warnings)) == [("drive/photo.png", "needs_ocr"), ("drive/scan.pdf", "needs_ocr")]
+    assert any("page 2" in warning.message for warning in report.warnings)
+    assert codes(report.skipped) == [("drive/photo.png", "empty")]
 
 
 def image(angle=0):

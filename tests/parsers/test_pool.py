@@ -9,7 +9,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from parsers.parser_files import codes
+from parsers.parser_files import codes, zipped
 
 from openbook._ingest.parsers.pool import ParserPool
 
@@ -74,6 +74,27 @@ def test_a_crash_or_a_flood_of_memory_costs_that_file_only(faults, capfd, name, 
         assert before.result().documents
         assert after.result().documents
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_member_that_ends_its_worker_costs_only_itself(faults):
+    archive = zipped(
+        {"a.txt": "A", "in.zip": zipped({"crash.html": "x", "b.txt": "B"}), "crash.html": "x", "c.txt": "C"}
+    )
+
+    with ParserPool(1) as pool:
+        reading = pool.submit("all.zip", archive).result()
+
+    assert [document.member for document in reading.documents] == ["a.txt", "in.zip/b.txt", "c.txt"]
+    assert codes(reading.failures) == [("in.zip/crash.html", "parse_crashed"), ("crash.html", "parse_crashed")]
+
+
+def test_an_archive_that_keeps_ending_its_worker_is_given_up(faults, monkeypatch):
+    monkeypatch.setattr("openbook._ingest.parsers.pool._FATAL_MEMBERS", 1)
+
+    with ParserPool(1) as pool:
+        reading = pool.submit("all.zip", zipped({"crash.html": "x", "in.zip": zipped({"crash.html": "x"})})).result()
+
+    assert codes(reading.failures) == [("", "parse_crashed")]
 
 
 def test_a_hang_is_ended_and_a_file_that_makes_progress_is_not(faults, tmp_path):

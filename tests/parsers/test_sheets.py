@@ -1,4 +1,6 @@
 import datetime
+import io
+import zipfile
 
 import openpyxl
 import pytest
@@ -228,3 +230,28 @@ def test_a_quote_that_is_never_closed_swallows_no_rows():
 
     assert reading.documents[0].text.splitlines()[2:] == ["| 1 | open |", "| 2 | two |", "| 3 | three |"]
     assert codes(reading.warnings) == [("", "unbalanced_quotes")]
+
+
+def test_a_stray_quote_costs_neither_its_own_cells_nor_a_cell_of_two_lines():
+    reading = parse("a.csv", b'a,b\n"open,1\n"said "hi" twice",2\n"two\nlines",3\n')
+
+    assert reading.documents[0].text.splitlines()[2:] == [
+        "| open | 1 |",
+        '| said "hi" twice | 2 |',
+        "| two lines | 3 |",
+    ]
+
+
+def test_a_fraction_keeps_the_denominator_of_its_format():
+    assert (shown(0.3, "# ?/10"), shown(2.5, "# ??/16")) == ("3/10", "2 8/16")
+
+
+def test_a_text_box_on_a_sheet_is_read():
+    workbook = openpyxl.Workbook()
+    workbook.active["A1"] = "Prices"
+    with zipfile.ZipFile(io.BytesIO(saved(workbook))) as package:
+        parts = {name: package.read(name) for name in package.namelist()}
+    parts["xl/worksheets/_rels/sheet1.xml.rels"] = '<r><r Id="1" Type="x/drawing" Target="../drawings/d.xml"/></r>'
+    parts["xl/drawings/d.xml"] = '<wsDr xmlns="x"><sp><txBody><p><r><t>Without tax.</t></r></p></txBody></sp></wsDr>'
+
+    assert read("a.xlsx", zipped(parts)).text == "Prices\n\nWithout tax."

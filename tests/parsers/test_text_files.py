@@ -153,3 +153,58 @@ def test_xml_entities_neither_read_a_file_nor_multiply(tmp_path):
         reading = parse("a.xml", source.encode())
         assert reading.documents[0].text == source
         assert codes(reading.warnings) == [("", "invalid_xml")]
+
+
+def test_a_short_log_in_colour_is_text():
+    assert read("a.log", b"\x1b[31mERROR\x1b[0m disk full\x1b[K\n").text == "ERROR disk full\n"
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "====  =====\nCity  Cap\n====  =====\nOslo  100\n      net\n====  =====\n",
+        "+------+-----+\n| City | Cap |\n+======+=====+\n| Oslo | 100 |\n|      | net |\n+------+-----+\n",
+        ".. list-table::\n   :header-rows: 1\n\n   * - City\n     - Cap\n   * - Oslo\n     - 100\n       net\n",
+    ],
+)
+def test_a_table_in_restructured_text_is_a_table(table):
+    text = read("a.rst", f"{table}\nAfter.").text
+
+    assert text.strip() == "| City | Cap |\n| --- | --- |\n| Oslo | 100 net |\n\nAfter."
+
+
+def test_a_drawn_table_with_merged_cells_stays_as_written():
+    table = "+---+---+\n| a | b |\n+---+---+\n| whole |\n+-------+\n"
+
+    assert read("a.rst", table).text == table
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        '<row name="Al" age="3"/><row name="Bo" age="4"/>',
+        "<row><name>Al</name><age>3</age></row><row><name>Bo</name><age>4</age></row>",
+    ],
+)
+def test_a_database_table_in_xml_keeps_its_values_and_their_names(rows):
+    text = read("a.xml", f"<dump><table>{rows}</table></dump>").text
+
+    assert text.endswith("| name | age |\n| --- | --- |\n| Al | 3 |\n| Bo | 4 |")
+
+
+def test_the_metadata_of_an_xml_document_is_content():
+    assert "Ada" in read("a.xml", "<doc><metadata><owner>Ada</owner></metadata><p>Hi.</p></doc>").text
+
+
+def test_half_an_emoji_in_json_can_be_stored():
+    assert read("a.json", r'"cut \ud83d"').text == "cut \ufffd"
+
+
+def test_rich_output_of_a_notebook_is_read():
+    outputs = [
+        {"text/html": ["<table><tr><th>a<th>b<tr><td>1<td>2</table>"], "text/plain": "a ..."},
+        {"text/markdown": "It fits.", "text/plain": "<IPython.core.display.Markdown object>"},
+    ]
+    notebook = {"cells": [{"cell_type": "code", "source": "", "outputs": [{"data": data} for data in outputs]}]}
+
+    assert read("a.ipynb", json.dumps(notebook)).text == "| a | b |\n| --- | --- |\n| 1 | 2 |\n\nIt fits."

@@ -71,3 +71,20 @@ def test_title_author_and_date():
     document = read("a.html", head + ARTICLE)
 
     assert (document.title, document.date, document.metadata) == ("Refunds", "2024-05-06", {"author": "Ada"})
+
+
+@pytest.mark.parametrize(
+    ("page", "expected"),
+    [
+        ("<table><tfoot><tr><td>Sum<td>3<thead><tr><th>a<th>b</table>", "| a | b |\n| --- | --- |\n| Sum | 3 |"),
+        ("<ol type=a><li>Rent<li>Tax</ol>", "a. Rent\nb. Tax"),
+        ("<p>Below 10<sup>-6</sup>", "Below 10^-6"),
+        ("<p>Name: <input value=Ada> City: <select><option>Rome<option selected>Oslo</select>", "Name: Ada City: Oslo"),
+        (
+            "<div id=content>The first part.</div><p>The longer, second part.",
+            "The first part.\n\nThe longer, second part.",
+        ),
+    ],
+)
+def test_a_page_reads_as_a_browser_shows_it(page, expected):
+    assert read("a.html", page).text == expected

@@ -7,7 +7,7 @@ member alone. Readers are imported when first needed, and with them their librar
 
 import importlib
 import importlib.util
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from openbook import _limits
@@ -20,9 +20,12 @@ from openbook._types import Problem
 READERS_VERSION = 1  # Raise it when readers give other text for the same bytes, and every file is read again.
 
 
-def parse(name: str, content: bytes) -> Reading:
-    """All that a file holds. A bad file gives failures, and never raises."""
-    walk = _Walk()
+def parse(name: str, content: bytes, fatal: Sequence[Problem] = ()) -> Reading:
+    """All that a file holds. A bad file gives failures, and never raises.
+
+    `fatal` names the members that ended an earlier try. They fail in the same way, unopened.
+    """
+    walk = _Walk(fatal={problem.document: problem for problem in fatal})
     walk.read(File(name, content), member="", depth=0)
     return Reading(documents=tuple(walk.documents), failures=tuple(walk.failures), warnings=tuple(walk.warnings))
 
@@ -38,6 +41,7 @@ def reader_stamp(name: str) -> str:
 class _Walk:
     """One file and everything inside it, which share the limits."""
 
+    fatal: dict[str | None, Problem]
     documents: list[Parsed] = field(default_factory=list)
     failures: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
@@ -65,13 +69,17 @@ class _Walk:
             self.warnings.append(replace(found, document=member))
         elif isinstance(found, Member):
             self._open(found, self._unique(member, found.path), depth)
+            report_progress(member)
         elif len(found.text) > _limits.TEXT_CHARACTERS:
             raise past_limit(f"Its text is longer than {_limits.TEXT_CHARACTERS:,} characters")
         elif found.text and not found.text.isspace():
             self.documents.append(replace(found, member=member))
 
     def _open(self, found: Member, path: str, depth: int) -> None:
-        report_progress()
+        if path in self.fatal:
+            self.failures.append(self.fatal[path])
+            return
+        report_progress(path)
         try:
             content = found.load()
         except Exception as error:

@@ -57,16 +57,31 @@ def read_notebook(file: File) -> Iterator[Found]:
     parts = []
     for cell in notebook.get("cells") or [cell for sheet in notebook.get("worksheets", []) for cell in sheet["cells"]]:
         source = "".join(cell.get("source") or cell.get("input") or "")
+        if cell.get("cell_type") == "heading":
+            source = writing.heading(source, cell.get("level", 1))
         if cell.get("cell_type") != "code":
             parts.append(re.sub(r"data:image/[\w+]+;base64,[\w+/=]+", "", source).strip())
             continue
         parts.append(writing.fenced(source, language))
         for output in cell.get("outputs", []):
-            text = "".join(output.get("text") or output.get("data", {}).get("text/plain") or output.get("evalue") or "")
-            if not re.fullmatch(r"\[?<[^\n]*>\]?", text):  # Such as <Figure size 640x480>.
-                parts.append(writing.fenced(_COLOURS.sub("", text)))
+            parts.append(_output(output))
     authors = ", ".join(author.get("name", "") for author in stated.get("authors", []) if isinstance(author, dict))
     yield described(writing.blocks(parts), title=stated.get("title"), author=authors)
+
+
+def _output(output: dict[str, Any]) -> str:
+    shown = {kind: "".join(value) for kind, value in output.get("data", {}).items() if kind.startswith("text/")}
+    text = "".join(output.get("text") or shown.get("text/plain") or output.get("evalue") or "")
+    is_label = not text or re.fullmatch(r"\[?<[^\n]*>\]?", text)  # Such as <Figure size 640x480>.
+    # The plain form of a wide data frame folds its rows, and cuts its cells short.
+    if "text/html" in shown and (is_label or "<table" in shown["text/html"]):
+        from openbook._ingest.parsers.html import read_fragment
+
+        if page := read_fragment(shown["text/html"]):
+            return page
+    if is_label:
+        return (shown.get("text/markdown") or shown.get("text/latex") or "").strip()
+    return writing.fenced(_COLOURS.sub("", text))
 
 
 def _outline(value: Any) -> str:

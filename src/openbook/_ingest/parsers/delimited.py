@@ -28,17 +28,30 @@ def read(file: File) -> Iterator[Found]:
     try:
         rows = _cells(_rows(text, separator, strict=True))
     except csv.Error:
-        # Read leniently, a quote that is never closed would swallow every row after it.
-        rows = _cells(next(_rows(line, separator), []) for line in text.split("\n"))
+        rows = _cells(_around_stray_quotes(text, separator))
         yield Problem(
             code="unbalanced_quotes",
-            message="A quotation mark is out of place, so each line was read as one row. Export the table again.",
+            message="A quotation mark is out of place, so its line was read as one row. Export the table again.",
         )
     yield Parsed(text=sheet_text(rows))
 
 
 def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _around_stray_quotes(text: str, separator: str) -> Iterator[list[str]]:
+    """Read leniently, a quote that is never closed would swallow all that follows. Here it costs nothing."""
+    stream = io.StringIO(text)
+    while (start := stream.tell()) < len(text):
+        try:
+            yield next(csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error:
+            stream.seek(start)
+            # A quoted cell ends at a quote before a separator. Without one, the next separator ends it.
+            edge = re.escape(separator)
+            cells = re.findall(rf'{edge} *(?:"(.*?)"(?={edge}|$)|"?([^{edge}]*))', separator + stream.readline())
+            yield [quoted.replace('""', '"') or bare for quoted, bare in cells]
 
 
 def _cells(rows: Iterator[list[str]]) -> dict[int, dict[int, str]]:

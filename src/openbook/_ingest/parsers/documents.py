@@ -7,13 +7,10 @@ from typing import Any
 import anydoc
 
 from openbook._errors import OpenbookError
-from openbook._ingest.parsers import hidden, writing
+from openbook._ingest.parsers import hidden, inserts, writing
 from openbook._ingest.parsers.facts import described
 from openbook._ingest.parsers.file import File, Found, needs_password, unsupported
 from openbook._ingest.parsers.packages import Package
-
-_ROMAN = [(1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l"), (40, "xl")]
-_ROMAN += [(10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")]
 
 
 def read_package(package: Package) -> Iterator[Found]:
@@ -21,13 +18,18 @@ def read_package(package: Package) -> Iterator[Found]:
 
 
 def read_rtf(file: File) -> Iterator[Found]:
+    page = re.search(rb"\\ansicpg\d+", file.content)
+
     def stated(field: bytes) -> str | None:
-        found = re.search(rb"\{\\" + field + rb" ([^{}\\]+)\}", file.content)
-        return found[1].decode("cp1252", "replace") if found else None
+        found = re.search(rb"\{\\" + field + rb"\b ?([^{}]+)\}", file.content)
+        # It is written with the same escapes as the body, in the same code page.
+        return to_markdown(rb"{\rtf1\ansi%s %s}" % (page[0] if page else b"", found[1]), "rtf") if found else None
 
     saved = re.search(rb"\\revtim ?\\yr(\d+) ?\\mo(\d+) ?\\dy(\d+)", file.content)
+    text = to_markdown(hidden.struck_rtf(file.content[file.content.index(b"{") :]), "rtf")
+    yield from inserts.of_rtf(file.content, text)
     yield described(
-        to_markdown(hidden.struck_rtf(file.content[file.content.index(b"{") :]), "rtf"),
+        text,
         title=stated(b"title"),
         author=stated(b"author"),
         saved=b"-".join(saved.groups()).decode() if saved else None,
@@ -100,7 +102,7 @@ class _Writer:
     def _list(self, numbered: Any) -> str:
         items = []
         for number, item in enumerate(numbered.items, start=numbered.start):
-            marker = item.marker_label or _marker(numbered.marker, number)
+            marker = item.marker_label or writing.marker(numbered.marker, number)
             text = self.blocks(item.blocks)
             if marker == "-" or not re.search(r"(?m)^\s*(?:\||\d+\.\d)|^\(?\d+\.\d", f"{marker}\n{text}"):
                 items.append(writing.list_item(marker, text))
@@ -126,17 +128,3 @@ class _Writer:
 def _is_bold(inlines: Sequence[Any]) -> bool:
     words = [inline for inline in inlines if inline.kind == "text" and inline.text.strip()]
     return bool(words) and all(inline.style.bold for inline in words)
-
-
-def _marker(kind: str, number: int) -> str:
-    if kind == "bullet":
-        return "-"
-    label = str(number)
-    if kind.endswith("alpha") and 0 < number < 1000:
-        label = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
-    elif kind.endswith("roman") and 0 < number < 4000:
-        label = ""
-        for value, letters in _ROMAN:
-            times, number = divmod(number, value)
-            label += letters * times
-    return f"{label.upper() if kind.startswith('upper') else label}."

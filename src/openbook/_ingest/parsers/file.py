@@ -11,8 +11,10 @@ from openbook._ingest.parsed import Parsed
 from openbook._text.decoding import decode
 from openbook._types import Problem
 
-# A worker sets this, to tell its pool that a long file is slow and not stuck.
-on_progress: ContextVar[Callable[[], None]] = ContextVar("on_progress", default=lambda: None)
+# A worker sets this, to tell its pool that a long file is slow and not stuck, and which member is being read.
+on_progress: ContextVar[Callable[[str | None], None]] = ContextVar("on_progress", default=lambda _: None)
+
+LOGO_BYTES = 20_000  # A picture in a message or a document that is smaller than this is a logo or an icon.
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,8 @@ class Member:
 Found: TypeAlias = Parsed | Member | Problem
 
 
-def report_progress() -> None:
-    on_progress.get()()
+def report_progress(member: str | None = None) -> None:
+    on_progress.get()(member)
 
 
 def unsupported() -> OpenbookError:

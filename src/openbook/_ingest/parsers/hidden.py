@@ -1,6 +1,7 @@
 """anydoc reads hidden text as any other, but it does say what is struck out, through every inherited style.
 
 So hidden text is marked as struck out before anydoc sees the file, and both are then left out together.
+Nor does it say what is raised, so a power gets its mark here too: 10^6, not 106.
 """
 
 import io
@@ -13,6 +14,10 @@ from openbook._ingest.parsers.packages import Package
 _PARTS = re.compile(r"word/(?:document\d*|styles|footnotes|endnotes)\.xml|(?:content|styles)\.xml")
 _WORD_STYLE = re.compile(rb"<w:rPr>(?:(?!</?w:rPr>).)*+", re.DOTALL)
 _WORD_HIDDEN = re.compile(rb'<w:vanish(?: w:val="(?:1|true|on)")? ?/>')
+_WORD_POWER = re.compile(
+    rb"\d</w:t></w:r>(?:<w:(?:proofErr|bookmark\w+) [^<>]*/>)*<w:r\b[^<>]*><w:rPr>(?:<w:(?!vertAlign)[^<>]*/>)*+"
+    rb'<w:vertAlign w:val="superscript" ?/>(?:<w:[^<>]*/>)*+</w:rPr><w:t\b[^<>]*>(?=-?\d)'
+)
 _OPEN_STYLE = re.compile(rb'<style:text-properties [^<>]*text:display="none"[^<>]*>')
 _OPEN_SECTION = re.compile(
     rb'<text:section [^<>]*text:display="none"[^<>]*>(?:(?!</?text:section[ >]).)*+</text:section>', re.DOTALL
@@ -27,6 +32,8 @@ def struck_package(package: Package) -> bytes:
     changed = {}
     for name in filter(_PARTS.fullmatch, package.zip.namelist()):
         part = package.read(name)
+        if b'"superscript"' in part and _WORD_POWER.search(part):
+            changed[name] = part = _WORD_POWER.sub(rb"\g<0>^", part)
         if _WORD_HIDDEN.search(part):
             changed[name] = _WORD_STYLE.sub(_strike_word, part)
         elif b'text:display="none"' in part:

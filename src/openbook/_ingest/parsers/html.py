@@ -90,6 +90,8 @@ def read_fragment(source: str) -> str:
 def _visible_body(page: turbohtml.Document) -> Element | None:
     body = page.select_one("body")
     if body is not None:
+        for chosen in body.select("select:not([hidden]):has(option[selected])"):
+            chosen.insert_after(Text(", ".join(option.text for option in chosen.select("option[selected]"))))
         body.remove(_NEVER_SHOWN)
         length = _length(body)
         for element in body.select("[hidden], [style]"):
@@ -108,9 +110,9 @@ def _content(body: Element) -> Element:
             element.extract()
     prose = _prose_length(body)
     root = body
-    for selector in ("main, [role=main]", "#content, #main-content, #main"):
+    for selector, share in (("main, [role=main]", _MAIN_SHARE), ("#content, #main-content, #main", _FURNITURE_SHARE)):
         found = body.select(selector)
-        if found and _prose_length(found[0]) >= max(_MAIN_SHARE * prose, sum(map(_prose_length, found[1:]))):
+        if found and _prose_length(found[0]) >= max(share * prose, sum(map(_prose_length, found[1:]))):
             root = found[0]
             break
     prose = _prose_length(root)

@@ -11,6 +11,7 @@ _BLOCK = re.compile(
     "address|article|aside|blockquote|body|caption|center|d[dlt]|details|div|fieldset|figcaption|figure|footer|form|"
     "h[1-6r]|header|hgroup|legend|li|main|menu|nav|[ou]l|p|pre|section|summary|table|tbody|t[dhr]|tfoot|thead"
 )
+_COUNTING = {"a": "lower_alpha", "A": "upper_alpha", "i": "lower_roman", "I": "upper_roman"}
 _DEPTH = 150  # Below this many levels only the words are kept, so that Python's stack holds.
 _SPAN = 1000  # The largest colspan that browsers honour.
 _LAYOUT_CELL_CHARACTERS = 1500  # A cell with more, in several paragraphs, is a column of the page.
@@ -49,11 +50,13 @@ def _inline(element: Element) -> str | None:
             return writing.picture(alt) if len(alt.split()) > 2 or element.closest("td") is not None else ""
         case "math":
             return element.attr("alttext")
-        case "sup" if element.text.strip().isdigit():
+        case "sup" if element.text.strip().lstrip("-\u2212").isdigit():
             before = element.previous_sibling
             return f"^{element.text}" if before is not None and before.text[-1:].isdigit() else None  # 10^6, not 106.
-        case "input" if element.attr("type") == "checkbox":
+        case "input" if element.attr("type") in ("checkbox", "radio"):
             return "[x] " if element.checked else "[ ] "
+        case "input" if element.attr("type") in (None, "text", "number", "date", "email", "tel"):
+            return f" {element.attr('value') or ''} "
         case "noscript" if "javascript" in element.text.lower():
             return ""
     return None
@@ -82,7 +85,9 @@ def _list(element: Element, depth: int) -> str:
             number = _number(child, "value", number)
             text = to_markdown(child, depth + 1)
             # A list of cards or of chapters is layout, and its headings stay headings.
-            marker = f"{number}." if element.tag == "ol" else "-"
+            marker = (
+                writing.marker(_COUNTING.get(element.attr("type") or "", ""), number) if element.tag == "ol" else "-"
+            )
             items.append(f"\n{text}\n" if text.startswith("#") else writing.list_item(marker, text))
             number += 1
         elif isinstance(child, Element):
@@ -95,7 +100,9 @@ def _list(element: Element, depth: int) -> str:
 def _table(table: Element, depth: int) -> str:
     rows = [
         [cell for cell in row.children if isinstance(cell, Element) and cell.tag in ("td", "th")]
-        for row in table.select(":scope > tr, :scope > * > tr")
+        # A browser shows the footer last, wherever it is written. HTML 4 had it before the body.
+        for selector in (":scope > tr, :scope > :not(tfoot) > tr", ":scope > tfoot > tr")
+        for row in table.select(selector)
     ]
     if _is_layout(table, rows):
         return to_markdown(table, depth)

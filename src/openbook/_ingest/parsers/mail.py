@@ -1,5 +1,6 @@
 """Read mail. A message is a document, and each of its attachments is a member."""
 
+import base64
 import email
 import email.policy
 import io
@@ -18,15 +19,16 @@ from typing import Any
 from openbook._ingest.parsed import Parsed
 from openbook._ingest.parsers import writing
 from openbook._ingest.parsers.facts import iso_date
-from openbook._ingest.parsers.file import File, Found, Member, needs_password
+from openbook._ingest.parsers.file import LOGO_BYTES, File, Found, Member, needs_password
 from openbook._ingest.parsers.html import read_fragment, read_page
 from openbook._types import Problem
 
-_ENVELOPE = re.compile(rb"^From \S+ +\w{3},? [^\n]*\d\d:\d\d[^\n]*\n", re.MULTILINE)
+_ENVELOPE = re.compile(rb"^From (?:\"[^\"\n]*\")?\S* +\w{3},? [^\n]*\d\d:\d\d[^\n]*\n", re.MULTILINE)
 _QUOTED_ENVELOPE = re.compile(rb"^>(>*From )", re.MULTILINE)
 _SIGNATURES = ("application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
-_LOGO_BYTES = 20_000  # A picture in the body that is smaller than this is a logo or an icon.
+# Mail programs state the older name of a charset, and write its successor, as browsers assume too.
+_SUPERSETS = {"iso-8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc-kr": "cp949"}
 
 
 def read_message(file: File) -> Iterator[Found]:
@@ -71,7 +73,7 @@ def read_outlook(file: File) -> Iterator[Found]:
             yield Problem(
                 code="unread_part", message=f'"{name}" is a link or an Outlook item. Save it as a file, and add that.'
             )
-        elif not (re.fullmatch(r"image\d+\.\w+", name) and len(attachment.file_bytes) < _LOGO_BYTES):
+        elif not (re.fullmatch(r"image\d+\.\w+", name) and len(attachment.file_bytes) < LOGO_BYTES):
             yield Member(name, partial(bytes, attachment.file_bytes))
 
 
@@ -97,7 +99,10 @@ def _body(part: Message, attachments: list[Member]) -> str:
     name = _file_name(_header(part.get_filename()))
     if kind == "message/rfc822" and children:
         name = name or _file_name(_header(children[0]["Subject"]) or "message") + ".eml"
-        attachments.append(Member(name, children[0].as_bytes, name="message.eml"))
+        load = children[0].as_bytes
+        if _header(part["Content-Transfer-Encoding"]).lower() == "base64":  # Against the standard, and common.
+            load = partial(base64.b64decode, children[0].as_bytes())
+        attachments.append(Member(name, load, name="message.eml"))
     elif kind == "multipart/alternative":  # The last is the richest: it has the tables, and shows what is struck out.
         return next(filter(None, (_body(child, attachments) for child in reversed(children))), "")
     elif part.is_multipart():
@@ -113,7 +118,7 @@ def _body(part: Message, attachments: list[Member]) -> str:
         return _plain(_text(part))
     elif kind not in _SIGNATURES:
         content = _bytes(part)
-        if not (kind.startswith("image/") and part["Content-ID"] and len(content) < _LOGO_BYTES):
+        if not (kind.startswith("image/") and part["Content-ID"] and len(content) < LOGO_BYTES):
             name = name or f"attachment {len(attachments) + 1}{mimetypes.guess_extension(kind) or ''}"
             attachments.append(Member(name, lambda: content))
     return ""
@@ -134,7 +139,7 @@ def _text(part: Message) -> str:
 
 def _decoded(content: bytes, charset: str | None) -> str:
     try:
-        return content.decode({"iso-8859-1": "cp1252"}.get(charset or "", charset or "ascii")).replace("\r\n", "\n")
+        return content.decode(_SUPERSETS.get(charset or "", charset or "ascii")).replace("\r\n", "\n")
     except (LookupError, UnicodeError):  # Mail often states no charset, or the wrong one.
         return File("", content).text() if content else ""
 

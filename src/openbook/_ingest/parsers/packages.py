@@ -42,11 +42,18 @@ def read_zip(file: File) -> Iterator[Found]:
         raise unsupported()
     else:
         from openbook._ingest.parsers.archives import read_zip as read
-    yield from read(package)
+    for found in read(package):
+        yield found
+        if isinstance(found, Parsed):
+            from openbook._ingest.parsers import inserts
+
+            yield from inserts.of_package(package, found.text)
 
 
 def read_compound(file: File) -> Iterator[Found]:
     import olefile
+
+    from openbook._ingest.parsers import inserts
 
     with olefile.OleFileIO(io.BytesIO(file.content)) as compound:
         if compound.exists("EncryptedPackage") or compound.exists("EncryptedSummary"):
@@ -76,6 +83,7 @@ def read_compound(file: File) -> Iterator[Found]:
             yield from warnings
         else:
             raise unsupported()
+        yield from inserts.of_compound(compound, text)
         stated = compound.get_metadata()
         title, author = (_property(value, stated.codepage) for value in (stated.title, stated.author))
         yield described(

@@ -16,7 +16,8 @@ from openbook._ingest.parsers import layout, ocr, writing
 from openbook._ingest.parsers.facts import described
 from openbook._ingest.parsers.file import File, Found, Member, needs_password, past_limit, report_progress
 from openbook._ingest.parsers.layout.spans import Sheet, Span
-from openbook._ingest.parsers.pdf_text import Box, PageText
+from openbook._ingest.parsers.pdf_strikes import Box, thin_shapes
+from openbook._ingest.parsers.pdf_text import PageText
 from openbook._types import Problem
 
 _STAMP_CHARACTERS = 600  # A stamp, a fax header or a court's filing line is shorter, and a typed page is longer.
@@ -92,7 +93,7 @@ def _sheet(page: pypdfium2.PdfPage, fonts: dict[bytes, tuple[bool, bool, bool]])
             right = min(right, left + size * len(value) / 2)
             typed.append(Span(text=value, left=left, right=right, baseline=baseline, size=size))
         pdfium.FPDFPage_CloseAnnot(annotation)
-    sheet = text.sheet(struck)
+    sheet = text.sheet(struck, [text.upright(*box) for box in thin_shapes(page)])
     for field in typed if sheet.spans else ():  # In the file's order, a field comes with its label.
         field.order = min(sheet.spans, key=partial(_distance, field)).order
     characters = len(text.text.strip())

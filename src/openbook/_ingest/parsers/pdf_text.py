@@ -9,6 +9,7 @@ import ctypes
 import math
 import re
 import unicodedata
+from bisect import bisect
 from collections import Counter
 from collections.abc import Callable
 from itertools import groupby, pairwise
@@ -18,8 +19,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from openbook._ingest.parsers.layout.spans import RIGHT_TO_LEFT, Sheet, Span, is_right_to_left
-
-Box = tuple[float, float, float, float]  # Left, top, right and bottom; y grows downward once a page is upright.
+from openbook._ingest.parsers.pdf_strikes import Box, Word, strikes_out
 
 _LINE = re.compile(r"[^\r\n\x02\ufffe]+[\x02\ufffe]?")  # PDFium writes a hyphen that ends a line as one of these two.
 _WORD = re.compile(r"\S+")
@@ -77,7 +77,10 @@ class PageText:
         (x0, y0), (x1, y1) = self._place(left, top), self._place(right, bottom)
         return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
 
-    def sheet(self, struck: list[Box]) -> Sheet:
+    def sheet(self, struck: list[Box], drawn: list[Box]) -> Sheet:
+        """Without the words in the `struck` boxes, and those that a `drawn` line strikes out."""
+        drawn = sorted((box for box in drawn if box[2] - box[0] > box[3] - box[1]), key=_middle)
+        middles = list(map(_middle, drawn))
         sheet = Sheet(spans=[], height=self._height)
         aslant: list[str] = []
         for line in _LINE.finditer(self.text):
@@ -87,6 +90,13 @@ class PageText:
                 aslant.append(_plain(line[0]))
                 continue
             words = self._words(*line.span())
+            if drawn and words:
+                top, bottom = words[0].top, words[0].bottom
+                for box in drawn[bisect(middles, 0.7 * top + 0.3 * bottom) : bisect(middles, 0.2 * top + 0.8 * bottom)]:
+                    pieces = [piece for word in words for piece in self._cut(word, box)]
+                    crossed = [word for word in pieces if box[0] < (word.left + word.right) / 2 < box[2]]
+                    if crossed and strikes_out(box, list(map(self._measured, crossed))):
+                        words = [word for word in pieces if word not in crossed]
             if struck:
                 words = [word for word in words if not any(_covers(box, word) for box in struck)]
             for run in _runs(words):
@@ -173,11 +183,28 @@ class PageText:
             if word
         ]
 
+    def _baseline(self, at: int) -> float:
+        x, y = ctypes.c_double(), ctypes.c_double()
+        _char_origin(self._handle, at, ctypes.byref(x), ctypes.byref(y))
+        return self._place(x.value, y.value)[1]
+
+    def _cut(self, word: _Word, line: Box) -> list[_Word]:
+        """The word, in pieces if a line ends inside it. A tracked change prints the new figure hard by the old."""
+        if RIGHT_TO_LEFT.search(word.text) or not any(word.left < end < word.right for end in (line[0], line[2])):
+            return [word]
+        letters = [one for at in range(word.start, word.start + len(word.text)) for one in self._words(at, at + 1)]
+        runs = (
+            list(run) for _, run in groupby(letters, key=lambda one: line[0] < (one.left + one.right) / 2 < line[2])
+        )
+        return [run[0]._replace(text="".join(one.text for one in run), right=run[-1].right) for run in runs]
+
+    def _measured(self, word: _Word) -> Word:
+        baselines = self._baseline(word.start), self._baseline(word.start + len(word.text) - 1)
+        return Word(word.left, word.right, word.bottom - word.top, baselines)
+
     def _span(self, words: list[_Word]) -> Span:
         first, last = words[0], words[-1]
         main = words[1] if len(words) > 2 or (len(words) > 1 and len(first.text) < 2) else first  # Not a bullet.
-        x, y = ctypes.c_double(), ctypes.c_double()
-        _char_origin(self._handle, main.start, ctypes.byref(x), ctypes.byref(y))
         _char_matrix(self._handle, main.start, self._matrix)
         size = abs(_font_size(self._handle, main.start)) * math.hypot(self._matrix[2], self._matrix[3])
         height = main.bottom - main.top
@@ -195,7 +222,7 @@ class PageText:
             text=_plain(text),
             left=first.left,
             right=max(last.right, first.left),
-            baseline=self._place(x.value, y.value)[1],
+            baseline=self._baseline(main.start),
             size=max(size, 0.1),
             order=first.start,
             bold=style[0],
@@ -270,6 +297,10 @@ def _turning(turn: int, frame: Box) -> Callable[[float, float], tuple[float, flo
         lambda x, y: (right - x, y - bottom),
         lambda x, y: (top - y, right - x),
     ][turn]
+
+
+def _middle(box: Box) -> float:
+    return (box[1] + box[3]) / 2
 
 
 def _covers(box: Box, word: _Word) -> bool:

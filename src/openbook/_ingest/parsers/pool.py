@@ -14,6 +14,7 @@ import sys
 import tempfile
 import threading
 from concurrent.futures import CancelledError, Future
+from dataclasses import replace
 from queue import SimpleQueue
 from typing import Self
 
@@ -32,6 +33,7 @@ _START = (
 # One thread each, since there is a worker for every core.
 _ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "ORT_DISABLE_TELEMETRY": "1"}
 _ALLOCATION_FAILED = (b"memory allocation of", b"MemoryError", b"bad_alloc")  # As Rust, Python and C++ say it.
+_FATAL_MEMBERS = 5  # Each costs another reading of the archive from its start, and perhaps a whole timeout.
 
 
 class ParserPool:
@@ -95,8 +97,13 @@ class ParserPool:
             outcome: Reading | BaseException | None = None
             if future.set_running_or_notify_cancel():
                 try:
-                    worker = self._alive(worker)
-                    outcome = worker.read(file, self._seconds)
+                    fatal: list[Problem] = []
+                    while outcome is None:
+                        worker = self._alive(worker)
+                        outcome = worker.read(file, fatal, self._seconds)
+                        if worker.member and len(fatal) < _FATAL_MEMBERS:
+                            fatal.append(replace(outcome.failures[0], document=worker.member))
+                            outcome = None
                 except Exception as error:
                     outcome = _failed("parse_crashed", f"No process could read it ({error}). Run the command again.")
                 outcome = CancelledError() if self._closed else outcome
@@ -129,6 +136,7 @@ class _Worker:
         self._memory = memory
         self._printed = tempfile.TemporaryFile()  # noqa: SIM115  Closed by `end`.
         self._timed_out = False
+        self.member = ""  # The member of an archive that it is reading, or that it died in.
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START, json.dumps([str(path) for path in sys.path if path]), str(memory)],
             stdin=subprocess.PIPE,
@@ -140,28 +148,30 @@ class _Worker:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
-    def read(self, file: File, seconds: float) -> Reading:
+    def read(self, file: File, fatal: list[Problem], seconds: float) -> Reading:
         assert self.process.stdin and self.process.stdout
         self._printed.seek(0)
         self._printed.truncate()
-        sent = False
+        sent, self.member = False, ""
         while True:
             clock = threading.Timer(seconds, self._time_out)
             clock.daemon = True
             clock.start()
             try:
                 if not sent:
-                    pickle.dump((file.name, file.content), self.process.stdin, pickle.HIGHEST_PROTOCOL)
+                    pickle.dump((file.name, file.content, fatal), self.process.stdin, pickle.HIGHEST_PROTOCOL)
                     self.process.stdin.flush()
                     sent = True
-                message: Reading | None = pickle.load(self.process.stdout)
+                message: Reading | str | None = pickle.load(self.process.stdout)
             except (OSError, EOFError, pickle.UnpicklingError):
                 self.process.wait()
                 return self._cause_of_death(seconds)
             finally:
                 clock.cancel()
-            if message is not None:
+            if isinstance(message, Reading):
+                self.member = ""
                 return message
+            self.member = self.member if message is None else message
 
     def end(self) -> None:
         self.process.kill()

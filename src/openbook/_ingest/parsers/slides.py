@@ -1,5 +1,6 @@
 """Read a presentation. Each slide is a page, its title is a heading, and the speaker's notes follow it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
@@ -62,6 +63,16 @@ def _shapes(parent: Element, package: Package, part: str, *, bullets: bool) -> I
             yield from _shapes(element, package, part, bullets=bullets)
 
 
+def text_boxes(drawing: Element) -> list[str]:
+    """The text of the shapes that lie on a sheet, which are written as those on a slide are."""
+    unseen = {shape for older in drawing.iterfind(".//{*}Fallback") for shape in older.iter()}
+    return [
+        _shape(shape, bullets=True)
+        for shape in drawing.iterfind(".//{*}sp")
+        if shape not in unseen and not any(own.get("hidden") in _TRUE for own in shape.iterfind("*/{*}cNvPr"))
+    ]
+
+
 def _shape(shape: Element, bullets: bool) -> str:
     placeholder = shape.find("*/*/{*}ph")
     kind = placeholder.get("type", "body") if placeholder is not None else ""
@@ -91,11 +102,14 @@ def _text(element: Element) -> str:
 
 
 def _paragraph(paragraph: Element) -> str:
-    runs = []
+    runs = [""]
     for run in paragraph:
         style = run.find("{*}rPr")
         if style is None or style.get("strike", "noStrike") == "noStrike":
-            runs.append("\n" if local_name(run.tag) == "br" else "".join(t.text or "" for t in run.iterfind(".//{*}t")))
+            text = "\n" if local_name(run.tag) == "br" else "".join(t.text or "" for t in run.iterfind(".//{*}t"))
+            is_raised = style is not None and style.get("baseline", "0")[:1] not in "0-"
+            is_power = is_raised and runs[-1][-1:].isdigit() and re.match(r"-?\d", text)  # 10^6, not 106.
+            runs.append(f"^{text}" if is_power else text)
     return "".join(runs)
 
 

@@ -1,6 +1,7 @@
 """The process in which files are parsed. It takes files on its input, and gives readings on its output.
 
 Each message is one pickle. None on the output means "still working", and restarts the pool's clock.
+So does the path of the member that is now being read, which takes the blame if this process dies.
 """
 
 import ctypes
@@ -15,6 +16,7 @@ from queue import SimpleQueue
 from openbook._ingest.parsed import Reading
 from openbook._ingest.parsers import parse
 from openbook._ingest.parsers.file import on_progress
+from openbook._types import Problem
 
 OUT_OF_MEMORY = 86  # An exit status that neither Python nor a signal gives.
 _PR_SET_PDEATHSIG = 1  # From linux/prctl.h.
@@ -26,18 +28,18 @@ def serve(memory: int) -> None:
     os.dup2(2, 1)
     _confine(memory)
 
-    def reply(message: Reading | None) -> None:
+    def reply(message: Reading | str | None) -> None:
         pickle.dump(message, replies, pickle.HIGHEST_PROTOCOL)
         replies.flush()
 
-    on_progress.set(lambda: reply(None))
-    files: SimpleQueue[tuple[str, bytes]] = SimpleQueue()
+    on_progress.set(reply)
+    files: SimpleQueue[tuple[str, bytes, list[Problem]]] = SimpleQueue()
     threading.Thread(target=_listen, args=(files,), daemon=True).start()
     while True:
         reply(parse(*files.get()))
 
 
-def _listen(files: "SimpleQueue[tuple[str, bytes]]") -> None:
+def _listen(files: "SimpleQueue[tuple[str, bytes, list[Problem]]]") -> None:
     """The input closes when the parent ends, however it ends, and then so does this process."""
     try:
         while True:

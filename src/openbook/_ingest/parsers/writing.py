@@ -12,13 +12,16 @@ BOLD_HEADING_LEVEL = 4  # Below the styled headings that a document may also hav
 _BOLD_HEADING_CHARACTERS = 100  # About one printed line.
 # A terminal's colours, control characters, soft hyphens and zero-width spaces show nothing, and split words for search.
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\ufffe]")
+_HALF_PAIR = re.compile("[\ud800-\udfff]")  # An emoji that was cut in two, as JSON can write it. UTF-8 cannot.
 _NO_DESCRIPTION = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|emf|wmf)\s*$|automatically generated|AI-generated content")
+_ROMAN = [(1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l"), (40, "xl")]
+_ROMAN += [(10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")]
 _UNFINISHED = re.compile(r"[^#|].*[\w,;)-]")
 _LOOKS_LIKE_MARKUP = re.compile(r"^(?=#{1,6}(?: |$)|```|~~~|\||[=-]{3,}$)", re.MULTILINE)
 
 
 def one_line(text: str) -> str:
-    return " ".join(_INVISIBLE.sub("", text).split())
+    return " ".join(_HALF_PAIR.sub("\ufffd", _INVISIBLE.sub("", text)).split())
 
 
 def paragraph(text: str) -> str:
@@ -35,6 +38,20 @@ def could_be_heading(text: str) -> bool:
     """Whether a paragraph that is all bold is a heading. Most people make one that way, and not with a style."""
     is_short = 2 < len(text) <= _BOLD_HEADING_CHARACTERS and "\n" not in text
     return is_short and not text.endswith((".", ",", ";", "!", "。", ")")) and any(map(str.isalpha, text))
+
+
+def marker(kind: str, number: int) -> str:
+    if kind == "bullet":
+        return "-"
+    label = str(number)
+    if kind.endswith("alpha") and 0 < number < 1000:
+        label = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
+    elif kind.endswith("roman") and 0 < number < 4000:
+        label = ""
+        for value, letters in _ROMAN:
+            times, number = divmod(number, value)
+            label += letters * times
+    return f"{label.upper() if kind.startswith('upper') else label}."
 
 
 def list_item(marker: str, text: str) -> str:

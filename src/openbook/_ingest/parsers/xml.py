@@ -20,8 +20,9 @@ _PARAGRAPHS = {"p", "para", "simpara", "paragraph"}
 _TITLES = {"title", "head", "heading", "h", "article-title"}
 _SECTIONS = re.compile(r"sec|sect\d|section|chapter|div\d?|topic|abstract|appendix|part|item|entry")
 _BLOCKS = _PARAGRAPHS | {"table", "table-wrap", "list", "ul", "ol", "itemizedlist", "orderedlist", "fig"}
+_CELLS = {"td", "th", "entry", "cell", "c", "table-cell", "covered-table-cell"}
 _CODE = {"pre", "programlisting", "codeblock", "screen", "preformat"}
-_UNSEEN = {"style", "script", "del", "strike", "binary-data", "binData", "tracked-changes", "metadata"}
+_UNSEEN = {"style", "script", "del", "strike", "binary-data", "binData", "tracked-changes", "RDF"}
 _BINARY = re.compile(r"[A-Za-z0-9+/=\r\n]{1000,}")
 _TABLE_COLUMNS = 30
 
@@ -120,16 +121,19 @@ def _fields(element: Element) -> list[tuple[str, str]]:
 
 
 def _rows(table: Element) -> list[list[str]]:
+    """Nothing for a database's export, whose rows have named values and no cells."""
     rows = []
     for row in table.iter():
         if local_name(row.tag).lower() in ("tr", "row", "table-row"):
+            if any(local_name(cell.tag).lower() not in _CELLS for cell in row):
+                return []
             cells: list[str] = []
             for cell in row:
                 index, span = attribute(cell, "Index"), cell.get("colspan", "")  # The first is Excel's, from 1.
                 cells += [""] * (min(int(index), 1000) - 1 - len(cells) if index.isdecimal() else 0)
                 cells += [_words(cell)] + [""] * (min(int(span), 1000) - 1 if span.isdecimal() else 0)
             rows.append(cells)
-    return rows
+    return rows if any(rows) else []
 
 
 def _has_words(element: Element) -> bool:
@@ -147,7 +151,7 @@ def _inline(element: Element) -> str:
 
 def _words(element: Element) -> str:
     text = _BINARY.sub("", _inline(element))
-    if re.search(r"</(?:p|div|a|li)>", text):  # A feed holds its articles as escaped HTML.
+    if re.search(r"</(?:p|div|a|li|b|i|em|strong)>|<br ?/?>", text):  # A feed holds its articles as escaped HTML.
         from openbook._ingest.parsers.html import read_fragment
 
         text = writing.without_marks(read_fragment(text))

@@ -35,6 +35,7 @@ class Sheet:
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
     merges: list[Merge] = field(default_factory=list)
+    boxes: list[str] = field(default_factory=list)  # The text of boxes that lie over the cells.
     is_filtered: bool = False  # A filter hides rows for a moment's view, and they are still the sheet's data.
 
 
@@ -51,7 +52,7 @@ def workbook_text(sheets: Iterable[Sheet]) -> tuple[str, list[Problem]]:
                 for number in range(top + 1, min(bottom + 1, top + len(sheet.rows))):
                     if number in sheet.rows:
                         sheet.rows[number].setdefault(column, text)
-        if text := sheet_text(sheet.rows):
+        if text := writing.blocks([sheet_text(sheet.rows), *sheet.boxes]):
             is_named = parts or not _DEFAULT_NAME.fullmatch(sheet.name)
             parts += [writing.heading(sheet.name, 2) if is_named else "", text]
     return writing.blocks(parts), [left_out_as_hidden(hidden)] if hidden else []

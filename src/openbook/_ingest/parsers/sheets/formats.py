@@ -98,6 +98,9 @@ def _amount(number: float, tokens: list[str]) -> str:
     while tokens[end : end + 1] == [","]:  # Each comma at the end counts in thousands.
         value, end = value / 1000, end + 1
     before, after = "".join(map(_literal, tokens[:start])), "".join(map(_literal, tokens[end:]))
+    if fixed := re.search(r"[?#0]/([1-9]\d*)", "".join(tokens)):  # In eighths, or in hundredths.
+        units, rest = divmod(int(_EXACT.to_integral_value(value * int(fixed[1]))), int(fixed[1]))
+        return before + (" ".join(filter(None, (str(units or ""), f"{rest}/{fixed[1]}" if rest else ""))) or "0")
     if "/" in pattern or after.startswith("/"):
         whole, part = divmod(Fraction(value).limit_denominator(99 if pattern[-2:] == ["?", "?"] or after else 9), 1)
         return before + (" ".join(str(piece) for piece in (whole, part) if piece) or "0")

@@ -14,6 +14,7 @@ from openbook._ingest.parsers.file import Found
 from openbook._ingest.parsers.packages import Package, attribute, local_name
 from openbook._ingest.parsers.sheets import Merge, Sheet, column_name, workbook_text
 from openbook._ingest.parsers.sheets.formats import BUILT_IN, shown
+from openbook._ingest.parsers.slides import text_boxes
 from openbook._types import Problem
 
 _TRUE = ("1", "true")
@@ -66,6 +67,7 @@ class _Reader:
             return sheet
         tables = [package.xml(path) for kind, path in package.related(part).values() if kind == "table"]
         sheet.is_filtered = any(table.find(".//{*}filterColumn") is not None for table in tables)
+        sheet.boxes = text_boxes(package.xml(package.related_one(part, "drawing")))
         number = -1
         for _, element in iterparse(package.open(part)):
             name = _name(element.tag)
