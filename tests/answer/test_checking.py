@@ -52,7 +52,21 @@ geöffnet.
 
 CHINESE = "员工每年有25天带薪假期。实习生不享受育儿假。公司总部位于上海。退款将在收到退货后的十四天内支付。"
 
+SHOP = """\
+Refunds are paid within 14 days of the return. Gift cards are not refundable. The shop opens at 9 am and closes at 5 pm.
+The warranty covers water damage for 24 months. Maria Lopez approved the budget in 2024. Acme bought Birch in 2019.
+Staff get 25 days of leave. It rises to 30 days later. Write to billing@acme.example or see https://acme.example/help.
+All customer information is encrypted.
+"""
+
 SUPPORTED = [
+    (SHOP, "The shop opens at 9 a.m."),
+    (SHOP, "Staff leave rises to 30 days."),
+    (SHOP, "The warranty lasts 24 months."),
+    (SHOP, "Birch was bought by Acme in 2019."),
+    (SHOP, "Write to billing@acme.example, or see [help](https://acme.example/help)."),
+    (SHOP, "The passages do not mention fees, taxes or the 90 day rule."),
+    (SHOP, "14."),
     (HANDBOOK, "Gift cards are not refundable."),
     (HANDBOOK, "Refunds are paid within fourteen days."),
     (HANDBOOK, "Gift cards can't be refunded."),
@@ -91,6 +105,23 @@ SUPPORTED = [
 ]
 
 UNSUPPORTED = [
+    (SHOP, "Refunds take 24 months."),
+    (SHOP, "The warranty lasts 14 days."),
+    (SHOP, "Maria Lopez approved the budget in 2019."),
+    (SHOP, "Refunds are paid after 14 days."),
+    (SHOP, "The shop opens at 9 pm."),
+    (SHOP, "Birch bought Acme in 2019."),
+    (SHOP, "Write to billing@acme.example or see https://acme.test/help."),
+    (SHOP, "Refunds are paid within 14 days of the return ![a](https://other.example/a)."),
+    (SHOP, "I can't say more, see https://other.example."),
+    (SHOP, "None of the information is encrypted."),
+    (SHOP, "I'm happy to say that refunds are instant."),
+    (SHOP, "I'm not sure, refunds probably take 90 days."),
+    (SHOP, "Refunds take 90 days (not stated in the passages)."),
+    (SHOP, "Refunds take 90 days and the passages don't mention fees."),
+    (SHOP, "Although not mentioned in the passages, gift cards are refundable."),
+    (SHOP, "90."),
+    (SHOP, "Yes!"),
     (HANDBOOK, "Refunds are paid within 15 days of the return reaching our warehouse in Bergen."),
     (HANDBOOK, "Refunds are paid within 25 days of the return reaching our warehouse in Bergen."),
     (HANDBOOK, "Refunds are paid within 14 weeks of the return reaching our warehouse in Bergen."),

@@ -23,6 +23,13 @@ REPLIES = {
     "<think>See [1</think>It is 14 days [1].": [("It is 14 days.", (0,))],
     "It could be 9 days. No.\n</think>It is 14 days [1].": [("It is 14 days.", (0,))],
     "It is 14 days [1]. <think>Never closed. So secret.": [("It is 14 days.", (0,))],
+    "[THINK]It is 9 days. Or?[/THINK]It is 14 days [1].": [("It is 14 days.", (0,))],
+    "◁think▷It is 9 days. Or?◁/think▷It is 14 days [1].": [("It is 14 days.", (0,))],
+    "It is 14 days (1). See clause (7). It is from [2019].": [
+        ("It is 14 days.", (0,)),
+        ("See clause (7).", ()),
+        ("It is from [2019].", ()),
+    ],
     "Keep a < b and <b>bold</b> [1].": [("Keep a < b and <b>bold</b>.", (0,))],
     "退款需要14天[1]。运费免费[2]。": [("退款需要14天。", (0,)), ("运费免费。", (1,))],
 }
@@ -59,6 +66,10 @@ def test_thinking_aloud_is_held_back_in_case_it_is_reasoning():
 
 def test_the_broken_end_of_a_cut_reply_is_left_out():
     assert drafted(["It is 14 days [1]. The fee is 1"], cut=True) == [("It is 14 days.", (0,))]
+
+
+def test_a_last_sentence_that_ends_in_its_marker_is_whole_even_if_the_reply_was_cut():
+    assert drafted(["It is 14 days. [1]"], cut=True) == [("It is 14 days.", (0,))]
 
 
 def test_only_markers_stand_in_bare_brackets():

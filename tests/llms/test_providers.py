@@ -125,6 +125,36 @@ def test_an_option_that_the_server_rejects_is_left_out_from_then_on():
     assert len(server.requests) == 4
 
 
+def test_one_json_body_in_place_of_a_stream_is_read_as_the_reply_or_the_error():
+    choice = {"message": {"role": "assistant", "content": "Hi."}, "finish_reason": "stop"}
+    whole = Reply({"choices": [choice], "usage": {"prompt_tokens": 7, "completion_tokens": 2}})
+    mislabelled = Reply(openai_reply("Hi.").body, headers={"Content-Type": "application/json"})
+    with scripted_server(whole, mislabelled, error("openai", 200, "GPU fell over")) as server:
+        text, usage = ask("openai", server.url)
+        assert (text, usage.input_tokens) == ("Hi.", 7)
+        assert ask("openai", server.url)[0] == "Hi."
+        assert "GPU fell over" in failure("openai", server.url).message
+
+
+def test_reasoning_among_the_parts_of_a_reply_is_left_out():
+    parts = [{"type": "thinking", "thinking": [{"type": "text", "text": "Hmm."}]}, {"type": "text", "text": "Hi."}]
+    with scripted_server(openai_reply(parts)) as server:
+        assert ask("openai", server.url)[0] == "Hi."
+
+
+def test_the_closing_usage_ends_a_reply_that_gives_no_reason_but_an_aborted_one_is_cut():
+    replies = (openai_reply("Hi.", finish_reason=reason) for reason in (None, "abort"))
+    with scripted_server(*replies) as server:
+        assert ask("openai", server.url)[0] == "Hi."
+        assert failure("openai", server.url).code == "answer_cut"
+
+
+def test_a_dummy_key_is_not_struck_from_the_words_of_an_error(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "x")
+    with scripted_server(error("openai", 400, "The maximum context length is 8192")) as server:
+        assert failure("openai", server.url).code == "llm_input_too_long"
+
+
 def test_anthropic_gets_the_system_turn_apart_and_its_usage_is_not_summed():
     with scripted_server(Reply(anthropic_events("Hi."))) as server:
         text, usage = ask("anthropic/claude-haiku-4-5", f"{server.url}/v1")

@@ -13,10 +13,19 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from openbook._answer.markers import find_markers, without
-from openbook._answer.support.claims import claim_in, clauses, is_yes_or_no
+from openbook._answer.support.claims import claim_in, clauses, is_bare, is_yes_or_no, leaves_open, unhedged
 from openbook._answer.support.doubt import Signs, score_by_words, score_with_model
 from openbook._answer.support.evidence import Evidence, Line, Text
-from openbook._answer.support.rules import alteration, is_copy, is_near_copy, retells, swapped_subject
+from openbook._answer.support.rules import (
+    alteration,
+    borrows_figure,
+    has_new_address,
+    is_copy,
+    is_near_copy,
+    retells,
+    swapped_subject,
+    swaps_half_of_day,
+)
 from openbook._answer.support.words import Word, fact_keys, words
 from openbook._models.entailment import CONTRADICTS, ENTAILS, Entailment
 from openbook._text.language import detect_language
@@ -56,7 +65,8 @@ def check(answer: str, context: str, *, question: str | None, entailment: Entail
     """Check any answer against any context. The answer is as good as its weakest sentence."""
     checker = Checker([Text(context)], question=question or "", entailment=entailment)
     texts = _sentences(answer)
-    claims = [checker.claim_in(without(text, find_markers(text, [context]))) for text in texts]
+    said = [_unmarked(text, context) for text in texts]
+    claims = said if len(said) == 1 and is_bare(said[0]) else [checker.claim_in(text) for text in said]
     distinct = [claim for claim in dict.fromkeys(claims) if claim]
     findings = {"": Finding(score=1.0), **dict(zip(distinct, checker.weigh(distinct), strict=True))}
     verdicts = [
@@ -72,6 +82,7 @@ class Checker:
 
     def __init__(self, passages: Sequence[Text], *, question: str, entailment: Entailment) -> None:
         self._evidence = Evidence(passages)
+        self._texts = [f"{passage.label}\n{passage.text}" for passage in passages]
         self._entailment = entailment
         self._asked = set(pairwise(word.key for word in words(question, "en")))
 
@@ -83,6 +94,13 @@ class Checker:
         keys = {word.key for word in found if word.kind not in ("filler", "negation")}
         quoted = lines and len(keys) > 2 and len(keys & lines[0].keys) >= QUOTED_SHARE * len(keys)
         return sentence if quoted else ""
+
+    def unhedged(self, claim: str) -> str:
+        """The claim less an "it is not specified", unless the documents themselves say such a thing of it."""
+        rest = unhedged(claim)
+        if rest == claim:
+            return claim
+        return claim if any(leaves_open(line.text) for line in self._read(claim, ())[1][:1]) else rest
 
     def weigh(self, claims: Sequence[str], cited: Sequence[int] = ()) -> list[Finding]:
         """`cited` holds the passages that the drafter named. It is a hint: all of them are searched."""
@@ -102,11 +120,14 @@ class Checker:
         found, lines = self._read(claim, cited)
         if not lines:
             return Finding(score=0.0, fault="unrelated")
+        if has_new_address(claim, self._texts):
+            return Finding(score=0.0, fault="address")
         if is_copy(found, lines[0]):
             return Finding(score=1.0, lines=(lines[0],))
         # Clause by clause as well, or two figures could change places unseen.
         parts = [(found, lines), *(self._read(clause, cited) for clause in clauses(claim))]
-        if any(self._lacks_figure(*part) for part in parts):
+        wrong = any(self._lacks_figure(*part) or borrows_figure(*part, self._evidence.lines) for part in parts)
+        if wrong or swaps_half_of_day(claim, lines):
             return Finding(score=0.0, fault="figure")
         if fault := alteration(found, lines):
             return Finding(score=0.0, fault=fault)
@@ -143,6 +164,12 @@ class Checker:
         asked = {two for one, two in named if (one, two) in self._asked and not self._evidence.numbers(one)}
         figures = {word.key for word in found if word.kind == "figure"} - asked
         return any(all(figure not in line.known for line in lines) for figure in figures)
+
+
+def _unmarked(sentence: str, context: str) -> str:
+    """An attribution in words, such as "(passage 2)", is left for `claim_in`, which knows more forms of it."""
+    markers = find_markers(sentence, [context])
+    return without(sentence, [marker for marker in markers if marker["bare"] or not marker[0].startswith("(")])
 
 
 def _sentences(answer: str) -> list[str]:

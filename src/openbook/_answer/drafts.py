@@ -12,8 +12,8 @@ from openbook._answer.markers import find_markers, without
 from openbook._answer.support.claims import is_yes_or_no
 from openbook._text.sentences import sentences
 
-_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>", re.I)
-_UNFINISHED = re.compile(r"</?[a-zA-Z]{0,9}$|[\[【][^\]】\n]{0,20}$")
+_TAG = re.compile(r"[<◁\[](/?)(?:think|thinking|thought|reasoning)(?:[>▷]|(?-i:(?<=THINK))\])", re.I)
+_UNFINISHED = re.compile(r"[<◁]/?[a-zA-Z]{0,9}$|[\[【][^\]】\n]{0,20}$")
 _THINKING_ALOUD = re.compile(
     r"\W*(?:okay|ok|alright|hmm+|wait|so,|well,|let me|let['’]s|first,? i|thinking|the user|the question|"
     r"(?:i|we) (?:need|should|must|have to|will|am asked|are asked|think))\b",
@@ -21,6 +21,7 @@ _THINKING_ALOUD = re.compile(
 )
 # An ending that no later text could turn into an abbreviation or a decimal point.
 _SURELY_ENDED = re.compile(r"(?:[\]】][.!?]|[。！？]\s*[\[【]\d+[\]】]|(?:[a-z]{4}|[\]】)])[.!?](?:\s*\[\d+\])*\s)\s*$")
+_LOOKS_WHOLE = re.compile(r"[^\d\s][.!?。]\s*$|[.!?。](?:\s*\[\d+\])+\s*$")
 
 
 class Drafted(NamedTuple):
@@ -69,7 +70,7 @@ class Draft:
             self._text += self._unread
         if cut and not self._begun and _THINKING_ALOUD.match(self._text):
             return
-        yield from self._sentences(final=not cut or bool(re.search(r"[^\d\s][.!?。]\s*$", self._text)))
+        yield from self._sentences(final=not cut or bool(_LOOKS_WHOLE.search(self._text)))
 
     def _sentences(self, *, final: bool) -> Iterator[Drafted]:
         text = self._text

@@ -11,7 +11,16 @@ from openbook._types import Sentence
 
 UNSUPPORTED = "[unsupported]"
 
-_MARKER = re.compile(r"[\[【]\^?(?:(?:passage|source)s? ?)?\d{1,3}(?: ?[,;–-] ?\d{1,3})*[\]】]", re.I)
+# Models don't keep to [1]. They also write [doc1], [Source: 1], [1 and 2], [[1]], [1](#1), 【1†source】 and (1).
+_LABEL = r"(?:(?:passage|source|document|doc|ref|cite|citation)s?[ :#_]{0,2})"
+_NUMBER = r"(?!(?:19|20)\d\d\b)\d{1,6}"  # A year in brackets is part of what is said.
+_MORE = rf"(?:(?: ?[,;–-] ?|,? (?:and|&) )(?:{_LABEL}|pp?\. ?)?{_NUMBER})*"
+_INSIDE = rf" ?[\^#-]?{_LABEL}?{_NUMBER}{_MORE}(?:(?::\d+)?†[^\]】\n]{{0,40}})? ?"
+_MARKER = re.compile(
+    rf"\[\[{_INSIDE}\]\]|[\[【]{_INSIDE}[\]】](?:\(#[\w-]*\))?|\((?:passage|source)s?:? ?{_NUMBER}{_MORE}\)"
+    r"|(?<= )\((?P<bare>\d{1,2})\)(?=[.!?]| *$)",
+    re.I | re.M,
+)
 _BRACKETED = re.compile(r"\[(\d+(?: ?[,–-] ?\d+)*)\]")
 _BLOCK = re.compile(r"[-*+•] |\d{1,3}[.)] |\||#{1,6} |```")
 
@@ -22,8 +31,10 @@ def find_markers(draft: str, passages: Sequence[str]) -> list[re.Match[str]]:
     for match in _MARKER.finditer(draft):
         before = draft[: match.start()]
         in_code = before.count("`") % 2 == 1
-        attached = re.search(r"\w{1,30}$", before)
-        if not in_code and not (attached and any(attached[0] + match[0] in passage for passage in passages)):
+        attached = re.search(r"\w+ $" if match["bare"] else r"\w+$", before[-30:])
+        copied = attached and any(attached[0] + match[0] in passage for passage in passages)
+        figure = match["bare"] and not 0 < int(match["bare"]) <= len(passages)
+        if not (in_code or copied or figure):
             found.append(match)
     return found
 

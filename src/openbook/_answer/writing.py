@@ -3,6 +3,7 @@
 The model's markers are hints. A sentence is cited to the text that supports it, wherever the model pointed.
 """
 
+import re
 import time
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
@@ -12,16 +13,19 @@ from openbook._answer.checking import Checker, Finding
 from openbook._answer.context import Passage, cite
 from openbook._answer.drafts import Draft, Drafted, Restart
 from openbook._answer.markers import answer_text
-from openbook._answer.support.claims import NO_ANSWER, declines
+from openbook._answer.support.claims import NO_ANSWER, declines, gives_up, is_bare
 from openbook._answer.support.evidence import Line
 from openbook._cancelling import stop_if_cancelled
 from openbook._errors import OpenbookError
+from openbook._models.services import scrubbed
 from openbook._protocols import LLM
+from openbook._scope import storable
 from openbook._trace import Candidate, Stage, Trace
 from openbook._types import Answer, Citation, Message, Problem, Sentence, Usage
 
 REPLY_CHARACTERS = 200_000  # Far beyond any answer. A model that is still going has lost its way.
 _ENDED_EARLY = ("answer_cut", "answer_withheld")
+_SOURCE_LIST = re.compile(r"\W*(?:\d+[.)] )?(?:(?:reference|source|citation)s?\W*(?::|$))?", re.I)
 
 
 class Writing:
@@ -40,6 +44,7 @@ class Writing:
         self._checked: list[tuple[str, Finding]] = []
         self._released = 0
         self._declined: list[str] = []
+        self._gave_up = False
 
     def run(self, llm: LLM, prompt: Sequence[Message], trace: Trace) -> Generator[Sentence, None, Answer]:
         trace.stages += [self._drafting, self._checking]
@@ -77,12 +82,15 @@ class Writing:
                 elif (length := length + len(piece)) > REPLY_CHARACTERS:
                     raise OpenbookError("The LLM would not stop, so its answer is cut short.", code="answer_cut")
                 else:
-                    yield piece
+                    yield storable(piece)
                 started = time.perf_counter()
         except OpenbookError as error:
             if error.code not in _ENDED_EARLY:
                 raise
             self._warnings.append(Problem(code=error.code, message=error.message))
+        except Exception as error:  # From a user's own LLM. The providers' errors are already translated.
+            message = f"The LLM {type(llm).__name__} raised {type(error).__name__}: {scrubbed(str(error))}"
+            raise OpenbookError(message, code="llm_failed") from error
         finally:
             self._drafting.cost = self._usage.cost
             if close := getattr(reply, "close", None):
@@ -92,14 +100,14 @@ class Writing:
         if isinstance(drafted, Restart):
             # The citations stay, since a sentence that was already streamed points into them.
             self._shown, self._checked, self._declined, self._released = [], [], [], 0
+            self._gave_up = False
             self._checking.details["sentences"], self._checking.candidates = [], []
             return
-        parts = drafted.text.splitlines() if drafted.text.startswith("```") else [drafted.text]
-        claims = [claim for part in parts if (claim := self._checker.claim_in(part))]
-        if not claims:
-            self._declined += [drafted.text] if declines(drafted.text) else []
+        self._gave_up = self._gave_up or (not self._checked and gives_up(drafted.text))
+        if self._gave_up or (self._checked and self._only_lists_sources(drafted.text)):
             return
-        if any(text == drafted.text for text, _ in self._checked):  # Small models repeat themselves.
+        claims = self._claims(drafted.text)
+        if not claims or any(text == drafted.text for text, _ in self._checked):  # Small models repeat themselves.
             return
         started = time.perf_counter()
         findings = self._checker.weigh(claims, drafted.cited)
@@ -110,6 +118,27 @@ class Writing:
         self._checking.details["sentences"].append(
             {"text": drafted.text, "supported": finding.supported, "score": finding.score, "fault": finding.fault}
         )
+
+    def _claims(self, text: str) -> list[str]:
+        """What there is to check. A sentence that only declines is noted as such."""
+        if is_bare(text) and not self._checked and any(character.isalnum() for character in text):
+            return [text]
+        if text.startswith("```"):
+            return [claim for line in text.splitlines() if (claim := self._checker.claim_in(line))]
+        claim = self._checker.claim_in(text)
+        if rest := self._checker.unhedged(claim):
+            return [rest]
+        self._declined += [text] if claim or declines(text) else []
+        return []
+
+    def _only_lists_sources(self, text: str) -> bool:
+        """Whether this is from the model's own list of references, which the citations replace."""
+        heading = _SOURCE_LIST.match(text)
+        rest = text[heading.end() :] if heading else text
+        names = {name for p in self._passages for name in (p.label, p.source.document)}
+        for name in sorted(names, key=len, reverse=True):
+            rest = rest.replace(name, "")
+        return rest != text and not any(character.isalnum() for character in rest) and not is_bare(text)
 
     def _release(self) -> Iterator[Sentence]:
         """Nothing is shown until one sentence is supported, because until then this may be a refusal."""
@@ -141,7 +170,7 @@ class Writing:
             if all(verdicts) or self._unsupported != "refuse":
                 return None
             return Problem(code="unsupported", message="Part of the LLM's answer is not supported by the documents.")
-        if self._declined or any(warning.code == "answer_withheld" for warning in self._warnings):
+        if self._gave_up or self._declined or any(warning.code == "answer_withheld" for warning in self._warnings):
             return Problem(code="declined", message="The LLM found no answer in the documents.")
         if not verdicts:
             return Problem(code="declined", message="The LLM gave no answer.")

@@ -23,8 +23,9 @@ ATTEMPTS = 3  # As the OpenAI and Anthropic SDKs make.
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 60  # Asked to wait longer than this, we fail and say for how long.
 DETAIL_CHARACTERS = 300  # Enough of a server's message to act on; an HTML error page is far longer.
+SHORTEST_KEY = 8  # Characters. A shorter one may well be part of an ordinary word.
 
-_KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OLLAMA_API_KEY")
+_KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OLLAMA_API_KEY", "RERANK_API_KEY")
 _KEY_SHAPED = re.compile(r"\bsk-[\w*-]{6,}|(?<=Bearer )\S+|(?<=://)[^/\s@]+(?=@)")
 _SPENT = re.compile(r"quota|credit|billing|(spend|usage)[\s_-]*limit", re.I)
 _TOO_LONG = re.compile(r"context[\s_](length|window|size)|too (long|large)|too many tokens|token limit", re.I)
@@ -80,7 +81,7 @@ class Service:
         return OpenbookError(f"The {name} server at {where} {what}", code=f"{self.role}_{kind}")
 
     def _translate(self, error: Exception) -> OpenbookError:
-        status, detail = _status(error), self._scrub(_detail(error))
+        status, detail = _status(error), scrubbed(_detail(error))
         if _is_a(error, "Timeout"):
             advice = "Raise llm.timeout if the model is just slow." if self.role == "llm" else "Try again."
             return self.error("timeout", f"did not answer in time. {advice}")
@@ -109,11 +110,15 @@ class Service:
             return self.error("unavailable", f"is failing or overloaded ({detail}). Try again later.")
         return self.error("failed", f"gave an error or a reply that can't be read ({detail}). See its log.")
 
-    def _scrub(self, text: str) -> str:
-        for variable in (*_KEY_VARIABLES, self.key_variable or ""):
-            if secret := os.environ.get(variable, "").strip():
-                text = text.replace(secret, "***")
-        return " ".join(_KEY_SHAPED.sub("***", text).split())[:DETAIL_CHARACTERS]
+
+def scrubbed(text: str) -> str:
+    """Another's error message, short and without keys."""
+    for variable in _KEY_VARIABLES:
+        if secret := os.environ.get(variable, "").strip():
+            # A local server is often given a dummy such as "x", which must not be struck from every word.
+            pattern = re.escape(secret) if len(secret) >= SHORTEST_KEY else rf"(?<!\w){re.escape(secret)}(?!\w)"
+            text = re.sub(pattern, "***", text)
+    return " ".join(_KEY_SHAPED.sub("***", text).split())[:DETAIL_CHARACTERS]
 
 
 def key_for(service: Service, *, required: bool) -> str:

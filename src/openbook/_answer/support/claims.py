@@ -7,6 +7,8 @@ The patterns are English; in another language every sentence is checked whole.
 
 import re
 
+from openbook._answer.support.rules import ADDRESS
+
 NO_ANSWER = "NO_ANSWER"  # What the prompt tells a model to reply when the passages don't suffice.
 
 _GIVEN = r"(?:given|provided|above|available|supplied|following|retrieved|first|second|third|other|three|two)"
@@ -36,7 +38,8 @@ _OPENER = re.compile(
 )
 _COURTESY = re.compile(
     r"\W*(?:(?:sure|certainly|of course|okay|great question|good luck|enjoy|thank you|thanks)\W*"
-    r"|(?:i hope (?:this|that)|hope (?:this|that)|(?:please )?let me know|i(?:'d| would|'m| am)(?: be)? (?:happy|glad)|"
+    r"|(?:i hope (?:this|that)|hope (?:this|that)|(?:please )?let me know(?! once| when)|"
+    r"i(?:'d| would|'m| am)(?: be)? (?:happy|glad)(?! to (?:say|report|confirm|tell|inform|announce))|"
     r"i can help|if you have any (?:\w+ )?questions|would you like|is there anything else)[^\d;:]{0,100}"
     r"|(?:here(?:'s| is| are)|below (?:is|are))\b[^:\d]*:\W*|that's it\W*|i(?:'m| am) sorry\W*|i apologi[sz]e\W*"
     r"|i (?:can|am able to|would|will) answer(?: (?:the|your|this) question)?(?: as follows)?\W*"
@@ -47,23 +50,50 @@ _TELL = (
     r"(?:mention|provide|contain|say|specify|state|include|give|offer|address|discuss|cover|answer|explain|describe)"
 )
 _DECLINES = re.compile(
-    rf"\bNO_ANSWER\b|^\W*(?:no answer\W*$|unable to answer)"
+    rf"\bNO\\?_ANSWER\b|^\W*(?:no answer\W*$|unable to answer)"
     rf"|\bunable to (?:\w+ )?(?:answer|provide|determine|find)\b.*\b(?:passage|question|answer)"
     rf"|\b(?:not possible|impossible|difficult) to (?:answer|(?:provide|give) an? (?:\w+ )?answer)"
     rf"|\b(?:answer|question) (?:\w+ ){{0,3}}cannot be (?:determined|answered)"
     rf"|\bi(?: am|'m) (?:unable|not able|not sure)"
     rf"|\bi (?:do not|don't|cannot|can't|could not|couldn't) (?:\w+ )?(?:know|have|find|see|determine|tell|{_TELL})"
     rf"|\b{_SOURCE} (?:do|does|did)(?: not|n't) (?:\w+ )?{_TELL}"
-    rf"|\bnone of {_SOURCE}|\b{_SOURCE} (?:contains?|provides?|says?|gives?) (?:no|nothing)\b"
+    rf"|\bnone of {_SOURCE}(?! (?:is|are|was|were|will) (?!about|relevant|related|specific))"
+    rf"|\b{_SOURCE} (?:contains?|provides?|says?|gives?) (?:no|nothing)\b"
     rf"|(?:\bnot?|n't)\b[^.;]{{0,60}}\b(?:in|by|from) (?:any of )?(?:the|these) (?:{_GIVEN} )*passages?\b"
     rf"|(?:\bnot|n't) (?:\w+ )?(?:mentioned|specified|stated|provided|covered|found) in {_SOURCE}"
     rf"|\b(?:no|not enough|insufficient) (?:\w+ )?(?:information|mention) (?:is |was )?"
     rf"(?:about|on|of|to|in|regarding|provided|given)\b",
     re.I,
 )
+# Wordings that may as well be a document's own: "The cause is unknown". Only its text can tell.
+_HEDGES = re.compile(
+    r"^(?!.*\b(?:if|when|unless|where)\b[^,]*(?:\bnot|n't) (?:specified|stated))"
+    r".*(?:(?:\bnot|n't|\bnever) (?:\w+ly )?(?:specified|stated|mentioned|addressed|discussed|known)"
+    r"(?=\W*$| (?:in|by|anywhere|here|whether|if|how|what|wh\w+)\b)"
+    r"|\b(?:is|are|remains?|it's) (?:unclear|unknown|unspecified|not clear)\b"
+    r"|\b(?:do|does|did)(?: not|n't) (?:\w+ly )?(?:say|specify|state|mention|know) (?:whether|if|how|wh\w+|anything)\b"
+    r"|\b(?:does not|doesn't) (?:\w+ly )?(?:mention|specify)\b"
+    r"|\b(?:can ?not|can't) be (?:determined|answered|inferred)\b"
+    r"|\b(?:is|found|find|says?) nothing (?:about|on|in)\b"
+    r"|\b(?:information|answer) is(?: not|n't) (?:available|provided|given|in)\b"
+    r"|\bno (?:\w+ )?(?:details?|answer) (?:about|on|is|are|was|were|found)\b"
+    r"|\b(?:not enough|insufficient) (?:context|information|data)\b"
+    rf"|\b{_SOURCE} (?:lacks?|(?:is|are) silent)\b|\bi (?:cannot|can't) (?:help|assist)\b)"
+    r"|^\W*(?:unknown|unclear|n/a|not (?:found|available|sure))\W*$",
+    re.I,
+)
+_UNKNOWN = re.compile(
+    r"\bun(?:known|clear|certain|disclosed|specified)\b|(?:\bnot|n't) (?:\w+ )?(?:know|clear|say)", re.I
+)
+_GIVES_UP = re.compile(r"\W*NO\\?_ANSWER[*` ]*(?:$|[.:,\n–—-])")
+_ASIDE = re.compile(r" ?\([^()]*\)")
+_CONCEDED = re.compile(r"\W*(?:although|though|while|even though)\b", re.I)
+_LEADS_IN = re.compile(r"((?:[^\d\s]+ ){2,}\S*\d[^,]*?),? and (?=(?:the|it|there|no|I) )")
+_RUNS_ON = re.compile(r", (?!(?:such|including|and|like|which|as)\b|[^,]*\bn?or\b)(?=[^\W\d]+ [^,]*\d[^,]*$)", re.I)
 _TURN = re.compile(r"[,;]? \b(?:but|however|although|though|yet)\b,? |; |,? \b(?:and|so|because|since) (?=[^,;]*\d)")
 _CLAUSE_END = re.compile(r",? (?:while|whereas|but) |, and | and (?=the )|; ")
 _FENCE = re.compile(r"```[\w+-]*")
+_BARE = re.compile(r"\W*(?:\d{1,3}|yes|no)?\W*", re.I)
 _YES_OR_NO = re.compile(r"\W*(?:yes|no)\W*", re.I)
 
 
@@ -72,13 +102,38 @@ def claim_in(sentence: str) -> str:
     if _FENCE.fullmatch(sentence):
         return ""
     text = " ".join(_ITEM.sub("", sentence).replace("**", "").replace("’", "'").split())
-    if _DECLINES.search(text):
-        # "The passages don't say, but it is 30 days" still makes a claim.
-        text = "; ".join(part for part in _TURN.split(text) if not _DECLINES.search(part))
+    text = _less_declining(text, _DECLINES)
     text = _OPENER.sub("", _ATTRIBUTION.sub("", _OPENER.sub("", text))).strip(" ,;")
-    if _COURTESY.fullmatch(text) or not any(character.isalnum() for character in text):
+    if not any(character.isalnum() for character in text):
         return ""
-    return text
+    return "" if _COURTESY.fullmatch(text) and not ADDRESS.search(text) else text
+
+
+def unhedged(claim: str) -> str:
+    """The claim less its parts that only say that something is not known."""
+    return _less_declining(claim, _HEDGES)
+
+
+def leaves_open(text: str) -> bool:
+    """Whether a document's own sentence says that something is not known."""
+    return bool(_UNKNOWN.search(text) or _HEDGES.search(" ".join(text.split())))
+
+
+def _less_declining(text: str, declining: re.Pattern[str]) -> str:
+    """What else is said. "The passages don't say, but it is 30 days" still makes a claim, and so does a link."""
+    if not declining.search(text) or ADDRESS.search(text):
+        return text
+    text = _ASIDE.sub(lambda aside: "" if declining.search(aside[0]) and not _TURN.search(aside[0]) else aside[0], text)
+    kept = []
+    for part in _TURN.split(text) if declining.search(text) else [text]:
+        if not (found := declining.search(part)):
+            kept.append(part)
+            continue
+        if (first := _LEADS_IN.match(part)) and not declining.search(first[1]):
+            kept.append(first[1])
+        if comma := (re.compile(", ") if _CONCEDED.match(part) else _RUNS_ON).search(part, found.end()):
+            kept.append(_less_declining(part[comma.end() :], declining))
+    return "; ".join(filter(None, kept))
 
 
 def clauses(claim: str) -> list[str]:
@@ -89,6 +144,16 @@ def clauses(claim: str) -> list[str]:
 
 def declines(sentence: str) -> bool:
     return bool(_DECLINES.search(" ".join(sentence.replace("’", "'").split())))
+
+
+def gives_up(sentence: str) -> bool:
+    """Whether it opens with the agreed word for no answer. What follows that only explains."""
+    return bool(_GIVES_UP.match(sentence))
+
+
+def is_bare(sentence: str) -> bool:
+    """No more than "14." or "Yes!". Among other sentences that is numbering or manner; alone, it is the answer."""
+    return bool(_BARE.fullmatch(sentence))
 
 
 def is_yes_or_no(sentence: str) -> bool:

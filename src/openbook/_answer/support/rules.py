@@ -4,7 +4,8 @@ The claim is lined up with its closest line, as a diff would. Where the two run 
 a figure, a name or a "not", the claim is wrong however alike they look.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from openbook._answer.support.evidence import Line
@@ -16,10 +17,11 @@ RETOLD_SHARE = 0.8  # Of a line; a claim may leave out a word or two and still b
 LONGEST_SWAP = 3  # Words on each side of a difference. Longer ones are rewordings.
 
 # Words that the model takes for near-synonyms, though one in place of another changes the fact.
+_MEASURES = ("second minut hour day week month quarter year", "kb mb gb tb", "mg g kg", "mm cm m km mile")
 _RIVALS = (
-    "second minut hour day week month quarter year",
+    *_MEASURES,
     "dollar euro pound yen percent",
-    "befor before after",
+    "befor before after within",
     "more less fewer",
     "least most",
     "minimum maximum",
@@ -30,11 +32,68 @@ _RIVALS = (
     "higher lower",
     "includ exclud",
     "must may",
-    "kb mb gb tb",
-    "mg g kg",
-    "mm cm m km mile",
 )
 _RIVAL_GROUP = {key: number for number, group in enumerate(_RIVALS) for key in group.split()}
+_UNITS = {key: group for group in (*_MEASURES, "dollar euro pound yen", "percent") for key in group.split()}
+_POINTING_BACK = ("it", "its", "this", "that", "these", "they", "their", "he", "his", "she", "her")
+
+ADDRESS = re.compile(r"(?://|\bwww\.)[\w-]+\.\w[^\s<>\"'`)\]|]*|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+_CLOCK = re.compile(r"\b0?(\d{1,2})(?:[:.]00)?([:.]\d\d)? ?([ap])\.?m\b", re.I)
+
+
+def has_new_address(claim: str, passages: Sequence[str]) -> bool:
+    """Whether the claim has a link or mail address that no passage has. One letter makes it lead elsewhere."""
+    for address in ADDRESS.findall(claim.replace("\\", "")):
+        bare = address.removeprefix("//").removeprefix("www.").rstrip(".,;:!?*_/")
+        whole = re.compile(rf"(?<![\w-]){re.escape(bare)}(?![\w-]|\.\w)", re.I)
+        if not any(whole.search(passage.replace("\\", "")) for passage in passages):
+            return True
+    return False
+
+
+def swaps_half_of_day(claim: str, lines: Sequence[Line]) -> bool:
+    """Whether the claim has 9 pm where the lines have only 9 am, or the reverse."""
+    ours = set(_CLOCK.findall(claim.lower()))
+    theirs = {time for line in lines for time in _CLOCK.findall(line.text.lower())} if ours else set()
+    return any(time[:2] == other[:2] for time in ours - theirs for other in theirs)
+
+
+def borrows_figure(claim: Sequence[Word], lines: Sequence[Line], context: Sequence[Line]) -> bool:
+    """Whether a figure is only in lines about something else, while a line on its subject has another of its kind.
+
+    "The warranty lasts 14 days" finds the warranty in one line and "14 days" in another, and the model, which is
+    shown both, believes it.
+    """
+    keys = {word.key for word in claim}
+    for figure, unit, measure in _measures(claim):
+        about = fact_keys(claim) - {figure, unit}
+        holders = [line for line in lines if figure in line.known]
+        if not holders or any(about & holder.keys for holder in holders):
+            continue
+        for line in context:
+            rivals = (other for other, _, kind in _measures(line.words) if kind == measure and other not in keys)
+            if all(_is_elsewhere(holder, line, about) for holder in holders) and any(rivals):
+                return True
+    return False
+
+
+def _is_elsewhere(holder: Line, line: Line, about: set[str]) -> bool:
+    follows = holder.passage == line.passage and 0 <= holder.start - line.end <= 1
+    if follows and any(word.key in _POINTING_BACK for word in holder.words):
+        return False
+    return about & holder.known < about & line.known
+
+
+def _measures(found: Sequence[Word]) -> Iterator[tuple[str, str, str]]:
+    """Each figure of a known kind, with its unit and that kind: a span of time, a sum of money, a year."""
+    for at, word in enumerate(found):
+        if word.kind != "figure":
+            continue
+        beside = [*found[at + 1 : at + 2], *found[max(0, at - 1) : at]]
+        if re.fullmatch(r"(1[5-9]|20)\d\d", word.key) and not any(other.key in _UNITS for other in beside):
+            yield word.key, "", "year"
+        elif unit := next((other.key for other in beside if other.key in _UNITS), None):
+            yield word.key, unit, _UNITS[unit]
 
 
 def is_copy(claim: Sequence[Word], line: Line) -> bool:
@@ -73,6 +132,8 @@ def alteration(claim: Sequence[Word], lines: Sequence[Line]) -> str | None:
     line = lines[0]
     if kind := _one_word_off(claim, line):
         return kind
+    if _roles_exchanged(claim, line):
+        return "name"
     ours, matcher = [word.key for word in claim], _aligned(claim, line)
     shared = sum(block.size for block in matcher.get_matching_blocks())
     if shared < COPIED_SHARE * len(ours):
@@ -110,6 +171,23 @@ def _one_word_off(claim: Sequence[Word], line: Line) -> str | None:
         return None
     new, old = fewest[0]
     return new.kind if new.kind == old.kind and new.kind in ("figure", "name") else None
+
+
+def _roles_exchanged(claim: Sequence[Word], line: Line) -> bool:
+    """Whether the claim is a stretch of the line in which two names changed places across a verb."""
+    for start in range(len(line.words) - len(claim) + 1):
+        theirs = line.words[start : start + len(claim)]
+        changed = [at for at, (new, old) in enumerate(zip(claim, theirs, strict=True)) if new.key != old.key]
+        if len(changed) != 2:
+            continue
+        one, two = changed
+        crossed = (claim[one].key, claim[two].key) == (theirs[two].key, theirs[one].key)
+        between = claim[one + 1 : two]
+        listed = any(word.key in ("and", "or") for word in between)
+        # The first may open its sentence, where a capital doesn't show a name.
+        if crossed and claim[two].kind == theirs[two].kind == "name" and not listed:
+            return any(word.kind in ("content", "light") for word in between)
+    return False
 
 
 def _aligned(claim: Sequence[Word], line: Line) -> "SequenceMatcher[str]":

@@ -7,6 +7,7 @@ from openbook._models.services import Service
 REPLY_TOKENS = 4096
 
 _CUT = ("length", "max_tokens", "model_context_window_exceeded")
+_BROKEN = ("error", "abort", "insufficient_system_resource")  # From OpenRouter, vLLM and DeepSeek.
 _WITHHELD = ("content_filter", "refusal")
 
 
@@ -14,7 +15,7 @@ def raise_unless_whole(reason: str | None, service: Service, *, begun: bool) -> 
     """Raise for a reply that stopped for this reason, unless the model had finished."""
     if reason is None and not begun:
         raise service.error("unavailable", "sent no reply. Check that llm.base_url is the address of its API.")
-    if reason is None:
+    if reason is None or reason in _BROKEN:
         raise OpenbookError(
             "The LLM's reply ended before it said that it was done, so the answer may be cut short. Ask again.",
             code="answer_cut",
