@@ -148,3 +148,14 @@ def test_permissions_that_only_a_fetch_tells_are_never_forgotten(book):
     book.sync(vectors=False)
     with pytest.raises(OpenbookError, match="no version"):
         book.view([]).show("late/x", 1)
+
+
+def test_history_keeps_its_permissions_when_another_source_takes_its_id(any_book, tmp_path):
+    any_book.add(write(tmp_path / "hr/docs", {"README.md": "Salaries."}), allow=["hr"], vectors=False)
+    any_book.remove("docs")
+    any_book.add(write(tmp_path / "public/docs", {"README.md": "Welcome."}), vectors=False)
+
+    assert [one.version for one in any_book.view([]).show("docs/README.md").versions] == [2]
+    assert any_book.view(["hr"]).show("docs/README.md", 1).text == "Salaries."
+    with pytest.raises(OpenbookError, match="no version"):
+        any_book.view([]).show("docs/README.md", 1)

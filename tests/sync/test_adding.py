@@ -192,6 +192,7 @@ def test_a_document_cannot_take_the_id_of_a_file(book, docs):
 
     assert codes(book.add([Document(id="docs/menu.md", text="Mine now.")], vectors=False).failed) == ["id_in_use"]
     assert "Soup" in book.show("docs/menu.md").text
+    assert book.status().failed == ()
 
 
 @pytest.mark.parametrize(

@@ -104,6 +104,7 @@ class _Rows:
     documents: list[tuple[object, ...]] = field(default_factory=list)
     versions: list[tuple[int, int, NewVersion]] = field(default_factory=list)
     closed: list[int] = field(default_factory=list)
+    taken_over: list[int] = field(default_factory=list)
     problems: dict[int, list[tuple[str, Problem]]] = field(default_factory=dict)
 
 
@@ -158,6 +159,8 @@ class _Plan:
         if old is None:
             old = _Document(self._next_id, name, self._source.id, item, self._audience(()), 0, None)
             self._next_id += 1
+        elif old.source != self._source.id:
+            self._rows.taken_over.append(old.id)
         audience = old.audience if change.rules is None else self._audience(change.rules)
         number = old.last_version + (old.digest != version.digest)
         self._rows.documents.append((old.id, name, self._source.id, item, audience, number))
@@ -172,6 +175,7 @@ class _Plan:
 
     def write(self) -> None:
         db, rows, now = self._db, self._rows, facts.tick(self._db)
+        versions.bequeath(db, rows.taken_over)
         db.many(
             "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
             "stamp_mark = excluded.stamp_mark, content_mark = excluded.content_mark, "
@@ -193,5 +197,7 @@ class _Plan:
                 (self._source.id, item, kind, problem.document, problem.code, problem.message)
                 for item, problems in rows.problems.items()
                 for kind, problem in problems
+                # Nothing tries such a document again, and the id that it wanted is another's to remove.
+                if (self._source.kind, problem.code) != (sources.DIRECT, "id_in_use")
             ],
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from openbook._catalog import texts
 from openbook._catalog.log import Run
-from openbook._catalog.scoping import VERSIONS, filtered, within
+from openbook._catalog.scoping import VERSIONS, filtered, visible, within
 from openbook._catalog.store import Transaction, column, value
 from openbook._errors import OpenbookError
 from openbook._scope import Scope, iso_time, storable
@@ -100,7 +100,9 @@ def stored_document(db: Transaction, scope: Scope, document: str, version: int |
     cuts = db.rows(
         "SELECT start, stop, page, section FROM chunks WHERE id >= ? AND id < ? ORDER BY id", first, first + chunks
     )
-    history = db.rows("SELECT number, since, until FROM versions WHERE document = ? ORDER BY number", owner)
+    seen = visible(scope)
+    sql = f"SELECT v.number, v.since, v.until FROM {VERSIONS} WHERE d.id = ? AND {seen.sql} ORDER BY v.number"
+    history = db.rows(sql, owner, *seen.parameters)
     return StoredDocument(
         document=document,
         version=number,

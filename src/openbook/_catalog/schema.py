@@ -41,6 +41,7 @@ CREATE TABLE versions (id {integer} PRIMARY KEY, document {integer} NOT NULL, nu
     digest {text} NOT NULL, syntax {text} NOT NULL, title {text}, uri {text}, UNIQUE (document, number));
 CREATE INDEX versions_by_cutting ON versions (cutting);
 CREATE INDEX versions_by_space ON versions (space);
+CREATE TABLE bequests (version {integer} NOT NULL, audience {integer} NOT NULL, PRIMARY KEY (version, audience));
 CREATE TABLE details (version {integer} PRIMARY KEY, metadata {text} NOT NULL, pages {text} NOT NULL);
 CREATE TABLE texts (version {integer} NOT NULL, block {integer} NOT NULL, text {text} NOT NULL,
     PRIMARY KEY (version, block));
@@ -71,7 +72,7 @@ MIGRATIONS = [_FIRST]
 TABLES = (
     *("facts", "settings", "audiences", "grants", "sources", "items", "problems", "removals", "documents"),
     *("versions", "details", "texts", "originals", "fields", "signatures", "chunks", "vectors", "log"),
-    *("traces", "api_keys"),
+    *("bequests", "traces", "api_keys"),
 )
 
 # The columns that hold what documents and askers said.

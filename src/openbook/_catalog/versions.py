@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from openbook._catalog import facts, log, texts
 from openbook._catalog.log import Run
-from openbook._catalog.scoping import fields_of
+from openbook._catalog.scoping import VERSIONS, fields_of
 from openbook._catalog.store import Transaction
 from openbook._types import Page
 
@@ -79,6 +79,13 @@ def close(db: Transaction, documents: list[int], now: int) -> int:
     return len(db.rows(sql, now, documents)) if documents else 0
 
 
+def bequeath(db: Transaction, documents: list[int]) -> None:
+    """These ids pass to another source. Their history is another document's, so it keeps its permissions."""
+    held = f"FROM {VERSIONS} JOIN sources s ON s.id = d.source WHERE d.id IN ?"
+    for owner in ("d", "s") if documents else ():
+        db.run(f"INSERT INTO bequests SELECT v.id, {owner}.audience {held} ON CONFLICT DO NOTHING", documents)
+
+
 def count_cut_otherwise(db: Transaction, cutting: str) -> int:
     return sum(db.rows(f"SELECT COUNT(*) FROM versions WHERE cutting {sign} ?", cutting)[0][0] for sign in "<>")
 
@@ -114,7 +121,7 @@ def replace_chunks(db: Transaction, chunks: Mapping[int, Sequence[NewChunk]], cu
 def delete(db: Transaction, runs: Sequence[Run], kind: log.Kind) -> None:
     _delete_chunks(db, runs, kind)
     doomed = [run.version for run in runs]
-    for table in ("details", "texts", "originals", "fields", "signatures"):
+    for table in ("details", "texts", "originals", "fields", "signatures", "bequests"):
         db.run(f"DELETE FROM {table} WHERE version IN ?", doomed)
     db.run("DELETE FROM versions WHERE id IN ?", doomed)
 
