@@ -7,9 +7,11 @@ other report. Its document's name and the rest of its text do say.
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache, partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -49,6 +51,7 @@ class Documents:
 
     def __init__(self, visible: Visible, index: TermsView, query: Query, *, chunks_each: float) -> None:
         self._visible, self._index, self._query = visible, index, query
+        self._rarity = cache(partial(index.rarity, "name"))
         self._length = min(1.0, (chunks_each - SHORT_DOCUMENT) / (LONG_DOCUMENT - SHORT_DOCUMENT))
 
     def evidence(self, depth: int) -> DocumentEvidence:
@@ -77,7 +80,8 @@ class Documents:
         A short page's name is mostly its topic, and a topic in common is little evidence: such a name counts only
         if the question spells nearly all of it. Among long documents the name that fits best counts in any case.
         """
-        shared = {version: self._weight(asked & set(self._terms(name))) for version, name in names.items()}
+        language = self._query.language
+        shared = {version: self._weight(asked & _words_of(name, language).terms) for version, name in names.items()}
         fit = scaled(shared, floor=0.0) if any(shared.values()) else {}
         return {one: share * max(self._length, self._spelled(names[one], asked)) for one, share in fit.items()}
 
@@ -96,25 +100,37 @@ class Documents:
     def _name_terms(self) -> set[str]:
         """File names drop spaces, so "Best Buy" also asks for BESTBUY."""
         joined = map("".join, pairwise(_RUN.findall(self._query.text.lower())))
-        return {*self._query.terms, *self._terms(" ".join(joined))}
+        return {*self._query.terms, *terms(" ".join(joined), self._query.language)}
 
     def _spelled(self, document: str, asked: set[str]) -> float:
         """A file name with its ending, or words with a number, as in "Cedar 2023", can't be meant as a topic."""
         file_name = document.rpartition("/")[2]
-        if _ENDING.search(file_name) and re.search(rf"(?<![\w.-]){re.escape(file_name)}\b", self._query.text, re.I):
+        if _ENDING.search(file_name) and _stands_alone(file_name.casefold(), self._query.text.casefold()):
             return 1.0
-        pieces = set(self._terms(" ".join(_PIECE.findall(_stem(document)))))
+        pieces = _words_of(document, self._query.language).pieces
         spelled = pieces & asked
         if not spelled:
             return 0.0
         is_label = len({piece.isdigit() for piece in spelled}) == 2
         return (self._weight(spelled) / self._weight(pieces)) ** 4 * (1.0 if is_label else TOPIC_NAME)
 
-    def _weight(self, words: set[str]) -> float:
-        return sum(self._index.rarity("name", word) for word in sorted(words))
+    def _weight(self, words: Set[str]) -> float:
+        return sum(map(self._rarity, sorted(words)))
 
-    def _terms(self, text: str) -> list[str]:
-        return terms(text, self._query.language)
+
+class _Words(NamedTuple):
+    terms: frozenset[str]  # Of the whole id.
+    pieces: frozenset[str]  # The single words and numbers of the file's name.
+
+
+@lru_cache(maxsize=4096)  # The same names come up again and again, and a path is slow to take apart.
+def _words_of(document: str, language: str) -> _Words:
+    pieces = " ".join(_PIECE.findall(_stem(document)))
+    return _Words(frozenset(terms(document, language)), frozenset(terms(pieces, language)))
+
+
+def _stands_alone(name: str, text: str) -> bool:
+    return name in text and re.search(rf"(?<![\w.-]){re.escape(name)}\b", text) is not None
 
 
 def _stem(document: str) -> str:
