@@ -29,6 +29,12 @@ def test_markup_is_left_out_of_the_answer_and_kept_in_the_quote(office):
     assert answer.citations[0].quote.startswith("The **vault** keeps [audit logs](")
 
 
+def test_bold_that_spans_two_sentences_leaves_no_stars(tmp_path):
+    with book_of({"fire.md": "**The fire drill is in May. The assembly point is the car park.**"}, tmp_path) as book:
+        assert ask(book, "When is the fire drill?").text == "The fire drill is in May. [1]"
+        assert ask(book, "Where is the assembly point?").text == "The assembly point is the car park. [1]"
+
+
 def test_a_sentence_that_says_it_comes_with_the_one_that_says_what(office):
     text = ask(office, "How long does a sabbatical last?").text
 

@@ -29,6 +29,7 @@ _MARKER = re.compile(r"(?:[-*+•◦▪‣●]|(\d{1,3}\\?[.)]|\(\w{1,4}\)|[a-z]
 _QUOTED = re.compile(r"^[ \t]*(?:> ?)+", re.M)
 _PICTURE = re.compile(r"!\[(?:[^\[\]\\]|\\.){0,300}\]\([^\s()]*\)")
 _ONLY_A_LINK = re.compile(r"\s*\[[^\[\]]*\]\([^\s()]*\)\s*")
+_HALF_BOLD = re.compile(r"(?<!\S)\*\*(?=[A-Z])|(?<=\S)\*\*(?![\w(])")  # Bold that spans the end of a sentence.
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _STANZA = re.compile(r"^[^\S\n]*+\S.*+(?:\n[^\S\n]*+\S.*+)*+", re.M)
 _FENCE = re.compile(r"^[ \t]*(?:`{3,}|~{3,}).*$", re.M)
@@ -213,7 +214,8 @@ def labelled(cells: tuple[tuple[str, str], ...]) -> str:
 
 
 def readable(markdown: str) -> str:
-    return plain(_QUOTED.sub("", _PICTURE.sub("", markdown)))
+    text = plain(_QUOTED.sub("", _PICTURE.sub("", markdown)))
+    return _HALF_BOLD.sub("", text) if markdown.count("**") % 2 else text
 
 
 def _cells(line: str) -> list[str]:
