@@ -80,4 +80,5 @@ def test_an_acronym_is_left_alone_unless_the_view_has_one_meaning_for_it(book):
     assert not searched_for(book.view(["staff"]).search("DPA"))
     assert searched_for(book.view(["sales"]).search("DPA")) == ['Searched for "DPA (Deal Price Approval)".']
     assert not searched_for(book.view(["sales"]).search("What is a deal price approval, or DPA?"))
+    assert not searched_for(book.view(["sales"]).search("Who is the data protection authority (DPA)?"))
     assert not searched_for(book.search("DPA"))

@@ -17,7 +17,8 @@ MOST_ACRONYMS = 4  # Each costs a search.
 REACH = 120  # Characters on either side in which to look for the long form.
 
 # Two letters fit too many phrases: in a question about disks, "TB" is not the Tax Branch.
-_ACRONYM = re.compile(r"(?<![\w./-])([A-Z]{3,8})s?(?![\w/-]|\.\w)")
+# One in brackets has just been defined by the asker.
+_ACRONYM = re.compile(r"(?<![\w./(-])([A-Z]{3,8})s?(?![\w/-]|\.\w)")
 _WORD = re.compile(r"[^\W_]+(?:['’]s)?")
 _OPENS = re.compile(r"""[\s*_"“”]*[(|,][\s*_"“]*(?:(?:the|an?|or)\s[\s*_"“]*)?$""")
 _INTRODUCES = re.compile(r"""[*_"”]*\s*(?:[(:=|–—-]|stands for|is short for|means)[\s*_"“]*(?:(?:the|an?)\s)?""")
