@@ -124,6 +124,6 @@ def _failure(error: BaseException, member: str) -> Problem:
     elif isinstance(error, RecursionError):
         code, message = "too_deep", "Its content is nested too deeply to read. Save it in a simpler form."
     else:
-        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        cause = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
         code, message = "damaged", f"It could not be read ({cause}). Open it in its own program, and save it again."
     return Problem(document=member, code=code, message=message)
