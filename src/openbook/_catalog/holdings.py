@@ -93,7 +93,7 @@ def passages_by_hash(db: Transaction) -> Iterator[list[tuple[str, int, int]]]:
     """Batches of each distinct passage's hash, its tokens, and one chunk that holds it."""
     rows = db.stream("SELECT hash, MAX(tokens), MIN(id) FROM chunks GROUP BY hash")
     while batch := list(islice(rows, _CHUNKS_PER_READ)):
-        yield batch  # type: ignore[misc]
+        yield batch
 
 
 def embedded_among(db: Transaction, space: str, hashes: list[str]) -> set[str]:

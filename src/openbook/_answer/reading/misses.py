@@ -136,5 +136,5 @@ def _swapped(question: Question, one: Evidence) -> str | None:
                 if word[0] in text or word[-1] in text or word in one.hit.text or len(left + right) < 4:
                     continue
                 if re.search(rf"{left}\w{{2,4}}{right}", text):
-                    return word
+                    return str(word)
     return None

@@ -178,7 +178,8 @@ def _whole_list(best: Evidence, item: int) -> tuple[list[Quote], list[Problem]]:
     shortened = not numbered and sum(len(line) + 1 for line in lines.values()) > room
     if shortened:
         lines = _lines(outline, numbers, briefly=True)
-    kept, used = {}, 0
+    kept: dict[int, str] = {}
+    used = 0
     for number, line in lines.items():
         used += len(line) + 1
         if used > room and kept:
