@@ -2,16 +2,17 @@ from functools import cache
 from itertools import pairwise
 
 from openbook._ingest.chunking import cut
+from openbook._ingest.chunking.packing import DOUBT
 from openbook._ingest.parsed import Parsed
 from openbook._models.embedders import load_embedder
-from openbook._settings import Settings
 
 METHODS = ["structural", "recursive", "fixed", "semantic"]
 
 
 @cache
 def encoder():
-    return load_embedder(Settings().embedder)
+    """The examples are sized in this model's tokens. The properties are also tried with the default embedder's."""
+    return load_embedder("sentence-transformers/all-MiniLM-L6-v2")
 
 
 def cuts(text, method="structural", size=256, overlap=32, *, embed=None, tokenizer=None, **fields):
@@ -35,10 +36,10 @@ def cuts(text, method="structural", size=256, overlap=32, *, embed=None, tokeniz
         covered = chunk.end
         tokens = tokenizer.count(chunk.lead + body)
         assert tokens <= tokenizer.limit
-        if tokenizer is encoder().tokenizer:
-            assert chunk.tokens == tokens
-            is_one_row = "|" in body and body.count("\n") <= 1
-            assert tokenizer.count(body) <= size or is_one_row
+        # Byte pairs split a chunk's edges a little differently once it stands alone.
+        assert abs(chunk.tokens - tokens) <= (0 if tokenizer is encoder().tokenizer else DOUBT)
+        is_one_row = "|" in body and body.count("\n") <= 1
+        assert tokenizer.count(body) <= size or is_one_row
     assert not text[covered:].strip()
     assert all(before.start < after.start for before, after in pairwise(found))
     return found
