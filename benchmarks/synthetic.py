@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-_ROW = re.compile(r"row(\d+)")
+_ROW = re.compile(r"\brow(\d+)")
 
 
 class Synthetic:
@@ -19,4 +19,6 @@ class Synthetic:
     def embed(self, texts, *, query=False):
         if query:
             return [self._asked[text] for text in texts]
-        return np.load(self._file, mmap_mode="r")[[int(_ROW.findall(text)[-1]) for text in texts]]
+        stored = np.load(self._file, mmap_mode="r")
+        # The rare first half of a text that was cut in two names no row, and is put far from every question.
+        return [stored[int(row[1])] if (row := _ROW.search(text)) else -stored[:100].mean(axis=0) for text in texts]

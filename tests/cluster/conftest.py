@@ -68,7 +68,7 @@ def running(folder):
             process.wait()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     """Shared, with one worker that no test kills."""
     with running(tmp_path_factory.mktemp("dask")) as cluster:
