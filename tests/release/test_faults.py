@@ -48,7 +48,12 @@ def test_a_kill_at_a_random_moment_loses_nothing():
 
 def test_ctrl_c_ends_quietly_and_the_next_run_goes_on(tmp_path):
     docs = write(tmp_path / "docs", {f"{n}.md": f"Note {n} is about otters and rivers. " * 8 for n in range(400)})
-    adding = subprocess.Popen([*OPENBOOK, "add", docs, "--book", tmp_path / "book"], stderr=subprocess.PIPE, text=True)
+    adding = subprocess.Popen(
+        [*OPENBOOK, "add", docs, "--book", tmp_path / "book"],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job inherits "ignore".
+    )
     with Book(tmp_path / "book") as book:
         while (status := book.status()).unembedded == status.chunks:
             assert adding.poll() is None

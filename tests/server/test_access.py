@@ -153,8 +153,9 @@ def test_only_an_admin_reads_the_servers_paths(small_book, tmp_path):
     assert events(streamed)[-1] == ("error", asked.json())
 
 
-def test_a_fault_is_logged_and_not_sent(small_book, caplog):
-    with calling(small_book(llm=SayingLLM(KeyError("/srv/secret")))) as http:
+def test_a_fault_is_logged_and_not_sent(small_book, caplog, monkeypatch):
+    monkeypatch.setattr("openbook._search.searcher.Searcher.search", lambda *_, **__: {}["/srv/secret"])
+    with calling(small_book()) as http:
         failed = http.post("/v1/ask", json={"question": "How long do refunds take?"})
     assert refusal(failed) == (500, "internal")
     assert "/srv/secret" in caplog.text
