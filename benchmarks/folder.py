@@ -3,7 +3,7 @@
     python benchmarks/folder.py FOLDER QUESTIONS.jsonl PEER_PYTHON
 
 The peer needs llama-index-core, -readers-file, -embeddings-huggingface and -retrievers-bm25. openbook runs
-twice: with the peer's two models, and with its own defaults. Fetch the models first, so that no download is timed.
+twice: with the peer's two models, and with its own defaults. No download is timed.
 """
 
 import argparse
@@ -17,6 +17,10 @@ from pathlib import Path
 from harness import OPENBOOK, median_cost, median_ms, process_cost, records
 
 from openbook import Book
+from openbook._catalog import vectors
+from openbook._models.embedders import load_embedder
+from openbook._models.rerankers import load_reranker
+from openbook._settings import Settings
 
 EMBEDDER, RERANKER = "sentence-transformers/all-MiniLM-L6-v2", "cross-encoder/ms-marco-MiniLM-L6-v2"
 COLD_RUNS = 5
@@ -28,6 +32,8 @@ def peer_side(python, folder, questions, work):
     def side(job, *rest):
         return (python, script, job, EMBEDDER, RERANKER, work / "peer", *rest)
 
+    process_cost(*side("fetch"))
+    os.environ["HF_HUB_OFFLINE"] = "1"  # Or the peer would spend its time asking the hub for news.
     indexing = process_cost(*side("index", folder))
     warm = float(process_cost(*side("search", *questions)).output.splitlines()[-1])
     return indexing, median_cost(3, *side("search", questions[0])), warm
@@ -52,8 +58,6 @@ def encoder_seconds(location):
     with Book(location) as book:
         embedder = book._wiring.embedder(book._wiring.settings())
         with book._wiring.store.reading() as db:
-            from openbook._catalog import vectors
-
             passages = vectors.passages(db, vectors.unembedded(db, "none", range(1, book.status().chunks + 1)))
     embedder.load()
     started = time.perf_counter()
@@ -68,9 +72,11 @@ def main():
     parser.add_argument("peer_python")
     given = parser.parse_args()
     questions = [record["question"] for record in islice(records(given.questions), 31)]
-    os.environ["HF_HUB_OFFLINE"] = "1"  # Or the peer would spend its time asking the hub for news.
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
+        for embedder in (EMBEDDER, Settings().embedder):
+            load_embedder(embedder).load()
+        load_reranker(RERANKER).load()
         peer = peer_side(given.peer_python, given.folder, questions, work)
         show("LlamaIndex", peer, None)
         for label, embedder in (("openbook, same models", EMBEDDER), ("openbook, defaults", None)):

@@ -38,7 +38,9 @@ def searcher(store, reranker):
 if __name__ == "__main__":
     job, embedder, reranker, store, *rest = sys.argv[1:]
     Settings.embed_model = HuggingFaceEmbedding(embedder)
-    if job == "index":
+    if job == "fetch":
+        SentenceTransformerRerank(model=reranker)
+    elif job == "index":
         index(store, *rest)
     else:
         search = searcher(store, reranker)
