@@ -20,9 +20,10 @@ class Similarity:
         """Higher is nearer. `among` narrows the search to ids that are known to be in scope."""
 
         def find(count: int, allowed: Ids | None) -> Scored:
-            return [
-                (int(chunk), 0.0) for chunk in index.search(self._question, count, allowed if among is None else among)
-            ]
+            if allowed is None:  # A large index is approximate, but a narrow scope can afford to be exact.
+                allowed = self._visible.few_chunks()
+            near = index.search(self._question, count, allowed if among is None else among)
+            return [(int(chunk), 0.0) for chunk in near]
 
         found = self._visible.best_chunks(find, k, size=size)
         stored = vectors.by_chunk(self._visible.db, self._space, (chunk for chunk, _ in found))

@@ -25,6 +25,7 @@ Find: TypeAlias = "Callable[[int, Ids | None], Scored]"  # The best k, maybe onl
 
 _EXTRA = 1.5  # How much more to fetch than the share in scope suggests.
 _MOST_EXTRA = 2500  # Past this many results, searching among the allowed ids is cheaper.
+_FEW_CHUNKS = 20_000  # Scanning these costs less than an approximate search of a large book.
 _REMEMBERED_IDS = 8_000_000  # 64 MB, for all scopes together.
 _REMEMBERED_SCOPES = 256
 
@@ -79,6 +80,10 @@ class Visible:
         best = self._best(find, k, size, self._check_chunks, lambda allowed: allowed.chunks)
         self._check_chunks([chunk for chunk, _ in best])
         return [pair for pair in best if pair[0] in self.rows]
+
+    def few_chunks(self) -> Ids | None:
+        """The scope's chunks, if they are listed already and few enough to search one by one."""
+        return self._allowed.chunks if self._allowed and len(self._allowed.chunks) <= _FEW_CHUNKS else None
 
     def best_versions(self, find: Find, k: int, *, size: int) -> Scored:
         def check(ids: Sequence[int]) -> set[int]:
