@@ -1,7 +1,7 @@
 """A cluster does what local workers do, and its failures cost nothing or say what happened."""
 
 import signal
-from contextlib import closing
+from contextlib import closing, suppress
 
 import distributed
 import numpy as np
@@ -38,14 +38,23 @@ def test_a_cluster_gives_what_this_machine_gives(cluster):
         assert np.allclose(workers.embed(texts).result(), load_embedder(Settings().embedder).embed(texts), atol=1e-6)
 
 
+def has_ended(process):
+    """A process shows as a zombie while its other threads still run, and until then its parent takes it for alive."""
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
+    except psutil.NoSuchProcess:
+        return True
+
+
 def test_a_parser_on_a_worker_has_a_process_of_its_own(cluster):
     with workers_of(cluster) as workers:
         assert workers.parse("broken.pdf", b"%PDF-1.7 and then nothing").result().failures
         parsers = psutil.Process(cluster.worker.pid).children()
         assert parsers
         for parser in parsers:
-            parser.kill()
-        cluster.wait_for(lambda: all(parser.status() == psutil.STATUS_ZOMBIE for parser in parsers))
+            with suppress(psutil.NoSuchProcess):
+                parser.kill()
+        cluster.wait_for(lambda: all(map(has_ended, parsers)))
 
         assert workers.parse("a.html", PAGE).result() == parse("a.html", PAGE)
         assert cluster.worker.poll() is None
