@@ -1,6 +1,5 @@
 """The catalog in one SQLite file, in write-ahead mode so that readers never wait."""
 
-import errno
 import json
 import os
 import sqlite3
@@ -11,6 +10,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
+from openbook._catalog.disk import disk_full, is_nearly_full, size_of, storage_error
 from openbook._catalog.store import Row
 from openbook._errors import OpenbookError
 
@@ -193,7 +193,9 @@ class SqliteStore:
                 case sqlite3.SQLITE_READONLY:
                     raise self._read_only() from error
                 case sqlite3.SQLITE_FULL:
-                    code, advice = "disk_full", "Free some space and run the command again; nothing stored is lost."
+                    raise disk_full(self.location) from error
+                case sqlite3.SQLITE_IOERR | sqlite3.SQLITE_CANTOPEN if is_nearly_full(self._folder):
+                    raise disk_full(self.location) from error
                 case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
                     code, advice = "damaged", "Run `openbook restore FILE --force`, or add its sources to a new book."
                 case sqlite3.SQLITE_BUSY:
@@ -203,18 +205,3 @@ class SqliteStore:
             raise OpenbookError(f"Can't use the book at {self.location}: {error}. {advice}", code=code) from error
         except OSError as error:
             raise storage_error(error, self.location) from error
-
-
-def size_of(files: Iterable[Path]) -> int:
-    size = 0
-    for file in files:
-        with suppress(FileNotFoundError):  # A writer's files come and go.
-            size += file.stat().st_size
-    return size
-
-
-def storage_error(error: OSError, location: str) -> OpenbookError:
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        advice = "Free some space and run the command again; nothing stored is lost."
-        return OpenbookError(f"The disk of {location} is full. {advice}", code="disk_full")
-    return OpenbookError(f"Can't use {location}: {error}. Check the path and its permissions.", code="storage")

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from openbook._catalog import census, log, vectors
-from openbook._catalog.sqlite import size_of, storage_error
+from openbook._catalog.disk import size_of, storage_error
 from openbook._catalog.store import Store, Transaction
 from openbook._errors import OpenbookError
 from openbook._indexes.keywords import KeywordIndex, KeywordView, folder_name

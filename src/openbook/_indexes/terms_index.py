@@ -16,6 +16,7 @@ from typing import NamedTuple
 import tantivy
 from tantivy import Occur, Query
 
+from openbook._catalog.disk import disk_full, is_nearly_full
 from openbook._errors import OpenbookError
 from openbook._protocols import Ids
 
@@ -35,16 +36,15 @@ class IndexDamaged(OpenbookError):
 
 
 @contextmanager
-def _translated(folder: Path) -> Iterator[None]:
+def _translated(folder: Path, *, writing: bool = False) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
         # A panic in Rust arrives as a BaseException of a class that can't be imported.
         if not isinstance(error, ValueError | OSError) and type(error).__name__ != "PanicException":
             raise
-        if "No space left" in str(error) or "StorageFull" in str(error):
-            advice = "Free some space and run the command again; nothing stored is lost."
-            raise OpenbookError(f"The disk of {folder} is full. {advice}", code="disk_full") from error
+        if writing and is_nearly_full(folder):
+            raise disk_full(folder) from error
         raise IndexDamaged(
             f"Can't use the keyword index in {folder}: {error}. Delete that folder; it is rebuilt.", code="storage"
         ) from error
@@ -147,8 +147,8 @@ class TermsIndex:
     @contextmanager
     def writer(self) -> Iterator[TermsWriter]:
         """The caller holds the lock among writers."""
-        with _translated(self._folder):
-            self._folder.mkdir(parents=True, exist_ok=True)
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with _translated(self._folder, writing=True):
             index = tantivy.Index(self._schema, path=str(self._folder))
             index.config_reader("manual")
             writer = index.writer(heap_size=_WRITER_BYTES, num_threads=1)

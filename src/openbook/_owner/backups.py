@@ -7,7 +7,8 @@ from itertools import islice
 from pathlib import Path
 
 from openbook._catalog import census, facts, schema
-from openbook._catalog.sqlite import SqliteStore, storage_error
+from openbook._catalog.disk import storage_error
+from openbook._catalog.sqlite import SqliteStore
 from openbook._catalog.store import Store, Transaction
 from openbook._errors import OpenbookError, UsageError
 from openbook._owner.erasing import finish_erasure
