@@ -1,20 +1,19 @@
 """Quiet decay: the same questions and their documents, in a book that grows from 100 to 100,000 documents.
 
-    python benchmarks/decay.py grow WORK --corpus corpus.jsonl --questions questions.jsonl --others FOLDER...
+    python benchmarks/decay.py grow WORK --corpus corpus.jsonl --questions questions.jsonl
     python benchmarks/decay.py measure WORK --questions questions.jsonl --chart decay.svg
 
 Every document is real text with real vectors. Those that the questions need are whole records of the corpus.
-The rest are single sentences, first drawn from its other records (so they are on topic), then from `--others`.
+Each of the rest is two sentences drawn at random from its other records, so it is on the same topics.
 """
 
 import argparse
-import random
 import time
 from itertools import islice
 from pathlib import Path
 from statistics import fmean, median
 
-from harness import records, sentences_in
+from harness import recombined, records, sentences_in
 
 from openbook import Book, Document
 
@@ -29,13 +28,10 @@ def labelled(path):
 
 def grow(given):
     needed = set().union(*(sources for _, sources in labelled(given.questions)))
-    corpus, draw = list(records(given.corpus)), random.Random(0)
+    corpus = list(records(given.corpus))
     documents = [Document(id=one["id"], title=one["title"], text=one["text"]) for one in corpus if one["id"] in needed]
-    near = sorted(set(sentences_in(one["text"] for one in corpus if one["id"] not in needed)))
-    far = sorted(
-        set(sentences_in(path.read_text(encoding="utf-8") for folder in given.others for path in folder.rglob("*.md")))
-    )
-    fillers = draw.sample(near, len(near)) + draw.sample(far, len(far))
+    others = sorted(set(sentences_in(one["text"] for one in corpus if one["id"] not in needed)))
+    fillers = recombined(others, SIZES[-1], each=2)
     documents += [Document(id=f"filler/{number}", text=text) for number, text in enumerate(fillers)]
     given.work.mkdir(parents=True, exist_ok=True)
     with Book(given.work / "growing") as book:
@@ -91,7 +87,6 @@ if __name__ == "__main__":
     parser.add_argument("work", type=Path)
     parser.add_argument("--questions", type=Path, required=True)
     parser.add_argument("--corpus", type=Path)
-    parser.add_argument("--others", type=Path, nargs="*", default=[], help="folders of Markdown")
     parser.add_argument("--chart", type=Path, help="needs matplotlib")
     arguments = parser.parse_args()
     {"grow": grow, "measure": measure}[arguments.step](arguments)

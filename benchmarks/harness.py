@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import resource
 import statistics
 import subprocess
 import sys
@@ -20,16 +21,20 @@ class Cost(NamedTuple):
     output: str
 
 
-def process_cost(*command):
-    """What a whole process takes, from its start to its exit."""
+def process_cost(*command, environment=None):
+    """What a whole process takes, from its start to its exit. The memory is that of its largest process."""
     started = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True)
+    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True, env=environment)
     output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command} failed: {output[:500]}")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, megabytes, output)
+    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak_megabytes(usage), output)
+
+
+def peak_megabytes(usage=None):
+    usage = usage or resource.getrusage(resource.RUSAGE_SELF)
+    return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def median_cost(runs, *command):

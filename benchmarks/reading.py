@@ -10,12 +10,11 @@ import csv
 import datetime
 import json
 import os
-import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
+
+from harness import process_cost
 
 ROWS = 100_000
 FASTER_TARGET = 3
@@ -43,35 +42,21 @@ print(json.dumps({"pages": len(pages), "characters": sum(len(page.text) for page
 """
 
 
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    cpu_seconds: float
-    peak_mb: float  # Of the largest one process.
-    counts: dict[str, int]
-
-
-def run(python: str, script: str, files: list[Path], environment: dict[str, str] | None = None) -> Run:
-    started = time.perf_counter()
-    with subprocess.Popen([python, "-c", script, *files], stdout=subprocess.PIPE, env=environment) as process:
-        printed = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("A reader failed.")
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    counts = json.loads(printed.splitlines()[-1])
-    return Run(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, megabytes, counts)
+def run(python, script, files, environment=None):
+    """The cost, and the counts that the script printed."""
+    cost = process_cost(python, "-c", script, *files, environment=environment)
+    return cost, json.loads(cost.output.splitlines()[-1])
 
 
 def compare_pdfs(files: list[Path], peer_python: str, scratch: Path) -> bool:
     (scratch / "sitecustomize.py").write_text("import sys\nsys.modules['rapidocr'] = None\n")
-    ours = run(sys.executable, OURS, files, os.environ | {"PYTHONPATH": str(scratch)})
+    ours, our_counts = run(sys.executable, OURS, files, os.environ | {"PYTHONPATH": str(scratch)})
     print(f"openbook took {ours.seconds:.1f} s, {ours.cpu_seconds:.1f} CPU s. Now the peer.", file=sys.stderr)
-    peer = run(peer_python, PEER, files)
-    for name, one in (("openbook", ours), ("SimpleDirectoryReader", peer)):
+    peer, peer_counts = run(peer_python, PEER, files)
+    for name, one, counts in (("openbook", ours, our_counts), ("SimpleDirectoryReader", peer, peer_counts)):
         print(
-            f"{name:22} {len(files)} PDFs, {one.counts['pages']:,} pages, {one.counts['characters']:,} characters: "
-            f"{one.seconds:.1f} s, {one.cpu_seconds:.1f} CPU s, {one.peak_mb:.0f} MB"
+            f"{name:22} {len(files)} PDFs, {counts['pages']:,} pages, {counts['characters']:,} characters: "
+            f"{one.seconds:.1f} s, {one.cpu_seconds:.1f} CPU s, {one.megabytes:.0f} MB"
         )
     faster = peer.seconds / ours.seconds
     print(f"{faster:.1f} times faster (target {FASTER_TARGET}); {peer.cpu_seconds / ours.cpu_seconds:.1f} times by CPU")
@@ -99,12 +84,12 @@ def write_tables(scratch: Path) -> list[Path]:
 
 
 def weigh_table(path: Path) -> bool:
-    ours = run(sys.executable, OURS, [path])
+    ours, counts = run(sys.executable, OURS, [path])
     print(
-        f"{path.name:22} {ours.counts['rows']:,} of {ROWS:,} rows: {ours.seconds:.1f} s, {ours.cpu_seconds:.1f} CPU s, "
-        f"{ours.peak_mb:.0f} MB (target {MEMORY_TARGET_MB})"
+        f"{path.name:22} {counts['rows']:,} of {ROWS:,} rows: {ours.seconds:.1f} s, {ours.cpu_seconds:.1f} CPU s, "
+        f"{ours.megabytes:.0f} MB (target {MEMORY_TARGET_MB})"
     )
-    return ours.counts["rows"] == ROWS and ours.peak_mb < MEMORY_TARGET_MB
+    return counts["rows"] == ROWS and ours.megabytes < MEMORY_TARGET_MB
 
 
 def main() -> int:

@@ -10,15 +10,14 @@ the covariance of the real ones; its chunks move again. The total spread is that
 
 import argparse
 import json
-import resource
 import statistics
-import subprocess
 import sys
 import time
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from harness import peak_megabytes, process_cost, records
 
 from openbook._indexes.vectors import open_vector_index
 from openbook._models.embedders import load_embedder
@@ -27,11 +26,6 @@ from openbook._settings import ENGLISH_EMBEDDER
 REAL_SENTENCES, QUESTIONS, BATCH_ROWS, CHUNKS_A_DOCUMENT = 16_384, 200, 20_000, 8
 SUBJECT, DOCUMENT, CHUNK = np.sqrt(np.float32([0.4, 0.25, 0.35]))  # Their shares of the variance.
 K = 100  # The least that a search asks of the index, before it rescores from float32.
-
-
-def records(path):
-    with path.open(encoding="utf-8") as lines:
-        yield from map(json.loads, lines)
 
 
 def real_vectors(work, corpus, questions):
@@ -100,20 +94,16 @@ def timed(call, inputs):
     return results, statistics.median(times), float(np.percentile(times, 95))
 
 
-def peak_megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-
-
 def scan(work):
     vectors, queries = np.load(work / "vectors.npy", mmap_mode="r"), np.load(work / "real.npz")["queries"]
     _, median, _ = timed(lambda query: np.argpartition(vectors @ query, -K)[-K:], queries[:21])
-    print(json.dumps([median, peak_megabytes()]))
+    print(median)
 
 
 def measure(work):
-    scanned = subprocess.run([sys.executable, __file__, "scan", work], check=True, capture_output=True)
-    scan_time, scan_memory = json.loads(scanned.stdout)
-    print(f"numpy float32 scan: {scan_time:.1f} ms, {scan_memory:.0f} MB")
+    scanned = process_cost(sys.executable, __file__, "scan", work)
+    scan_time = float(scanned.output)
+    print(f"numpy float32 scan: {scan_time:.1f} ms, {scanned.megabytes:.0f} MB")
     truth, queries = json.loads((work / "truth.json").read_text()), np.load(work / "real.npz")["queries"]
     index = opened(work)
     print(f"open: {timed(lambda _: opened(work).position(), range(5))[1]:.1f} ms")
