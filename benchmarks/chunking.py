@@ -14,8 +14,8 @@ from openbook._ingest.chunking import cut
 from openbook._ingest.parsed import Parsed
 from openbook._models.embedders import load_embedder
 from openbook._settings import Settings
-from openbook._text.copies import signature
 from openbook._text.language import detect_language
+from openbook._text.minhash import signature
 from openbook._text.terms import terms
 
 EMBEDDED_SAMPLE = 150  # Chunks. Embedding time is proportional to tokens, so a sample gives the rate.

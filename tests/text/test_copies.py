@@ -5,8 +5,10 @@ from itertools import permutations
 
 import pytest
 
-from openbook._text.copies import Edition, are_copies, edition_for, newest_first, signature
+from openbook._text.copies import are_copies
 from openbook._text.dates import stated_date
+from openbook._text.editions import Edition, edition_for, newest_first
+from openbook._text.minhash import signature
 
 
 def edition(document, text, modified=None):
@@ -175,7 +177,7 @@ def test_keys_are_shared_after_a_tenth_is_rewritten_and_not_by_strangers():
 
 
 def test_keys_fit_a_signed_column_and_are_the_same_in_another_process():
-    code = f"from openbook._text.copies import signature; print(signature({OLD!r}))"
+    code = f"from openbook._text.minhash import signature; print(signature({OLD!r}))"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert printed.strip() == str(signature(OLD))
     assert all(type(key) is int and 0 <= key < 2**63 for key in signature(OLD))

@@ -24,12 +24,13 @@ class Suspect(NamedTuple):
     edition: Edition
 
 
-def shared_bands(db: Transaction, versions: Iterable[int]) -> list[tuple[int, int]]:
-    """The (version, band) pairs that another version has too, in or out of any scope. Mostly there are none."""
-    return db.rows(
-        "SELECT s.version, s.band FROM signatures s WHERE s.version IN ? "
+def shared_bands(db: Transaction, version: int) -> list[int]:
+    """Its bands that another version has too, in or out of any scope. Mostly there are none."""
+    return column(
+        db,
+        "SELECT s.band FROM signatures s WHERE s.version = ? "
         "AND EXISTS (SELECT 1 FROM signatures o WHERE o.band = s.band AND o.version <> s.version)",
-        list(versions),
+        version,
     )
 
 

@@ -15,8 +15,8 @@ from openbook._errors import OpenbookError
 from openbook._ingest.cutter import Cutter
 from openbook._ingest.parsed import Parsed
 from openbook._scope import storable
-from openbook._text.copies import signature
 from openbook._text.dates import stated_date
+from openbook._text.minhash import signature
 from openbook._types import Document, Metadata
 
 _ISO_DAY = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])(?!\d)")

@@ -37,8 +37,7 @@ class CopyFinder:
         self._placed: set[int] = set()
 
     def groups(self, versions: Sequence[int], question: str = "") -> list[Group]:
-        sharing = {version for version, _ in copies.shared_bands(self._db, versions)}
-        found = (self._copies_of(version) for version in versions if version in sharing and version not in self._placed)
+        found = (self._copies_of(version) for version in versions if version not in self._placed)
         return [_chosen_from(members, question) for members in found if len(members) > 1]
 
     def _copies_of(self, version: int) -> list[Suspect]:
@@ -53,7 +52,7 @@ class CopyFinder:
         return self._loaded(members) if len(members) > 1 else []
 
     def _near(self, version: int) -> list[int]:
-        bands = [band for _, band in copies.shared_bands(self._db, [version])]
+        bands = copies.shared_bands(self._db, version)
         self._bands |= {band: copies.in_band(self._db, self._scope, band) for band in bands if band not in self._bands}
         near = sorted({other for band in bands for other in self._bands[band]} - {version})
         separate = copies.kept_separate(self._db, [version, *near]) if near else set()

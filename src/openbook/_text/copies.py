@@ -17,17 +17,13 @@ from openbook._text.editions import (
     YEAR,
     Edition,
     Marks,
-    edition_for,
     heading,
     marks,
-    newest_first,
     stem,
 )
 from openbook._text.markup import visible
-from openbook._text.minhash import resemblance, signature
+from openbook._text.minhash import resemblance
 from openbook._text.stopwords import STOP_WORDS
-
-__all__ = ["Edition", "are_copies", "edition_for", "newest_first", "signature"]
 
 ALIKE = 0.5  # Resemblance with a third of the text rewritten.
 ALIKE_WHEN_MARKED = 0.35  # With half rewritten: enough where name, title and date all say "another edition".
