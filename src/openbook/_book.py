@@ -5,9 +5,8 @@ Those parts are imported when first used, so that importing openbook stays quick
 
 from __future__ import annotations
 
-import os
 import threading
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -16,7 +15,7 @@ from openbook._errors import UsageError
 from openbook._protocols import LLM, Embedder, Reranker, VectorIndex
 from openbook._scope import Scope, Time, moment_of, storable, view_names
 from openbook._settings import known_key
-from openbook._types import Allow, Metadata, Model, Progress, Status, SyncReport, Verdict
+from openbook._types import Allow, FilePath, Metadata, Model, OnProgress, Status, SyncReport, Verdict
 from openbook._view import Filter, History, View
 from openbook._wiring import OwnParts, Wiring
 
@@ -25,9 +24,6 @@ if TYPE_CHECKING:
     from openbook._evaluate.results import Diagnosis, Evaluation, Report, StoredTrace, Tuning
     from openbook._owner.adding import Addable
     from openbook._owner.keys import Keys
-
-OnProgress = Callable[[Progress], None]
-FilePath = str | os.PathLike[str]
 
 _NOT_GIVEN: Any = object()
 
@@ -212,17 +208,18 @@ class Book(View):
         """
         from openbook._evaluate.evaluation import evaluate
 
-        files = {"save": save, "ragas": ragas, "trec": trec, "html": html}
-        scope = self._scope_of(names, where, at)
         return evaluate(
             self._wiring,
-            scope,
+            self._scope_of(names, where, at),
             questions,
             generation=generation,
             judge=judge,
             baseline=baseline,
+            save=save,
+            ragas=ragas,
+            trec=trec,
+            html=html,
             progress=progress,
-            **files,
         )
 
     def tune(

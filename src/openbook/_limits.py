@@ -17,6 +17,8 @@ PARSE_MEMORY_BYTES = 4096 * MIB
 ID_BYTES = 2000  # PostgreSQL can't index a value of more than about 2,700 bytes.
 METADATA_BYTES = 1 * MIB
 METADATA_NESTING = 20
+NAME_CHARACTERS = 255  # Of a source or an API key. A source is named after a file, whose name is no longer.
+WHO_CHARACTERS = 500  # Of a name in a permission or a view.
 
 # Questions
 QUESTION_CHARACTERS = 10_000

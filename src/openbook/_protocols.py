@@ -27,8 +27,9 @@ class Source(Protocol):
         """Yield everything that the source holds now, with ids that leave out the source's name.
 
         What a listing leaves out is removed from the book, so raise if it cannot be finished.
-        A `Problem` is passed on as a warning. `state` is the source's own JSON memory, for change
-        tokens and the like: it is saved after a complete listing, and handed back on the next.
+        Or yield a `Gap` for the part that failed, and go on: that sync then removes nothing. Any other
+        `Problem` is passed on as a warning. `state` is the source's own JSON memory, for change tokens
+        and the like: it is saved after a complete listing, and handed back on the next.
         """
 
 

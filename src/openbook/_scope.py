@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, Literal, TypeAlias
 
 from openbook._errors import UsageError
-from openbook._limits import CONDITIONS
+from openbook._limits import CONDITIONS, WHO_CHARACTERS
 from openbook._types import Allow, Where
 
 EVERYONE = "everyone"
@@ -78,8 +78,10 @@ def rules_of(allow: Allow | None) -> Rules:
 def _names(names: Iterable[Any]) -> tuple[str, ...]:
     checked = set()
     for name in names:
-        if not isinstance(name, str) or not name.strip() or len(name) > 500 or _UNSTORABLE.search(name):
-            raise UsageError(f"A name is a text of 1 to 500 characters, not {name!r:.80}.", code="bad_names")
+        if not isinstance(name, str) or not name.strip() or len(name) > WHO_CHARACTERS or _UNSTORABLE.search(name):
+            raise UsageError(
+                f"A name is a text of 1 to {WHO_CHARACTERS} characters, not {name!r:.80}.", code="bad_names"
+            )
         checked.add(name)
     return tuple(sorted(checked))
 

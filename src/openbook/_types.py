@@ -1,5 +1,6 @@
 """The data that goes in and comes out. A result's fields are the keys of its JSON."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -11,6 +12,8 @@ Allow: TypeAlias = Sequence[str] | Sequence[Sequence[str]]
 # One turn of a conversation: {"role": "system" | "user" | "assistant", "content": text}.
 Message: TypeAlias = Mapping[str, str]
 Where: TypeAlias = Mapping[str, Any]
+FilePath: TypeAlias = str | os.PathLike[str]
+OnProgress: TypeAlias = Callable[["Progress"], None]
 Mode: TypeAlias = Literal["hybrid", "keyword", "vector"]
 
 

@@ -4,7 +4,7 @@ import builtins
 import difflib
 import threading
 import time
-from collections.abc import AsyncIterator, Generator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -80,7 +80,7 @@ class View:
     ) -> builtins.list[Message]:
         """Exactly what an LLM would be sent, without calling one. Empty when the question is refused before that."""
         trace, settings = Trace(question=checked_question(question)), self._wiring.settings()
-        shelf = self._wiring.searcher(settings, self._scope(where, at), for_answers=True)
+        shelf = self._shelf(settings, self._scope(where, at))
         answerer = self._wiring.answerer(settings)
         return answerer.prompt(trace.question, shelf=shelf, history=checked_history(history), trace=trace)
 
@@ -126,25 +126,41 @@ class View:
                 raise OpenbookError(f"There is no trace {trace!r:.80}. It may have aged out.", code="not_found")
             traces.set_verdict(db, found.id, verdict, comment and storable(comment))
 
-    async def asearch(self, query: str, **options: Any) -> SearchResult:
+    async def asearch(
+        self,
+        query: str,
+        *,
+        k: int = 10,
+        mode: Mode = "hybrid",
+        rerank: bool = True,
+        where: Filter = None,
+        at: Time | None = None,
+        history: History = None,
+    ) -> SearchResult:
         """`search`, in a thread."""
         import asyncio
 
-        return await asyncio.to_thread(self.search, query, **options)
+        return await asyncio.to_thread(
+            self.search, query, k=k, mode=mode, rerank=rerank, where=where, at=at, history=history
+        )
 
-    async def aask(self, question: str, **options: Any) -> Answer:
+    async def aask(
+        self, question: str, *, where: Filter = None, at: Time | None = None, history: History = None
+    ) -> Answer:
         """`ask`, in a thread. Cancelling it stops the work."""
-        answer = [event async for event in self.astream(question, **options)][-1]
+        answer = [event async for event in self.astream(question, where=where, at=at, history=history)][-1]
         assert isinstance(answer, Answer)
         return answer
 
-    async def astream(self, question: str, **options: Any) -> AsyncIterator[Event]:
+    async def astream(
+        self, question: str, *, where: Filter = None, at: Time | None = None, history: History = None
+    ) -> AsyncGenerator[Event, None]:
         """`stream`, in a thread. Cancelling or closing it stops the work."""
         import asyncio
         from concurrent.futures import ThreadPoolExecutor
         from contextvars import copy_context
 
-        events = await asyncio.to_thread(self.stream, question, **options)
+        events = await asyncio.to_thread(self.stream, question, where=where, at=at, history=history)
         thread, context = ThreadPoolExecutor(1), copy_context()  # One thread, so closing waits for the running step.
         context.run(_cancelling.gone.set, gone := threading.Event())
         try:

@@ -5,6 +5,7 @@ from support import EXAMPLE, found, listed
 from word_embedder import WordEmbedder
 
 from openbook import Book, Document, UsageError
+from openbook._catalog import schema
 
 
 def everything(book):
@@ -88,3 +89,19 @@ def test_a_forced_restore_replaces_a_damaged_book(book, tmp_path):
     book.restore(tmp_path / "file", force=True)
 
     assert found(book, "otters") == ["kept"]
+
+
+def test_a_backup_from_an_earlier_format_is_migrated_and_left_as_it_was(book, location, tmp_path, monkeypatch):
+    book.add([Document(id="kept", text="Otters.")], vectors=False)
+    book.key.add("bot")
+    book.backup(tmp_path / "file")
+    written = (tmp_path / "file").read_bytes()
+    later = "ALTER TABLE api_keys ADD COLUMN note {text}; UPDATE api_keys SET name = 'migrated'"
+    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, later])
+
+    with Book(location.replace(str(tmp_path), str(tmp_path / "later"))) as restored:
+        restored.restore(tmp_path / "file")
+
+        assert (restored.status().format, found(restored, "otters")) == (len(schema.MIGRATIONS), ["kept"])
+        assert [key.name for key in restored.key.list()] == ["migrated"]
+    assert (tmp_path / "file").read_bytes() == written

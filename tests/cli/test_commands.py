@@ -80,6 +80,8 @@ def test_a_near_miss_is_refused_with_status_3(cli, at_book):
         (["search"], 2, "usage"),
         (["search", "x", "--nope"], 2, "usage"),
         (["serch", "x"], 2, "usage"),
+        (["sync", "--every", "5"], 2, "usage"),
+        (["check", "--batch", "-", "--context", "policy.md"], 2, "usage"),
         (["search", " "], 2, "bad_question"),
         (["search", "x" * 20_000], 2, "too_large"),
         (["search", "x", "-k", "0"], 2, "bad_argument"),
@@ -88,6 +90,8 @@ def test_a_near_miss_is_refused_with_status_3(cli, at_book):
         (["search", "x", "--as", ""], 2, "bad_names"),
         (["search", "--batch", "missing.jsonl"], 2, "bad_file"),
         (["config", "chunking.overlap", "999"], 2, "bad_setting"),
+        (["key", "add", "x" * 256], 2, "bad_name"),
+        (["key", "remove", "nothing"], 1, "not_found"),
         (["show", "nothing.md"], 1, "not_found"),
         (["remove", "nothing.md"], 1, "not_found"),
         (["sync", "nothing"], 1, "not_found"),
@@ -179,6 +183,22 @@ def test_a_bad_batch_line_is_named_and_a_lines_filter_cannot_widen_the_commands(
 
     assert done.status == 1
     assert (first["error"]["message"][:7], second["error"]["message"][:7], third["hits"]) == ("Line 1:", "Line 2:", [])
+
+
+def test_a_batch_of_prompts_has_the_shape_of_one_prompt(cli, at_book, tmp_path):
+    write(tmp_path, {"q.jsonl": '{"question": "How long do refunds take?"}'})
+
+    batch = cli("ask", "--prompt", "--batch", tmp_path / "q.jsonl", *at_book)
+
+    assert batch.json == cli("ask", "--prompt", "How long do refunds take?", *at_book, "--json").json
+
+
+def test_a_batch_has_status_1_when_a_file_of_its_source_failed(cli, tmp_path):
+    write(tmp_path, {"q.jsonl": '{"question": "Who?"}', "docs/a.pdf": b"%PDF-1.4 cut short"})
+
+    done = cli("ask", "--batch", tmp_path / "q.jsonl", "--from", tmp_path / "docs", "--book", tmp_path / "book")
+
+    assert (done.status, done.json["refusal"]) == (1, "nothing_found")
 
 
 def test_chat_carries_the_conversation(cli, at_book, monkeypatch):

@@ -61,7 +61,7 @@ def test_every_stage_agrees_with_ir_measures(tmp_path, embedder):
     for ours, labels, results in cases:
         theirs = ir_measures.calc_aggregate(THEIRS.values(), labels, results)
         assert {name: ours[name] for name in THEIRS} == pytest.approx({name: theirs[m] for name, m in THEIRS.items()})
-    assert list(run.stages) == ["keyword", "vector", "fused", "reranked"]
+    assert list(run.stages) == ["keyword", "vector", "fuse", "rerank"]
     assert len({means["ndcg@10"] for means in run.stages.values()}) == 4
 
 
@@ -106,7 +106,7 @@ def test_the_right_document_is_not_enough_for_a_quote(quick):
     )
 
     assert (run.retrieval["ndcg@10"], run.retrieval["evidence_found"]) == (1, 0)
-    assert run.failures["retrieve"] == 1
+    assert run.lost_at["retrieve"] == 1
 
 
 def test_a_page_is_evidence(quick, tmp_path):
@@ -139,7 +139,7 @@ def test_evidence_that_is_not_in_the_book_is_no_failure_of_the_search(stocked):
 
     assert run.retrieval == clean.retrieval
     assert [problem.message[:8] for problem in run.missing] == ["Line 25:", "Line 26:", "Line 27:"]
-    assert {stage: count for stage, count in run.failures.items() if count} == {"source": 2, "parse": 1}
+    assert {stage: count for stage, count in run.lost_at.items() if count} == {"source": 2, "parse": 1}
 
 
 def test_scope_filters_and_history_reach_the_search(stocked):
@@ -151,8 +151,8 @@ def test_scope_filters_and_history_reach_the_search(stocked):
 
     assert book.eval(secret, names=["board"], generation=False).retrieval["mrr"] == 1
     assert book.eval(secret, names=["staff"], generation=False).retrieval["mrr"] == 0
-    assert book.eval(golden, where={"good": "rope"}, generation=False).failures["scope"] == 12
-    assert book.eval([golden[0] | {"where": {"good": "helmet"}}], generation=False).failures["scope"] == 1
+    assert book.eval(golden, where={"good": "rope"}, generation=False).lost_at["scope"] == 12
+    assert book.eval([golden[0] | {"where": {"good": "helmet"}}], generation=False).lost_at["scope"] == 1
     alone, with_history = book.eval([follow_up, told], generation=False).questions
     assert with_history.scores["mrr"] > alone.scores["mrr"]
 
@@ -189,6 +189,15 @@ def test_a_judge_adds_its_verdicts_and_an_unclear_one_is_left_out(handbook):
     assert run.intervals["generation"]["judged_faithfulness"].questions == 1
     assert [warning.code for warning in run.warnings] == ["judge_unreadable"]
     assert run.usage.input_tokens == 200
+
+
+@pytest.mark.parametrize("opening", ["<think>", ""])  # Some chat templates write the opening tag themselves.
+def test_a_judges_reasoning_is_not_its_verdict(stocked, opening):
+    book, golden = stocked
+
+    run = book.eval(golden[:1], judge=Saying(f"{opening}context_relevance: no? Wait.</think>context_relevance: yes"))
+
+    assert run.generation["judged_context_relevance"] == 1
 
 
 def test_a_real_llm_server_can_be_the_judge(quick, ollama_url):

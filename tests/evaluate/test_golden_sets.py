@@ -114,7 +114,7 @@ def test_a_bad_line_is_named_by_its_number(saved, text, line):
     with pytest.raises(UsageError) as raised:
         read_golden(saved(text))
 
-    assert raised.value.code == "bad_questions"
+    assert raised.value.code == "bad_golden_set"
     assert raised.value.message.startswith(f"Line {line}: ")
 
 

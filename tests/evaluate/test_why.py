@@ -17,7 +17,7 @@ def test_nothing_is_blamed_when_the_answer_rests_on_the_text(handbook):
     found = handbook.why(QUESTION, "five business days")
 
     assert (found.stage, found.document) == (None, "handbook/shop/refunds.md")
-    assert found.ranks == {"keyword": 1, "vector": 1, "fused": 1, "reranked": 1, "context": 1}
+    assert found.ranks == {"keyword": 1, "vector": 1, "fuse": 1, "rerank": 1, "context": 1}
 
 
 def test_source_when_it_was_never_added(book):
@@ -111,6 +111,29 @@ def test_scope_when_only_an_older_copy_says_it(book):
     assert "older copy of refunds-2025.md" in found.advice
 
 
+def test_scope_when_the_named_document_is_an_identical_older_copy(book):
+    text = f"# Refund policy\n\n{FACT}\n\n{filler(20, 0)}"
+    book.add(
+        [Document(id=f"refunds-{year}.md", text=text, metadata={"date": f"{year}-01-01"}) for year in (2023, 2025)]
+    )
+
+    found = book.why(QUESTION, source="refunds-2023.md")
+
+    assert found.stage == "scope"
+    assert "older copy of refunds-2025.md" in found.advice
+
+
+def test_a_document_is_no_older_copy_because_its_id_ends_that_of_one(book):
+    old, new = (f"# Refund policy\n\nRefunds take {days} business days.\n\n{filler(20, 0)}" for days in (9, 5))
+    far = [Document(id=f"note/{town}", text=f"The {town} office files its refunds yearly.") for town in TOWNS]
+    book.add([Document(id="2023/terms.md", text=old, metadata={"date": "2023-01-01"})])
+    book.add([Document(id="2025/terms.md", text=new, metadata={"date": "2025-01-01"})])
+    book.add([*far, Document(id="terms.md", text=OTHER.text)])
+
+    assert "2023/terms.md" in book.search(QUESTION).warnings[0].message
+    assert book.why(QUESTION, OTHER.text).stage in ("retrieve", "rerank")
+
+
 def test_retrieve_when_others_crowd_it_out(book):
     decoys = [Document(id=f"faq/{n}", text=f"Customer {n} asked how long refunds take.") for n in range(15)]
     book.config("search.candidates", 3)
@@ -119,7 +142,7 @@ def test_retrieve_when_others_crowd_it_out(book):
     found = book.why(QUESTION, "The bank needs a week.")
 
     assert found.stage == "retrieve"
-    assert (found.ranks["keyword"], found.ranks["fused"]) == (None, 16)
+    assert (found.ranks["keyword"], found.ranks["fuse"]) == (None, 16)
     assert "search.candidates to 16" in found.advice
 
 
@@ -137,7 +160,7 @@ def test_rerank_when_the_reranker_buries_it(tmp_path):
         found = book.why(QUESTION, FACT)
 
     assert found.stage == "rerank"
-    assert found.ranks["fused"] <= 10 < found.ranks["reranked"]
+    assert found.ranks["fuse"] <= 10 < found.ranks["rerank"]
 
 
 def test_context_when_the_budget_leaves_it_out(tmp_path):
@@ -149,7 +172,7 @@ def test_context_when_the_budget_leaves_it_out(tmp_path):
 
         found = book.why(QUESTION, late)
 
-        assert (found.stage, found.ranks["reranked"], found.ranks["context"]) == ("context", 2, None)
+        assert (found.stage, found.ranks["rerank"], found.ranks["context"]) == ("context", 2, None)
         assert "answer.context_tokens" in found.advice
         book.config("answer.context_tokens", 2000)
         assert book.why(QUESTION, late).stage == "answer"

@@ -102,12 +102,12 @@ def test_status_verifies_a_book(folder, cli):
 
     done = cli("status", "--verify", "--book", folder, "--json")
 
-    assert (done.status, [problem["code"] for problem in done.json["failed"]]) == (1, ["damaged"])
+    assert (done.status, [problem["code"] for problem in done.json["failed"]]) == (1, ["book_damaged"])
 
 
 def test_a_catalog_that_is_no_database_is_named(folder, cli):
     (folder / "catalog.sqlite").write_bytes(b"not a database" * 1000)
-    assert cli("list", "--book", folder, "--json").json["error"]["code"] == "damaged"
+    assert cli("list", "--book", folder, "--json").json["error"]["code"] == "book_damaged"
 
 
 def test_a_book_from_a_newer_release_is_refused_and_left_alone(folder):

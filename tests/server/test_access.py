@@ -7,7 +7,7 @@ from support import write
 
 from openbook import Book, OpenbookError, UsageError
 from openbook._catalog import facts
-from openbook._owner.keys import GUARDED
+from openbook._catalog.api_keys import GUARDED
 from openbook._server.running import Server
 
 ANYONE = {"/healthz"}

@@ -157,7 +157,7 @@ def test_it_can_watch_its_sources_while_it_serves(small_book, tmp_path):
 def test_admins_can_measure_and_inspect(team):
     golden = QUESTION | {"evidence": [{"source": PUBLIC, "quote": REFUNDS}]}
     assert team.admin.post("/v1/eval", json={"questions": [golden]}).json()["retrieval"]["mrr"] == 1
-    assert refusal(team.admin.post("/v1/eval", json={"questions": [{"q": 1}]})) == (400, "bad_questions")
+    assert refusal(team.admin.post("/v1/eval", json={"questions": [{"q": 1}]})) == (400, "bad_golden_set")
     why = {"question": "When is the bonus paid?", "expect": "paid in March", "names": []}
     assert team.admin.post("/v1/why", json=why).json()["stage"] == "scope"
 

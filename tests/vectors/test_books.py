@@ -154,6 +154,16 @@ def test_a_service_that_is_left_keeps_no_vectors(book, place):
     assert not place.fake.collections
 
 
+@only("weaviate")
+def test_a_book_that_is_replaced_by_a_restore_leaves_no_vectors_behind(book, place, tmp_path):
+    book.backup(tmp_path / "file")
+    move(book, place)
+
+    book.restore(tmp_path / "file", force=True)
+
+    assert not place.fake.collections
+
+
 def test_an_index_without_its_address_is_refused_and_the_book_works_as_before(book):
     with pytest.raises(OpenbookError, match=r"vectors\.url"):
         book.config("vectors.index", "chroma")

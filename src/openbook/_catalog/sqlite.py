@@ -197,7 +197,7 @@ class SqliteStore:
                 case sqlite3.SQLITE_IOERR | sqlite3.SQLITE_CANTOPEN if is_nearly_full(self._folder):
                     raise disk_full(self.location) from error
                 case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
-                    code, advice = "damaged", "Run `openbook restore FILE --force`, or add its sources to a new book."
+                    code, advice = "book_damaged", "Run `openbook restore FILE --force`, or add the sources anew."
                 case sqlite3.SQLITE_BUSY:
                     code, advice = "busy", "Another program is writing to it. Try again."
                 case _:

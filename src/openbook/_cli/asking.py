@@ -15,7 +15,9 @@ from openbook._cli.output import DONE, FAILED, REFUSED, emit, fail, one_line, sa
 from openbook._cli.progress import progress_shown
 from openbook._errors import OpenbookError, UsageError
 from openbook._questions import checked_question
-from openbook._types import Message, Mode, SyncReport, Verdict
+from openbook._types import Message, Mode, SearchResult, SyncReport, Verdict
+
+_TURNS_KEPT = 20  # More than a follow-up leans on, and a long chat stays below the limit on history.
 
 llm_option = click.option("--llm", metavar="PROVIDER/MODEL", help="Use this LLM now, whatever the book's setting.")
 
@@ -51,7 +53,7 @@ def search(
     one_of(query, batch, "QUERY")
     view = asker.view(place.open())
 
-    def find(line: Mapping[str, Any]) -> Any:
+    def find(line: Mapping[str, Any]) -> SearchResult:
         return view.search(line.get("question", ""), k=k, mode=mode, rerank=not no_rerank, **_options(asker, line))
 
     if batch is not None:
@@ -93,9 +95,13 @@ def ask(
         if report.added or report.updated or report.removed or report.failed or not report.unchanged:
             show_report(report, err=True)
     if batch is not None:
-        return run_batch(
-            batch, lambda line: (view.prompt if prompt else view.ask)(line.get("question", ""), **_options(asker, line))
-        )
+
+        def reply(line: Mapping[str, Any]) -> object:
+            text, options = line.get("question", ""), _options(asker, line)
+            return {"messages": view.prompt(text, **options)} if prompt else view.ask(text, **options)
+
+        status = run_batch(batch, reply)
+        return FAILED if report.failed else status
     if prompt:
         return _show_prompt(view.prompt(asked, **_options(asker, {})), as_json=place.as_json)
     if place.as_json:
@@ -137,7 +143,7 @@ def chat(place: Place, asker: Asker, llm: str | None) -> int:
         if not question.strip():
             continue
         try:
-            options = _options(asker, {"history": history[-20:]})
+            options = _options(asker, {"history": history[-_TURNS_KEPT:]})
             if place.as_json:
                 emit(answer := view.ask(question, **options))
             else:
@@ -173,13 +179,14 @@ def check(place: Place, answer: str | None, context: str | None, question: str |
     book = place.open()
 
     def judge(line: Mapping[str, Any]) -> Verdict:
-        if not all(isinstance(line.get(key), str) for key in ("answer", "context")) or not isinstance(
-            line.get("question"), str | None
-        ):
+        said, given, asked = line.get("answer"), line.get("context"), line.get("question")
+        if not (isinstance(said, str) and isinstance(given, str) and isinstance(asked, str | None)):
             raise UsageError("It needs the texts `answer` and `context`, and may have `question`.", code="bad_line")
-        return book.check(line["answer"], line["context"], question=line.get("question"))
+        return book.check(said, given, question=asked)
 
     if batch is not None:
+        if (context, question) != (None, None):
+            raise click.UsageError("With --batch, each line holds its own `context` and `question`.")
         return run_batch(batch, judge)
     if context is None:
         raise click.UsageError("--answer needs --context FILE.")
@@ -188,11 +195,8 @@ def check(place: Place, answer: str | None, context: str | None, question: str |
         emit(verdict)
         return DONE
     for sentence in verdict.sentences:
-        say(
-            f"{'supported' if sentence.supported else 'unsupported':<12}",
-            end="",
-            fg="green" if sentence.supported else "red",
-        )
+        label, colour = ("supported", "green") if sentence.supported else ("unsupported", "red")
+        say(f"{label:<12}", end="", fg=colour)
         say(f"{sentence.score:.2f}  {one_line(sentence.text)}")
     say(f"The answer is {'supported' if verdict.supported else 'not supported'}.", bold=True)
     return DONE

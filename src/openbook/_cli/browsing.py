@@ -5,7 +5,8 @@ import json
 import click
 
 from openbook._cli.options import Asker, Place, on_book, scoped
-from openbook._cli.output import DONE, FAILED, counted, emit, one_line, say, show_problems, show_table, size_of
+from openbook._cli.output import DONE, FAILED, emit, one_line, say, show_problems, show_table
+from openbook._text.amounts import counted, file_size
 from openbook._types import Status, StoredDocument
 
 
@@ -54,12 +55,8 @@ def show(place: Place, asker: Asker, document: str, version: int | None, diff: i
     ]
     for one in shown.versions:
         ended = f" until {_minute(one.until)}" if one.until else ""
-        facts.append(
-            (
-                f"Version {one.version}",
-                f"since {_minute(one.since)}{ended}{' (shown)' * (one.version == shown.version)}",
-            )
-        )
+        mark = " (shown)" if one.version == shown.version else ""
+        facts.append((f"Version {one.version}", f"since {_minute(one.since)}{ended}{mark}"))
     show_table(fact for fact in facts if fact[1])
     say()
     if shown.diff is None:
@@ -94,7 +91,7 @@ def status(place: Place, verify: bool) -> int:
     openbook status --verify
     """
     found = place.open().status(verify=verify)
-    damaged = any(problem.code == "damaged" and problem.document is None for problem in found.failed)
+    damaged = any(problem.code == "book_damaged" for problem in found.failed)
     if place.as_json:
         emit(found)
     else:
@@ -107,7 +104,7 @@ def status(place: Place, verify: bool) -> int:
 def _show_status(found: Status) -> None:
     say(found.location, bold=True)
     sizes = (counted(found.documents, "document"), counted(found.versions, "version"), counted(found.chunks, "chunk"))
-    say(f"{', '.join(sizes)}, {size_of(found.bytes)}\n")
+    say(f"{', '.join(sizes)}, {file_size(found.bytes)}\n")
     rows = [
         (
             one.name,

@@ -1,14 +1,16 @@
 """add, sync, remove, prune and copies."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 import click
+from click.core import ParameterSource
 
 from openbook._cli.options import Place, on_book
-from openbook._cli.output import DONE, FAILED, counted, emit, say, show_problems, size_of
+from openbook._cli.output import DONE, FAILED, emit, say, show_problems
 from openbook._cli.progress import progress_shown
 from openbook._scope import Untyped
+from openbook._text.amounts import counted, file_size, money, rough_duration
 from openbook._types import Estimate, SyncReport
 
 no_vectors_option = click.option(
@@ -26,8 +28,9 @@ def show_report(report: SyncReport, *, err: bool = False) -> None:
         "updated": report.updated,
         "unchanged": report.unchanged,
         "removed": report.removed,
+        "skipped": len(report.skipped),
+        "failed": len(report.failed),
     }
-    counts |= {"skipped": len(report.skipped), "failed": len(report.failed)}
     summary = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "no documents"
     if report.estimate:
         say(f"Dry run: {summary}. Nothing was stored.\n{_estimated(report.estimate)}")
@@ -36,18 +39,12 @@ def show_report(report: SyncReport, *, err: bool = False) -> None:
 
 
 def _estimated(estimate: Estimate) -> str:
-    time = "an unknown time" if estimate.seconds is None else f"about {_duration(estimate.seconds)}"
-    cost = "an unknown price" if estimate.cost is None else f"${estimate.cost:.4f}"
+    time = "an unknown time" if estimate.seconds is None else f"about {rough_duration(estimate.seconds)}"
+    cost = "an unknown price" if estimate.cost is None else money(estimate.cost)
     return (
         f"It would embed {counted(estimate.chunks, 'chunk')} ({counted(estimate.tokens, 'token')}) into "
-        f"{size_of(estimate.vector_bytes)} of vectors, in {time}, for {cost}."
+        f"{file_size(estimate.vector_bytes)} of vectors, in {time}, for {cost}."
     )
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 120:
-        return counted(max(1, round(seconds)), "second")
-    return counted(round(seconds / 60), "minute") if seconds < 7200 else f"{seconds / 3600:.1f} hours"
 
 
 def _finish(report: SyncReport, place: Place) -> int:
@@ -135,6 +132,8 @@ def sync(
             for report in place.open().watch(name, every=every, vectors=not no_vectors, progress=progress):
                 _finish(report, place)
         return DONE
+    if click.get_current_context().get_parameter_source("every") is not ParameterSource.DEFAULT:
+        raise click.UsageError("--every needs --watch.")
     with progress_shown() as progress:
         report = place.open().sync(name, force=force, vectors=not no_vectors, dask=dask, progress=progress)
     return _finish(report, place)
@@ -155,10 +154,8 @@ def remove(place: Place, name: str, erase: bool) -> None:
         emit(report)
     else:
         show_problems("warning", report.warnings)
-        say(
-            f"{counted(report.removed, 'document')} removed; "
-            + ("every version is erased." if erase else "history is kept.")
-        )
+        history = "every version is erased" if erase else "history is kept"
+        say(f"{counted(report.removed, 'document')} removed; {history}.")
 
 
 @click.command()
@@ -171,21 +168,21 @@ def prune(place: Place, before: str) -> None:
     openbook prune --before 2024-01-01
     """
     pruned = place.open().prune(before)
-    emit({"pruned": pruned}) if place.as_json else say(f"{counted(pruned, 'version')} deleted.")
+    place.tell({"pruned": pruned}, f"{counted(pruned, 'version')} deleted.")
 
 
 @click.command()
 @click.argument("document")
 @click.argument("ruling", type=click.Choice(["current", "separate", "auto"]))
 @on_book
-def copies(place: Place, document: str, ruling: Any) -> None:
+def copies(place: Place, document: str, ruling: Literal["current", "separate", "auto"]) -> None:
     """Overrule the copies that `status` lists: make one current, say that it is separate, or go back to auto.
 
     \b
     openbook copies docs/travel-policy.md current
     """
     place.open().copies(document, ruling)
-    emit({"document": document, "ruling": ruling}) if place.as_json else say(f"{document} is now {ruling}.")
+    place.tell({"document": document, "ruling": ruling}, f"{document} is now {ruling}.")
 
 
 COMMANDS = (add, sync, remove, prune, copies)

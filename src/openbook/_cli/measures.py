@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from openbook._cli.output import one_line, say, show_problems, show_table, wrapped
+from openbook._text.amounts import duration, money
 
 if TYPE_CHECKING:
     from openbook._evaluate.layout import Section
@@ -21,10 +22,10 @@ def show_sections(sections: Sequence[Section]) -> None:
         if section.note:
             say(wrapped(section.note, indent=0))
         rows = section.rows[: section.brief]
-        if section.header[-1:] == ("Advice",):  # Too long for a column.
-            for *cells, advice in rows:
-                say(one_line(f"line {cells[0]}, {cells[1]}: {cells[2]}"))
-                say(wrapped(advice, indent=4), dim=True)
+        if section.prose:
+            for *cells, paragraph in rows:
+                say(one_line(f"{section.header[0]} {': '.join(cells)}"))
+                say(wrapped(paragraph, indent=4), dim=True)
         elif rows:
             show_table(([*map(_shortened, row[:-1]), row[-1]] for row in rows), section.header)
         if len(section.rows) > len(rows):
@@ -43,8 +44,6 @@ def show_diagnosis(found: Diagnosis) -> None:
 
 
 def show_trace(trace: StoredTrace) -> None:
-    from openbook._evaluate.summaries import duration, money
-
     asker = "the owner" if trace.names is None else ", ".join(trace.names)
     say(one_line(trace.question), bold=True)
     say(one_line(f"{trace.id}: {trace.kind} by {asker}, {trace.started[:19]} UTC, {duration(trace.seconds)}"), dim=True)

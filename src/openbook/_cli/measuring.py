@@ -6,8 +6,9 @@ import click
 
 from openbook._cli import measures
 from openbook._cli.options import Asker, Place, on_book, scoped
-from openbook._cli.output import DONE, FAILED, counted, emit, say, show_problems
+from openbook._cli.output import DONE, FAILED, emit, say, show_problems
 from openbook._cli.progress import progress_shown
+from openbook._text.amounts import counted
 
 html_option = click.option("--html", metavar="FILE", help="Also write one self-contained page with charts.")
 
@@ -197,7 +198,7 @@ def feedback(place: Place, wanted: str, verdict: Literal["up", "down"], comment:
     openbook feedback 3f9c2a7e5b1d4c68 down --comment "That is last year's price."
     """
     place.open().feedback(wanted, verdict, comment)
-    emit({"trace": wanted, "verdict": verdict}) if place.as_json else say(f"Voted {verdict}.")
+    place.tell({"trace": wanted, "verdict": verdict}, f"Voted {verdict}.")
 
 
 COMMANDS = (evaluate, why, tune, questions, report, trace, feedback)

@@ -4,6 +4,7 @@ import click
 
 from openbook._cli.options import Place, on_book
 from openbook._cli.output import emit, say, show_table
+from openbook._text.amounts import counted
 
 _NEED_SYNC = ("embedder", "language", "chunking.", "vectors.index", "vectors.metric")
 
@@ -112,7 +113,7 @@ def remove_key(place: Place, name: str) -> None:
     openbook key remove wiki-bot
     """
     place.open().key.remove(name)
-    emit({"removed": name}) if place.as_json else say(f"Removed the key {name}.")
+    place.tell({"name": name}, f"Removed the key {name}.")
 
 
 @click.command()
@@ -126,7 +127,7 @@ def backup(place: Place, file: str, force: bool) -> None:
     openbook backup handbook.backup
     """
     place.open().backup(file, force=force)
-    emit({"file": file}) if place.as_json else say(f"Wrote {file}.")
+    place.tell({"file": file}, f"Wrote {file}.")
 
 
 @click.command()
@@ -142,7 +143,7 @@ def restore(place: Place, file: str, force: bool) -> None:
     book = place.open(create=True)
     book.restore(file, force=force)
     total = book.list(limit=0).total
-    emit({"documents": total}) if place.as_json else say(f"Restored {total:,} documents.")
+    place.tell({"documents": total}, f"Restored {counted(total, 'document')}.")
 
 
 COMMANDS = (config, models, keys, backup, restore)

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from openbook._book import Book
+from openbook._cli.output import emit, say
 from openbook._scope import parse_filters
 from openbook._types import Where
 from openbook._view import View
@@ -29,6 +30,13 @@ class Place:
     def open(self, *, create: bool = False, llm: str | None = None) -> Book:
         """The book, which closes when the command ends."""
         return click.get_current_context().with_resource(Book(self._found(), create=create, llm=llm))
+
+    def tell(self, result: object, sentence: str) -> None:
+        """Print the result for a program, or the sentence for a person."""
+        if self.as_json:
+            emit(result)
+        else:
+            say(sentence)
 
     def _found(self) -> str | Path:
         if self.location is not None:

@@ -69,7 +69,7 @@ def show_table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> 
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for number, row in enumerate(cells):
         line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        say(line, bold=True) if header and number == 0 else say(line)
+        say(line, bold=bool(header and number == 0))
 
 
 def wrapped(text: str, *, indent: int, most_lines: int | None = None) -> str:
@@ -82,15 +82,3 @@ def wrapped(text: str, *, indent: int, most_lines: int | None = None) -> str:
         max_lines=most_lines,
         placeholder=" ...",
     )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def size_of(count: float) -> str:
-    for unit in ("bytes", "kB", "MB", "GB"):
-        if count < 1000:
-            return f"{count:.0f} {unit}" if unit == "bytes" else f"{count:.1f} {unit}"
-        count /= 1000
-    return f"{count:.1f} TB"

@@ -3,17 +3,17 @@
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from openbook._cli.output import say
-from openbook._types import Progress
+from openbook._types import OnProgress, Progress
 
 _LOG_SECONDS = 30
 
 
 @contextmanager
-def progress_shown() -> Iterator[Callable[[Progress], None]]:
+def progress_shown() -> Iterator[OnProgress]:
     if not sys.stderr.isatty():
         yield _logger()
         return
@@ -44,7 +44,7 @@ def progress_shown() -> Iterator[Callable[[Progress], None]]:
         yield update
 
 
-def _logger() -> Callable[[Progress], None]:
+def _logger() -> OnProgress:
     last = time.monotonic()
 
     def log(progress: Progress) -> None:

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 import click
 
 from openbook._cli.options import Asker, Place, on_book, scoped
-from openbook._cli.output import emit, say, show_problems
+from openbook._cli.output import say, show_problems
 from openbook._errors import require
 from openbook._types import SyncReport
 
@@ -34,7 +34,7 @@ def serve(place: Place, host: str, port: int, allow_host: tuple[str, ...], watch
     server = Server(place.open(), host, port, allow_host)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the book is closed, and its last traces kept.
     with suppress(KeyboardInterrupt):
-        emit({"url": server.url}) if place.as_json else say(f"Serving on {server.url}")
+        place.tell({"url": server.url}, f"Serving on {server.url}")
         if not server.guarded:
             say("This book has no key yet, so everyone on this machine is an admin. See `openbook key`.", err=True)
         server.warm_up()

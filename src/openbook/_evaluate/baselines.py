@@ -1,7 +1,6 @@
 """Compare a run with a saved one, question by question."""
 
 import json
-import os
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -12,9 +11,9 @@ from openbook._evaluate import chance
 from openbook._evaluate.golden import Golden
 from openbook._evaluate.results import Comparison, Evaluation, ScoredQuestion
 from openbook._text.decoding import decode
-from openbook._types import Problem
+from openbook._types import FilePath, Problem
 
-Baseline: TypeAlias = str | os.PathLike[str] | Evaluation
+Baseline: TypeAlias = FilePath | Evaluation
 Saved: TypeAlias = dict[str, dict[str, float]]  # Each question's scores, by its id in this run.
 
 _SEARCHING = ("ndcg@10", "recall@5", "mrr", "evidence_found")

@@ -10,7 +10,7 @@ from openbook._evaluate.evidence import Located, Place
 from openbook._evaluate.results import LostAt
 from openbook._evaluate.running import STAGES, Run, stretches
 from openbook._scope import Scope
-from openbook._search.copies import OLDER_COPIES
+from openbook._search.copies import CopyFinder
 from openbook._settings import Settings
 
 PIPELINE: tuple[LostAt, ...] = get_args(LostAt)
@@ -51,7 +51,7 @@ def follow(db: Transaction, located: Located, run: Run, scope: Scope, settings: 
     if ranks.get("context"):
         return Loss("answer", _not_answered(run, settings), document, ranks)
     if not any(map(located.is_in, run.hits)):
-        if newer := _preferred_copy(document, run):
+        if run.answer and (newer := _preferred_copies(db, places, run, scope).get(document)):
             advice = (
                 f"{document} holds it, but counts as an older copy of {newer}, which answers come from. "
                 "If that is wrong, mark it as current or separate with `openbook copies`."
@@ -85,7 +85,7 @@ def ranks_of(located: Located, run: Run) -> dict[str, int | None]:
 
 
 def best_document(located: Located, run: Run) -> str | None:
-    seen = (*run.hits, *(candidate for ranking in run.rankings("fused") for candidate in ranking))
+    seen = (*run.hits, *(candidate for ranking in run.rankings("fuse") for candidate in ranking))
     return next((candidate.document for candidate in seen if located.is_in(candidate)), None)
 
 
@@ -121,13 +121,16 @@ def _out_of_scope(db: Transaction, place: Place, scope: Scope) -> str:
     return f"Version {held.version} of {held.document} holds it, but was not current at the time --at. Ask as of later."
 
 
-def _preferred_copy(document: str, run: Run) -> str | None:
-    copied = (warning for warning in run.warnings if warning.code == OLDER_COPIES and run.answer)
-    return next((one.document for one in copied if document in one.message and one.document != document), None)
+def _preferred_copies(db: Transaction, places: Sequence[Place], run: Run, scope: Scope) -> dict[str, str]:
+    """For each of their documents, the copy that answers come from in its stead. Empty if any needs none."""
+    versions = sorted({place.holding.id for place in places})
+    groups = CopyFinder(db, scope, {}).groups(versions, run.trace.question)
+    preferred = {other.edition.document: group.chosen.edition.document for group in groups for other in group.others}
+    return preferred if all(place.holding.document in preferred for place in places) else {}
 
 
 def _not_returned(ranks: dict[str, int | None], run: Run, settings: Settings) -> tuple[LostAt, str]:
-    fused, reranked, handed = ranks.get("fused"), ranks.get("reranked"), len(run.hits)
+    fused, reranked, handed = ranks.get("fuse"), ranks.get("rerank"), len(run.hits)
     if fused and reranked and fused <= run.reranked:
         moved = "pushed it down to" if reranked > fused else "left it at"
         return "rerank", (

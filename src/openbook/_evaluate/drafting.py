@@ -5,7 +5,7 @@ Every record is marked as model-labelled, and `eval` says so until a person has 
 
 import random
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,7 +25,7 @@ from openbook._questions import checked_count
 from openbook._scope import Scope, storable
 from openbook._text.markup import plain
 from openbook._text.sentences import sentences
-from openbook._types import Progress
+from openbook._types import OnProgress, Progress
 from openbook._wiring import Wiring
 
 Record = dict[str, Any]
@@ -58,7 +58,7 @@ def draft(
     *,
     count: int,
     output: exports.Target,
-    progress: Callable[[Progress], None] | None,
+    progress: OnProgress | None,
 ) -> tuple[Record, ...]:
     checked_count("count", count, 1, _limits.GOLDEN_QUESTIONS)
     if output is not None and Path(output).is_file():  # It may hold a person's corrections.

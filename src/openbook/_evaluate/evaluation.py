@@ -14,18 +14,20 @@ from openbook._evaluate.exports import Target
 from openbook._evaluate.golden import Evidence, Golden, Questions, read_golden
 from openbook._evaluate.judge import Judge
 from openbook._evaluate.prompting import total
-from openbook._evaluate.results import Evaluation
+from openbook._evaluate.results import Evaluation, Interval, Metrics
 from openbook._evaluate.running import Runner
 from openbook._evaluate.scoring import Outcome, relevant, score
 from openbook._models.llms import load_llm
 from openbook._protocols import LLM
 from openbook._scope import Scope
 from openbook._settings import Settings
-from openbook._types import Problem, Progress
+from openbook._types import OnProgress, Problem, Progress
 from openbook._wiring import Wiring
 
 _ERRORS_IN_A_ROW = 3  # After that the service is down, and going on would only waste its timeouts.
 _SHAPING = ("embedder", "reranker", "llm", "language", "chunking", "search", "answer")
+
+_Columns = dict[str, list[float]]  # Each metric's scores, from the questions that have its labels.
 
 
 def evaluate(
@@ -40,7 +42,7 @@ def evaluate(
     ragas: Target,
     trec: Target,
     html: Target,
-    progress: Callable[[Progress], None] | None,
+    progress: OnProgress | None,
 ) -> Evaluation:
     if not generation and (judge is not None or ragas is not None):
         raise UsageError("A judge and the RAGAS export need answers. Leave generation on.", code="bad_argument")
@@ -68,9 +70,20 @@ def evaluate(
         save = None
         message = f"This run is {'worse' if comparison.dropped else 'incomplete'}, so it did not replace its baseline."
         warnings.append(Problem(code="baseline_kept", message=message))
+    answering = [*metrics.GENERATION, *(metrics.JUDGED if grader else ())] if generation else []
+    final = [outcome.scored.scores for outcome in outcomes]
+    columns = {"retrieval": _columns(metrics.RETRIEVAL, final), "generation": _columns(answering, final)}
+    stages = {
+        stage: _columns(metrics.RETRIEVAL, [outcome.stages[stage] for outcome in outcomes])
+        for stage in outcomes[0].stages
+    }
     evaluation = Evaluation(
-        **_means(outcomes, [*metrics.GENERATION, *(metrics.JUDGED if grader else ())] if generation else []),
-        failures=_failures(outcomes),
+        retrieval=_means(columns["retrieval"]),
+        generation=_means(columns["generation"]),
+        stages={stage: _means(scores) for stage, scores in stages.items()},
+        intervals={group: _intervals(scores) for group, scores in (columns | stages).items()},
+        definitions={name: metrics.DEFINITIONS[name] for name in (*metrics.RETRIEVAL, *answering)},
+        lost_at=_lost_at(outcomes),
         questions=tuple(outcome.scored for outcome in outcomes),
         comparison=comparison,
         settings=_shaping(runner.settings),
@@ -108,7 +121,7 @@ def _llm(judge: LLM | str, settings: Settings) -> LLM:
 
 
 def _run_all(
-    golden: Sequence[Golden], scored: Callable[[Golden], Outcome], progress: Callable[[Progress], None] | None
+    golden: Sequence[Golden], scored: Callable[[Golden], Outcome], progress: OnProgress | None
 ) -> tuple[list[Outcome], list[Problem]]:
     outcomes: list[Outcome] = []
     failed, in_a_row = [], 0
@@ -126,31 +139,19 @@ def _run_all(
     return outcomes, failed
 
 
-def _means(outcomes: Sequence[Outcome], answering: Sequence[str]) -> dict[str, Any]:
-    def column(names: Iterable[str], rows: Sequence[Mapping[str, float]]) -> dict[str, list[float]]:
-        return {name: [row[name] for row in rows if name in row] for name in names}
-
-    final = [outcome.scored.scores for outcome in outcomes]
-    groups = {"retrieval": column(metrics.RETRIEVAL, final), "generation": column(answering, final)}
-    for stage in outcomes[0].stages:
-        groups[stage] = column(metrics.RETRIEVAL, [outcome.stages[stage] for outcome in outcomes])
-    means = {
-        group: {name: fmean(scores) if scores else None for name, scores in columns.items()}
-        for group, columns in groups.items()
-    }
-    return {
-        "retrieval": means.pop("retrieval"),
-        "generation": means.pop("generation"),
-        "stages": means,
-        "intervals": {
-            group: {name: chance.interval(scores) for name, scores in columns.items() if scores}
-            for group, columns in groups.items()
-        },
-        "definitions": {name: metrics.DEFINITIONS[name] for name in (*metrics.RETRIEVAL, *answering)},
-    }
+def _columns(names: Iterable[str], rows: Sequence[Mapping[str, float]]) -> _Columns:
+    return {name: [row[name] for row in rows if name in row] for name in names}
 
 
-def _failures(outcomes: Sequence[Outcome]) -> dict[str, int]:
+def _means(columns: _Columns) -> Metrics:
+    return {name: fmean(scores) if scores else None for name, scores in columns.items()}
+
+
+def _intervals(columns: _Columns) -> dict[str, Interval]:
+    return {name: chance.interval(scores) for name, scores in columns.items() if scores}
+
+
+def _lost_at(outcomes: Sequence[Outcome]) -> dict[str, int]:
     counts = Counter[str | None](outcome.scored.stage for outcome in outcomes)
     return {stage: counts[stage] for stage in (*PIPELINE, "unknown")}
 

@@ -11,16 +11,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 from urllib.parse import quote
 
-from openbook._errors import OpenbookError, UsageError
+from openbook._catalog.disk import storage_error
+from openbook._errors import UsageError
 from openbook._evaluate import page, spreadsheets
 from openbook._evaluate.layout import Section
 from openbook._evaluate.metrics import relevant_documents
 from openbook._evaluate.results import Evaluation
+from openbook._types import FilePath
 
 if TYPE_CHECKING:
     from openbook._evaluate.scoring import Outcome
 
-Target: TypeAlias = str | os.PathLike[str] | None
+Target: TypeAlias = FilePath | None
 
 
 def check_targets(*, files: Iterable[Target], folder: Target = None, spared: object = None) -> None:
@@ -107,7 +109,7 @@ def _write(file: Path, text: str) -> None:
     try:
         file.write_bytes(text.encode(errors="replace"))
     except OSError as error:
-        raise OpenbookError(f"Can't write {file}: {error.strerror}. Check the path and the disk.", "storage") from error
+        raise storage_error(error, str(file)) from error
 
 
 def _bad(message: str) -> UsageError:

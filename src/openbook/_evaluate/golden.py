@@ -20,9 +20,9 @@ from openbook._evaluate.quotes import words
 from openbook._questions import checked_history, checked_question
 from openbook._scope import Condition, conditions_of, storable
 from openbook._text.decoding import decode
-from openbook._types import Message, Problem
+from openbook._types import FilePath, Message, Problem
 
-Questions: TypeAlias = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
+Questions: TypeAlias = FilePath | Iterable[Mapping[str, Any]]
 
 MODEL_LABELLED = "model-labelled"
 _FAULTS_NAMED = 5
@@ -210,4 +210,4 @@ def _doubts(questions: list[Golden]) -> list[Problem]:
 
 
 def _bad(message: str) -> UsageError:
-    return UsageError(message, code="bad_questions")
+    return UsageError(message, code="bad_golden_set")

@@ -48,3 +48,4 @@ class Section:
     header: Sequence[str] = ()
     rows: Sequence[Sequence[str]] = ()
     brief: int | None = None
+    prose: bool = False  # Each row ends in a paragraph, which is too long for a terminal's column.

@@ -9,7 +9,7 @@ from openbook._protocols import LLM
 from openbook._types import Usage
 
 _REPLY_CHARACTERS = 20_000  # Room for a model that thinks aloud. One that goes on is stopped.
-_THINKING = re.compile(r"<think>.*?(</think>|$)", re.DOTALL)
+_THINKING = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)  # Some chat templates write the opening tag themselves.
 
 
 def reply_to(llm: LLM, task: str, material: Mapping[str, str]) -> tuple[str, Usage]:

@@ -18,10 +18,10 @@ from openbook._wiring import Wiring
 
 UNSURE = 0.6  # Confidence runs from 0 to 1, and an answer near 0.5 was almost refused.
 STORAGE_PRICE = 0.10  # Dollars for a GB and month: a round figure for a cloud's block storage.
-_DAY = 86_400_000_000
+_DAY = 86_400_000_000  # In microseconds.
 _COUNTS = ("searches", "asks", "refused", "unsure", "upvoted", "downvoted")
 _REASONS = ("downvoted", "refused", "unsure")  # The gravest first.
-_ORDER = ("keyword", "vector", "fuse", "rerank", "context", "draft", "check")
+_ORDER = ("keyword", "vector", "fuse", "rerank", "context", "draft", "check", "search", "ask")
 
 
 def trace(wiring: Wiring, wanted: str | None) -> StoredTrace:
@@ -153,7 +153,7 @@ def _start_of(since: Time | None) -> int:
 
 
 def _place(name: str) -> int:
-    return _ORDER.index(name) if name in _ORDER else len(_ORDER) + (name == "search") + 2 * (name == "ask")
+    return _ORDER.index(name) if name in _ORDER else len(_ORDER)
 
 
 def _latency(seconds: Sequence[float]) -> Latency:

@@ -8,7 +8,7 @@ from openbook._types import Problem, Usage
 
 LostAt: TypeAlias = Literal["source", "parse", "chunk", "scope", "retrieve", "rerank", "context", "answer"]
 Metrics: TypeAlias = Mapping[str, float | None]  # None where no question had the labels that it needs.
-Ranks: TypeAlias = Mapping[str, int | None]  # From 1, for keyword, vector, fused, reranked and context.
+Ranks: TypeAlias = Mapping[str, int | None]  # From 1, for keyword, vector, fuse, rerank and context.
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -72,9 +72,9 @@ class Comparison:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Evaluation:
-    """`stages` holds the retrieval metrics for keyword, vector, fused and reranked.
+    """`stages` holds the retrieval metrics for keyword, vector, fuse and rerank.
 
-    `intervals` is keyed by "retrieval", "generation" or a stage, then by metric. `failures` counts questions by the
+    `intervals` is keyed by "retrieval", "generation" or a stage, then by metric. `lost_at` counts questions by the
     stage that lost them. `missing` names evidence that is not in the book, and `failed` questions that met an error.
     """
 
@@ -83,7 +83,7 @@ class Evaluation:
     stages: Mapping[str, Metrics]
     intervals: Mapping[str, Mapping[str, Interval]]
     definitions: Mapping[str, str]
-    failures: Mapping[str, int]
+    lost_at: Mapping[str, int]
     questions: tuple[ScoredQuestion, ...]
     comparison: Comparison | None
     settings: Mapping[str, Any]

@@ -16,7 +16,7 @@ from openbook._types import Answer, Citation, Hit, Problem, SearchResult
 from openbook._wiring import Wiring
 
 DEPTH = 100  # Chunks, so that there are ten distinct documents to score even when a few long ones fill the top.
-STAGES = {"keyword": "keyword", "vector": "vector", "fused": "fuse", "reranked": "rerank"}  # Ours, and the trace's.
+STAGES = ("keyword", "vector", "fuse", "rerank")
 _OF_ONE_QUESTION = ("searched_for", OLDER_COPIES)  # Warnings that say nothing of a run as a whole.
 
 
@@ -33,7 +33,7 @@ class Run:
 
     def rankings(self, stage: str) -> list[list[Candidate]]:
         """There are several when answering searched more than once, as it does for a comparison."""
-        return [one.candidates for one in self.trace.stages if one.name == STAGES.get(stage, stage)]
+        return [one.candidates for one in self.trace.stages if one.name == stage]
 
     @property
     def context(self) -> list[Candidate]:

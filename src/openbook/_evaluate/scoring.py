@@ -44,9 +44,9 @@ def in_book(evidence: Sequence[Located]) -> list[Located]:
 
 def score(runner: Runner, golden: Golden, evidence: list[Located], *, generation: bool, judge: Judge | None) -> Outcome:
     searched, present = runner.search(golden), in_book(evidence)
-    rankings = {stage: (searched.rankings(stage) or [[]])[-1][:DEPTH] for stage in STAGES if stage != "reranked"}
+    rankings = {stage: (searched.rankings(stage) or [[]])[-1][:DEPTH] for stage in STAGES if stage != "rerank"}
     if runner.reranker is not None:
-        rankings["reranked"] = searched.hits
+        rankings["rerank"] = searched.hits
     scores = metrics.retrieval_scores(searched.hits, present)
     run, context = searched.as_first_page(), list[str]()
     if generation:
@@ -142,7 +142,7 @@ def _with_its_failure(
             if scores.get("right_refusals") == 0:
                 stage, advice = "answer", "The book can't answer this, yet it was not refused."
         elif present and (any(is_cited(db, one, run) for one in present) if right is None else right):
-            ranks = min((ranks_of(one, run) for one in present), key=lambda found: found.get("fused") or 2**31)
+            ranks = min((ranks_of(one, run) for one in present), key=lambda found: found.get("fuse") or 2**31)
         elif evidence:
             losses = [follow(db, one, run, runner.scope(golden), runner.settings) for one in present or evidence]
             stage, advice, _, ranks = max(losses, key=lambda loss: loss.distance)

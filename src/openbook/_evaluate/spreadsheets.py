@@ -144,4 +144,4 @@ def _merge(merged: dict[str, tuple[int, dict[str, Any]]], line: int, record: dic
 
 
 def _bad(message: str) -> UsageError:
-    return UsageError(message, code="bad_questions")
+    return UsageError(message, code="bad_golden_set")

@@ -5,6 +5,7 @@ from typing import Any
 
 from openbook._evaluate.layout import Bar, Bars, Point, Scatter, Section
 from openbook._evaluate.results import Change, Comparison, Evaluation, Interval, Report, Trial, Tuning
+from openbook._text.amounts import duration, file_size, money
 from openbook._types import Problem
 
 _BRIEF = 10
@@ -113,7 +114,7 @@ def of_report(report: Report) -> list[Section]:
             header=("Line", "Amount", "Cost"),
             rows=[
                 ("embedding", f"{tokens['embedding']:,} tokens", money(costs["embedding"])),
-                ("storage", f"{report.bytes / 1e6:,.1f} MB", f"{money(costs['storage'])} a month"),
+                ("storage", file_size(report.bytes), f"{money(costs['storage'])} a month"),
                 ("generation", f"{tokens['input']:,} tokens in, {tokens['output']:,} out", money(costs["generation"])),
             ],
         ),
@@ -129,16 +130,6 @@ def of_report(report: Report) -> list[Section]:
         ),
         *_problems(report.warnings),
     ]
-
-
-def duration(seconds: float) -> str:
-    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.{0 if seconds >= 0.01 else 1}f} ms"
-
-
-def money(dollars: float | None) -> str:
-    if dollars is None:
-        return "unknown"
-    return "under $0.0001" if 0 < dollars < 0.0001 else f"${dollars:,.{4 if 0 < dollars < 1 else 2}f}"
 
 
 def _retrieval(run: Evaluation) -> Section:
@@ -164,7 +155,7 @@ def _retrieval(run: Evaluation) -> Section:
 
 
 def _failures(run: Evaluation) -> list[Section]:
-    counts = {stage: count for stage, count in run.failures.items() if count}
+    counts = {stage: count for stage, count in run.lost_at.items() if count}
     if not counts:
         return [Section(title="Failures", note=f"None among {len(run.questions):,} questions.")]
     by_stage = ", ".join(f"{count:,} at {stage}" for stage, count in counts.items())
@@ -175,6 +166,7 @@ def _failures(run: Evaluation) -> list[Section]:
             chart=Bars("Questions lost", [Bar(stage, count, f"{count:,}") for stage, count in counts.items()]),
             header=("Line", "Stage", "Question", "Advice"),
             rows=[(str(one.line), one.stage, one.question, one.advice) for one in run.questions if one.stage],
+            prose=True,
             brief=_BRIEF,
         )
     ]

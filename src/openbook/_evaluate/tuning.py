@@ -18,10 +18,10 @@ from openbook._evaluate.golden import Golden, Questions, read_golden
 from openbook._evaluate.results import Change, Trial, Tuning
 from openbook._evaluate.running import Runner
 from openbook._evaluate.scoring import in_book, relevant
-from openbook._evaluate.workbench import OnProgress, Workbench, workbench
+from openbook._evaluate.workbench import Workbench, workbench
 from openbook._scope import Scope
 from openbook._settings import Settings, known_key
-from openbook._types import Problem, Progress, Usage
+from openbook._types import OnProgress, Problem, Progress, Usage
 from openbook._wiring import Wiring
 
 Changes = dict[str, Any]
@@ -46,7 +46,12 @@ class _Case(NamedTuple):
     evidence: list[Located]
 
 
-Measure = Callable[[Runner, _Case], tuple[float, float]]  # The quality, and the seconds that it took.
+class _Score(NamedTuple):
+    quality: float
+    seconds: float
+
+
+Measure = Callable[[Runner, _Case], _Score]
 
 
 def tune(
@@ -57,7 +62,7 @@ def tune(
     tries: Tries | None,
     apply: bool,
     html: exports.Target,
-    progress: OnProgress,
+    progress: OnProgress | None,
 ) -> Tuning:
     settings = wiring.settings()
     given = None if tries is None else _checked(tries)
@@ -67,16 +72,17 @@ def tune(
     with workbench(wiring, scope, progress) as bench:
         search = _Search(bench, given, progress)
         before = search.scores({}, held_out, _search_quality)
-        trials = search.climb({}, [key for key in _USUAL if key != _BUDGET], choosing, _search_quality)
-        chosen = search.best
+        trials, chosen = search.climb({}, [key for key in _USUAL if key != _BUDGET], choosing, _search_quality)
         tested = [search.test("quality", before, chosen, held_out, _search_quality)]
         recommended = chosen if tested[0].verdict == "better" else {}
-        budgets = search.climb(recommended, [_BUDGET], choosing, _context_recall) if search.varies(_BUDGET) else []
-        if budgets and _BUDGET in search.best and wiring.llm(settings) is not None:
+        budgets, best = list[Trial](), recommended
+        if search.varies(_BUDGET):
+            budgets, best = search.climb(recommended, [_BUDGET], choosing, _context_recall)
+        if _BUDGET in best and wiring.llm(settings) is not None:
             before = search.scores(recommended, held_out, _context_recall)
-            tested.append(search.test("context_recall", before, search.best, held_out, _context_recall))
-            chosen = chosen | {_BUDGET: search.best[_BUDGET]}
-            recommended = search.best if tested[1].verdict == "better" else recommended
+            tested.append(search.test("context_recall", before, best, held_out, _context_recall))
+            chosen = chosen | {_BUDGET: best[_BUDGET]}
+            recommended = best if tested[1].verdict == "better" else recommended
         if apply and recommended:
             warnings += bench.apply(recommended)
         tokens = bench.embedder.tokens
@@ -98,8 +104,7 @@ def tune(
 
 
 class _Search:
-    def __init__(self, bench: Workbench, tries: dict[str, list[Any]] | None, progress: OnProgress) -> None:
-        self.best: Changes = {}
+    def __init__(self, bench: Workbench, tries: dict[str, list[Any]] | None, progress: OnProgress | None) -> None:
         self.warnings: list[Problem] = []
         self._bench, self._tries, self._progress = bench, tries, progress
         self._asked = self._chunks = 0
@@ -107,8 +112,10 @@ class _Search:
     def varies(self, key: str) -> bool:
         return self._tries is None or key in self._tries
 
-    def climb(self, start: Changes, keys: Sequence[str], cases: Sequence[_Case], measure: Measure) -> list[Trial]:
-        """All the trials. `best` is then the one to take."""
+    def climb(
+        self, start: Changes, keys: Sequence[str], cases: Sequence[_Case], measure: Measure
+    ) -> tuple[list[Trial], Changes]:
+        """All the trials, and the settings of the one to take."""
         trials = [self._trial(start, cases, measure)]
         leader = trials[0]
         for key in filter(self.varies, keys):
@@ -116,22 +123,18 @@ class _Search:
                 if all(changes != trial.settings for trial in trials):
                     trials.append(self._trial(changes, cases, measure))
                     leader = trials[-1] if trials[-1].quality > leader.quality + _WORTH_A_CHANGE else leader
-        self.best = dict(leader.settings)
-        return trials
+        return trials, dict(leader.settings)
 
     def test(
-        self,
-        name: str,
-        before: Sequence[tuple[float, float]],
-        changes: Changes,
-        cases: Sequence[_Case],
-        measure: Measure,
+        self, name: str, before: Sequence[_Score], changes: Changes, cases: Sequence[_Case], measure: Measure
     ) -> Change:
         after = self.scores(changes, cases, measure) if changes else before
-        pairs = {case.golden.id: (old[0], new[0]) for case, old, new in zip(cases, before, after, strict=True)}
+        pairs = {
+            case.golden.id: (old.quality, new.quality) for case, old, new in zip(cases, before, after, strict=True)
+        }
         return chance.changes({name: pairs})[0]
 
-    def scores(self, changes: Changes, cases: Sequence[_Case], measure: Measure) -> list[tuple[float, float]]:
+    def scores(self, changes: Changes, cases: Sequence[_Case], measure: Measure) -> list[_Score]:
         self._chunks = self._bench.use(changes)
         scores = []
         for case in cases:
@@ -179,15 +182,15 @@ class _Search:
         return [] if key == "search.candidates" and self._bench.runner.reranker is None else list(_USUAL[key])
 
 
-def _search_quality(runner: Runner, case: _Case) -> tuple[float, float]:
+def _search_quality(runner: Runner, case: _Case) -> _Score:
     run = runner.search(case.golden)
     scores = metrics.retrieval_scores(run.hits, case.evidence)
-    return scores.get("evidence_found", scores["ndcg@10"]), run.seconds
+    return _Score(scores.get("evidence_found", scores["ndcg@10"]), run.seconds)
 
 
-def _context_recall(runner: Runner, case: _Case) -> tuple[float, float]:
+def _context_recall(runner: Runner, case: _Case) -> _Score:
     run = runner.prompt(case.golden)
-    return metrics.share_found(run.context, case.evidence), run.seconds
+    return _Score(metrics.share_found(run.context, case.evidence), run.seconds)
 
 
 def _checked(tries: Tries) -> dict[str, list[Any]]:
@@ -210,7 +213,7 @@ def _cases(wiring: Wiring, scope: Scope, questions: Questions) -> tuple[list[_Ca
         raise UsageError(
             f"Tuning needs at least 2 questions whose evidence is in the book, and better {_ENOUGH_QUESTIONS}; "
             f"this set has {len(cases)}. `openbook eval` names the evidence that is missing.",
-            code="bad_questions",
+            code="bad_golden_set",
         )
     if len(cases) < _ENOUGH_QUESTIONS:
         message = (

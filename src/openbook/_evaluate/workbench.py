@@ -1,6 +1,6 @@
 """A scratch copy of the documents in scope, on which settings can be tried one after another."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -16,14 +16,12 @@ from openbook._ingest.workers import LocalWorkers
 from openbook._owner import configuring
 from openbook._owner.scratch import keep_to_itself, scratch_book
 from openbook._scope import Scope
-from openbook._types import Problem, Progress
+from openbook._types import OnProgress, Problem
 from openbook._wiring import Wiring
-
-OnProgress = Callable[[Progress], None] | None
 
 
 class Workbench:
-    def __init__(self, book: Wiring, scratch: Wiring, spare: Store, scope: Scope, progress: OnProgress) -> None:
+    def __init__(self, book: Wiring, scratch: Wiring, spare: Store, scope: Scope, progress: OnProgress | None) -> None:
         self._book, self._scratch, self._progress = book, scratch, progress
         self.original = book.settings()
         self.embedder = RememberingEmbedder(book.embedder(self.original), book.store, spare)
@@ -57,7 +55,7 @@ class Workbench:
 
 
 @contextmanager
-def workbench(book: Wiring, scope: Scope, progress: OnProgress) -> Iterator[Workbench]:
+def workbench(book: Wiring, scope: Scope, progress: OnProgress | None) -> Iterator[Workbench]:
     # A book deletes the vectors that it no longer uses, so those of earlier trials are kept in a second one.
     with scratch_book(book) as scratch, scratch_book(book) as spare:
         yield Workbench(book, scratch, spare.store, scope, progress)

@@ -21,11 +21,11 @@ from openbook._ingest.embedding import Embedding
 from openbook._ingest.intake import CutterChoice, Intake
 from openbook._ingest.parsed import Parsed
 from openbook._ingest.preparing import check_id, checked, mark
-from openbook._ingest.tally import OnProgress, Tally, failure
+from openbook._ingest.tally import Tally, failure
 from openbook._ingest.workers import Workers
 from openbook._protocols import Source
 from openbook._scope import Rules, rules_of
-from openbook._types import Document, Metadata, Problem, Progress, SyncReport
+from openbook._types import Document, Metadata, OnProgress, Problem, Progress, SyncReport
 
 _INDEXING_SECONDS = 3.0  # Between commits of an index during a long run. A search catches up the rest by itself.
 _RECUT_CHUNKS = 2000

@@ -1,15 +1,12 @@
 """What a run has done so far."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from openbook._errors import OpenbookError
 from openbook._ingest.parsed import SKIP_CODES
 from openbook._scope import storable
-from openbook._types import Problem, Progress, SyncReport
-
-OnProgress = Callable[[Progress], None]
+from openbook._types import OnProgress, Problem, SyncReport
 
 
 def failure(document: str | None, cause: Problem | OpenbookError) -> tuple[str, Problem]:

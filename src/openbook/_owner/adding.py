@@ -17,13 +17,14 @@ from openbook._ingest.job import Job
 from openbook._ingest.preparing import plain_metadata
 from openbook._ingest.sources import Location, locate, open_source
 from openbook._ingest.sources.ignoring import excluding
+from openbook._limits import NAME_CHARACTERS
 from openbook._owner.erasing import as_id
 from openbook._protocols import Source
 from openbook._scope import Rules, rules_of, storable
-from openbook._types import Allow, Document, Metadata, Problem
+from openbook._types import Allow, Document, FilePath, Metadata, Problem
 from openbook._wiring import Wiring
 
-Addable: TypeAlias = str | os.PathLike[str] | Source | Document
+Addable: TypeAlias = FilePath | Source | Document
 
 _DIRECT_NAME = f"@{DIRECT}"
 
@@ -59,9 +60,8 @@ def addition(
     remembered = _Remembered(wiring)
     for thing in things:
         if isinstance(thing, Source):
-            found.append(
-                (Location(kind=OWN, address="your own program", name=_checked_name(name or thing.name)), thing)
-            )
+            chosen = _checked_name(name or thing.name)
+            found.append((Location(kind=OWN, address="your own program", name=chosen), thing))
         elif name is None and (removed := remembered.removed(os.fspath(thing))):
             returning += removed
         else:
@@ -136,14 +136,10 @@ def _split(given: Any) -> tuple[list[Any], Iterable[Document] | None]:
 
 
 def _checked_name(name: str) -> str:
-    if (
-        not isinstance(name, str)
-        or not 0 < len(name) <= 255
-        or "/" in name
-        or name == _DIRECT_NAME
-        or storable(name) != name
-    ):
-        raise UsageError(f"A source's name has 1 to 255 characters and no slash; got {name!r:.80}.", code="bad_name")
+    is_text = isinstance(name, str) and 0 < len(name) <= NAME_CHARACTERS and storable(name) == name
+    if not is_text or "/" in name or name == _DIRECT_NAME:
+        message = f"A source's name has 1 to {NAME_CHARACTERS} characters and no slash; got {name!r:.80}."
+        raise UsageError(message, code="bad_name")
     return name
 
 

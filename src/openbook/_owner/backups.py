@@ -1,22 +1,20 @@
 """A backup is a catalog in one SQLite file, whichever store it came from. Indexes are left out, as they rebuild."""
 
-import os
 import shutil
-from contextlib import closing
-from itertools import islice
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from openbook._catalog import census, facts, schema
+from openbook._catalog.api_keys import GUARDED
+from openbook._catalog.copying import copy_catalog
 from openbook._catalog.disk import storage_error
 from openbook._catalog.sqlite import SqliteStore
-from openbook._catalog.store import Store, Transaction
+from openbook._catalog.store import Store
 from openbook._errors import OpenbookError, UsageError
 from openbook._owner.erasing import finish_erasure
-from openbook._owner.keys import GUARDED
 from openbook._wiring import Wiring
-
-_ROWS = 500
-_LARGE_ROWS = {"originals": 1}  # One may be hundreds of megabytes.
 
 
 def backup(wiring: Wiring, file: Path, *, overwrite: bool) -> None:
@@ -26,20 +24,21 @@ def backup(wiring: Wiring, file: Path, *, overwrite: bool) -> None:
     if store.url is None and file.resolve().is_relative_to(Path(store.location).resolve()):
         raise UsageError("A backup belongs outside the book's own folder. Name another file.", code="bad_argument")
     wiring.recorder.flush()
-    with closing(_Scratch(file.parent, file.name)) as scratch:
-        with closing(SqliteStore(scratch.folder, file.name)) as copy:
+    with _folder_beside(file) as scratch:
+        with closing(SqliteStore(scratch, file.name)) as copy:
             schema.migrate(copy)
             with store.reading() as source, copy.writing() as target:
-                _copy(source, target)
+                copy_catalog(source, target)
             copy.seal()
-        (scratch.folder / file.name).replace(file)  # Whole or not at all.
+        (scratch / file.name).replace(file)  # Whole or not at all.
 
 
 def restore(wiring: Wiring, file: Path, *, overwrite: bool) -> None:
-    with closing(_opened(file)) as saved:
+    with _in_this_format(file) as saved:
         if overwrite:
             _set_aside_if_damaged(wiring)
-        store = wiring.store
+        store, before = wiring.store, wiring.settings()
+        replaced = None if before.vectors_index == "builtin" else wiring.indexes(before)
         wiring.recorder.flush()
         with saved.reading() as source, store.writing() as target:
             if not overwrite and not census.is_blank(target):
@@ -48,7 +47,7 @@ def restore(wiring: Wiring, file: Path, *, overwrite: bool) -> None:
                     code="exists",
                 )
             old_id, guarded, clock = facts.get(target, "book"), facts.get(target, GUARDED), facts.revision(target)
-            _copy(source, target)
+            copy_catalog(source, target)
             # The original may live on, and the two must not share a collection in a vector database.
             facts.put(target, "book", schema.new_book_id())
             facts.put(target, "clock", max(clock, facts.revision(target)) + 1)
@@ -56,6 +55,9 @@ def restore(wiring: Wiring, file: Path, *, overwrite: bool) -> None:
             settings = facts.settings(target)
             if settings.vectors_index == "pgvector" and not (settings.vectors_url or store.url):
                 facts.save_settings(target, {"vectors.index": "builtin"})
+    if replaced:
+        with suppress(OpenbookError):  # A dead service must not fail a restore that is already stored.
+            replaced.clear_vectors()  # Left under the old id, these would escape a later erasure.
     if store.url:  # There, each book id has a folder to itself.
         shutil.rmtree(store.index_folder(old_id), ignore_errors=True)
     finish_erasure(wiring)
@@ -72,44 +74,48 @@ def _set_aside_if_damaged(wiring: Wiring) -> None:
         if not store.damage():
             return
     except OpenbookError as error:
-        if error.code != "damaged":
+        if error.code != "book_damaged":
             raise
     wiring.close()
     store.set_aside()
 
 
-def _opened(file: Path) -> Store:
-    saved = SqliteStore(file.absolute().parent, file.name, read_only=True)
+@contextmanager
+def _in_this_format(file: Path) -> Iterator[Store]:
+    """A backup is never written to, so one from an earlier release is migrated as a copy."""
+    with closing(SqliteStore(file.absolute().parent, file.name, read_only=True)) as saved:
+        if _format_of(saved, file) == len(schema.MIGRATIONS):
+            yield saved
+            return
+    with tempfile.TemporaryDirectory(prefix="openbook-") as folder:
+        try:
+            shutil.copyfile(file, Path(folder, file.name))
+        except OSError as error:
+            raise storage_error(error, folder) from error
+        with closing(SqliteStore(Path(folder), file.name)) as copy:
+            schema.migrate(copy)
+            yield copy
+
+
+def _format_of(saved: Store, file: Path) -> int:
     try:
         if saved.exists():
             with saved.reading() as db:
                 found = schema.checked_format(db, str(file))
             if found and not saved.damage():
-                return saved
+                return found
     except OpenbookError as error:
-        if error.code != "damaged":
+        if error.code != "book_damaged":
             raise
     raise UsageError(f"{file} is not a whole backup. Name a file that `openbook backup` wrote.", code="bad_backup")
 
 
-def _copy(source: Transaction, target: Transaction) -> None:
-    for table in schema.TABLES:
-        target.run(f"DELETE FROM {table}")
-        rows = source.stream(f"SELECT * FROM {table}")
-        while batch := list(islice(rows, _LARGE_ROWS.get(table, _ROWS))):
-            target.many(f"INSERT INTO {table} VALUES ({', '.join('?' * len(batch[0]))})", batch)
-
-
-class _Scratch:
-    """A folder beside the backup, on the same disk, that only this user can read."""
-
-    def __init__(self, parent: Path, name: str) -> None:
-        self.folder = parent.absolute() / f".{name}.{os.getpid()}.partial"
-        try:
-            shutil.rmtree(self.folder, ignore_errors=True)
-            self.folder.mkdir(mode=0o700)
-        except OSError as error:
-            raise storage_error(error, str(parent)) from error
-
-    def close(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
+@contextmanager
+def _folder_beside(file: Path) -> Iterator[Path]:
+    """It is on the same disk, and only this user can read it."""
+    try:
+        scratch = tempfile.TemporaryDirectory(prefix=f".{file.name}.", suffix=".partial", dir=file.parent.absolute())
+    except OSError as error:
+        raise storage_error(error, str(file.parent)) from error
+    with scratch as folder:
+        yield Path(folder)

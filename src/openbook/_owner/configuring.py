@@ -1,16 +1,15 @@
 """Change settings, after checking that the book would still work. Also the models that they call for."""
 
-import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from openbook._catalog import facts, traces
+from openbook._catalog.api_keys import GUARDED
 from openbook._errors import OpenbookError, UsageError
-from openbook._owner.keys import GUARDED
 from openbook._settings import Settings
-from openbook._types import Model
+from openbook._types import FilePath, Model
 from openbook._wiring import OWN_EMBEDDER, Wiring
 
 
@@ -62,7 +61,7 @@ def _tried(new: Settings, old: Settings, wiring: Wiring) -> Settings:
     return new
 
 
-def models(wiring: Wiring, *, fetch: bool, export: str | os.PathLike[str] | None) -> tuple[Model, ...]:
+def models(wiring: Wiring, *, fetch: bool, export: FilePath | None) -> tuple[Model, ...]:
     from openbook._models import hub
     from openbook._models.entailment import CHECKER
     from openbook._models.reader import READER

@@ -5,18 +5,18 @@ import os
 from openbook._catalog import facts, removal
 from openbook._errors import OpenbookError
 from openbook._scope import storable
-from openbook._types import Problem, SyncReport
+from openbook._types import FilePath, Problem, SyncReport
 from openbook._wiring import Wiring
 
 _ONLY_VECTORS = "vectors"  # In place of a time: all of an erasure is done, except in a vector database that was down.
 
 
-def as_id(typed: str | os.PathLike[str]) -> str:
+def as_id(typed: FilePath) -> str:
     """A name without what a shell's completion puts around it."""
     return storable(os.fspath(typed)).removeprefix("./").rstrip("/")
 
 
-def remove(wiring: Wiring, name: str | os.PathLike[str], *, erase: bool) -> SyncReport:
+def remove(wiring: Wiring, name: FilePath, *, erase: bool) -> SyncReport:
     wiring.recorder.flush()
     try:
         with wiring.store.writing() as db:

@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 from openbook._catalog import facts, holdings, vectors
 from openbook._ingest.cutter import Cutter
-from openbook._ingest.tally import OnProgress
 from openbook._models.embedders import Encoder
 from openbook._owner import adding, site
 from openbook._owner.scratch import keep_to_itself, scratch_book
-from openbook._types import Estimate, Problem, SyncReport
+from openbook._types import Estimate, OnProgress, Problem, SyncReport
 from openbook._wiring import Wiring
 
 _SAMPLE = 48  # Chunks to time: a second or two on a laptop.

@@ -10,13 +10,12 @@ from openbook._errors import UsageError
 from openbook._indexes.following import Indexes
 from openbook._ingest.cutter import Cutter
 from openbook._ingest.job import Job
-from openbook._ingest.tally import OnProgress
 from openbook._ingest.workers import LocalWorkers, Workers
 from openbook._models.hub import describe
 from openbook._owner.erasing import finish_erasure
 from openbook._settings import first_choices
 from openbook._text.language import detect_language
-from openbook._types import Problem
+from openbook._types import OnProgress, Problem
 from openbook._wiring import FOLDER_EMBEDDER, OWN_EMBEDDER, Wiring
 
 _VOTE_CHARACTERS = 5000  # A longer document counts no more, so one long file can't choose for all.

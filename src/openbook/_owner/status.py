@@ -87,7 +87,7 @@ def _verified(wiring: Wiring) -> list[tuple[str, Problem]]:
             faults = census.faults(db)
     if faults:
         advice = "Restore the book from a backup, or add its sources to a new one."
-        return [("failed", Problem(code="damaged", message=f"{fault}. {advice}")) for fault in faults]
+        return [("failed", Problem(code="book_damaged", message=f"{fault}. {advice}")) for fault in faults]
     indexes = wiring.indexes(wiring.settings())
     with wiring.store.reading() as db:
         if indexes.keywords_match(db):

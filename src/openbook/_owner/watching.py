@@ -18,9 +18,8 @@ from openbook._errors import OpenbookError
 from openbook._ingest.job import Job
 from openbook._ingest.sources.ignoring import is_clutter_path
 from openbook._ingest.sources.local import LocalSource, printable
-from openbook._ingest.tally import OnProgress
 from openbook._owner import adding, site
-from openbook._types import Problem, Progress, SyncReport
+from openbook._types import OnProgress, Problem, Progress, SyncReport
 from openbook._wiring import Wiring
 
 _QUIET_MS = 100  # An editor's save is several events. They count as one once this long has passed without any.
