@@ -1,6 +1,7 @@
 """List everything that programs may rely on, a fact on each line.
 
-After adding to it on purpose: PYTHONPATH=tests python tests/release/surface.py > tests/release/surface.txt
+A class that is not exported is listed by the way to it, as in `Status.sources.name`, so its name stays ours to change.
+After adding to the list on purpose: PYTHONPATH=src:tests python tests/release/surface.py > tests/release/surface.txt
 """
 
 import ast
@@ -8,6 +9,7 @@ import dataclasses
 import inspect
 import re
 import tempfile
+import typing
 from importlib import import_module
 from pathlib import Path
 
@@ -16,11 +18,13 @@ import httpx
 
 import openbook
 from openbook._cli import cli
+from openbook._evaluate.metrics import DEFINITIONS
 from openbook._owner.keys import Keys
 from openbook._settings import Settings
 
 SOURCE = Path(openbook.__file__).parent
-RESULT_MODULES = ("openbook._types", "openbook._evaluate.results")
+FOR_THE_PAGE_ALONE = ("/v1/chunk-lab",)
+CONSTRUCTORS = (openbook.Book.__init__, openbook.OpenbookError.__init__)
 
 
 def callable_facts(name, function):
@@ -32,21 +36,32 @@ def callable_facts(name, function):
         yield f"argument {name}({parameter.name}) {place} {default}"
 
 
-def class_facts(owner):
-    yield f"class {owner.__name__}"
+def member_facts(path, owner):
     for name, member in vars(owner).items():
         if isinstance(member, property) and not name.startswith("_"):
-            yield f"property {owner.__name__}.{name}"
-        elif inspect.isfunction(member) and (not name.startswith("_") or member is openbook.Book.__init__):
-            yield from callable_facts(f"{owner.__name__}.{name}", member)
+            yield f"property {path}.{name}"
+        elif inspect.isfunction(member) and (not name.startswith("_") or member in CONSTRUCTORS):
+            yield from callable_facts(f"{path}.{name}", member)
+
+
+def field_facts(path, annotation):
+    if not dataclasses.is_dataclass(annotation):
+        for held in typing.get_args(annotation):
+            yield from field_facts(path, held)
+    elif "." in path and annotation.__name__ in openbook.__all__:
+        yield f"field {path} holds {annotation.__name__}"
+    else:
+        for field in dataclasses.fields(annotation):
+            yield f"field {path}.{field.name}"
+            yield from field_facts(f"{path}.{field.name}", field.type)
 
 
 def library_facts():
-    for owner in (*(getattr(openbook, name) for name in openbook.__all__), Keys):
-        yield from class_facts(owner)
-    for module in map(import_module, RESULT_MODULES):
-        for result in filter(dataclasses.is_dataclass, vars(module).values()):
-            yield from (f"field {result.__name__}.{field.name}" for field in dataclasses.fields(result))
+    for name in openbook.__all__:
+        yield f"class {name}"
+        yield from member_facts(name, getattr(openbook, name))
+        yield from field_facts(name, getattr(openbook, name))
+    yield from member_facts("Book.key", Keys)
     for name in ("langchain", "llama_index"):
         yield from (f"class {name}.{exported}" for exported in import_module(f"openbook.{name}").__all__)
 
@@ -56,8 +71,26 @@ def command_facts(group=cli, path="openbook"):
         yield f"command {path} {name}"
         if isinstance(command, click.Group):
             yield from command_facts(command, f"{path} {name}")
+        operands = [parameter for parameter in command.params if isinstance(parameter, click.Argument)]
         for parameter in command.params:
-            yield from (f"flag {path} {name} {flag}" for flag in parameter.opts)
+            for flag in [f"operand {operands.index(parameter)}"] if parameter in operands else parameter.opts:
+                yield f"flag {path} {name} {flag}"
+                yield from (f"flag {path} {name} {flag} {one}" for one in getattr(parameter.type, "choices", ()))
+
+
+def key_facts(path, schema, schemas):
+    """The JSON of an exported class has that class's fields."""
+    if name := schema.get("$ref", "").rpartition("/")[2]:
+        if name in openbook.__all__:
+            yield f"json {path} holds {name}"
+            return
+        schema = schemas[name]
+    for key, held in schema.get("properties", {}).items():
+        yield f"json {path}.{key}"
+        yield from key_facts(f"{path}.{key}", held, schemas)
+    for held in (*schema.get("anyOf", ()), schema.get("items"), schema.get("additionalProperties")):
+        if isinstance(held, dict):
+            yield from key_facts(path, held, schemas)
 
 
 def route_facts():
@@ -65,10 +98,22 @@ def route_facts():
 
     with tempfile.TemporaryDirectory() as scratch, openbook.Book(scratch) as book, serving(book) as url:
         described = httpx.get(f"{url}/openapi.json").json()
-    for path, methods in described["paths"].items():
-        yield from (f"route {method.upper()} {path}" for method in methods)
-    for name, schema in described["components"]["schemas"].items():
-        yield from (f"json {name}.{key}" for key in schema.get("properties", ()))
+    schemas = described["components"]["schemas"]
+    yield from key_facts("failure", schemas["Failure"], schemas)
+    for path in described["paths"].keys() - FOR_THE_PAGE_ALONE:
+        for method, operation in described["paths"][path].items():
+            route = f"{method.upper()} {path}"
+            yield f"route {route}"
+            yield from (f"route {route} {one['in']} {one['name']}" for one in operation.get("parameters", ()))
+            bodies = {"request": operation.get("requestBody", {}), "reply": operation["responses"].get("200", {})}
+            for side, body in bodies.items():
+                schema = body.get("content", {}).get("application/json", {}).get("schema", {})
+                yield from key_facts(f"{route} {side}", schema, schemas)
+
+
+def variables():
+    sources = (file.read_text(encoding="utf-8") for file in SOURCE.rglob("*.py"))
+    return {name for source in sources for name in re.findall(r"\bOPENBOOK_[A-Z_]*[A-Z]\b", source)}
 
 
 def codes():
@@ -99,9 +144,14 @@ def documented_codes():
 
 
 def facts():
-    settings = (f"setting {key}" for key in Settings().as_mapping())
-    every_code = (f"code {code}" for code in codes() | documented_codes())
-    return {*library_facts(), *command_facts(), *route_facts(), *settings, *every_code}
+    names = {
+        "setting": Settings().as_mapping(),
+        "code": codes() | documented_codes(),
+        "metric": DEFINITIONS,
+        "variable": variables(),
+    }
+    named = (f"{kind} {name}" for kind in names for name in names[kind])
+    return {*library_facts(), *command_facts(), *route_facts(), *named}
 
 
 if __name__ == "__main__":

@@ -1,16 +1,22 @@
 """Programs keep working, and stored books keep opening."""
 
+import inspect
 import json
+import re
 import runpy
 import shutil
 import subprocess
 import sys
+from dataclasses import is_dataclass
 from pathlib import Path
 
 import pytest
 
-from openbook import Book
+import openbook
+from openbook import Book, Document, View, _types
 from openbook._catalog import schema
+from openbook._evaluate import results as evaluate_results
+from openbook._owner.keys import Keys
 
 HERE = Path(__file__).parent
 surface = runpy.run_path(str(HERE / "surface.py"))
@@ -23,6 +29,38 @@ def test_the_public_surface_is_what_was_promised():
     assert sorted(actual - promised) == [], (
         "These can never be taken back. Make them private, or add them to surface.txt."
     )
+
+
+def test_every_result_that_a_method_returns_can_be_imported():
+    results = {name for module in (_types, evaluate_results) for name, one in vars(module).items() if is_dataclass(one)}
+    methods = [method for owner in (Book, View, Keys) for name, method in vars(owner).items() if name[0] != "_"]
+    returned = {
+        name
+        for method in filter(inspect.isfunction, methods)
+        for name in re.findall(r"\w+", str(inspect.signature(method).return_annotation))
+    }
+
+    assert {"Answer", "Evaluation", "Key"} <= returned & results <= set(openbook.__all__)
+
+
+def test_the_json_that_commands_build_themselves_keeps_its_keys(cli, book, tmp_path):
+    book.add([Document(id="a", text="The depot in Alta keeps 120 crates of rope in stock.")])
+    promised = {
+        ("ask", "--prompt", "How many crates?"): {"messages"},
+        ("feedback", book.search("crates", mode="keyword", rerank=False).trace, "up"): {"trace", "verdict"},
+        ("questions",): {"questions"},
+        ("copies", "a", "auto"): {"document", "ruling"},
+        ("prune", "--before", "2020-01-01"): {"pruned"},
+        ("models",): {"models"},
+        ("key", "list"): {"keys"},
+        ("key", "remove", book.key.add("bot").name): {"name"},
+        ("backup", tmp_path / "file"): {"file"},
+        ("restore", tmp_path / "file", "--force"): {"documents"},
+        ("show", "nothing"): {"error"},
+    }
+    book.close()
+
+    assert {one: set(cli(*one, "--book", tmp_path / "book", "--json").json) for one in promised} == promised
 
 
 def test_the_docs_list_every_code():
