@@ -1,32 +1,46 @@
 """The docs' examples run, and their links lead somewhere."""
 
 import ast
+import asyncio
 import re
 import shlex
 
 import click
 import pytest
-from support import ROOT
+from support import ROOT, write
 
-from openbook import _cli, _limits
+from openbook import Book, _cli, _limits
 from openbook._settings import Settings
 
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
-# Every example on these pages needs only the example folder. The other pages' examples need a service,
-# so their commands are parsed here, and run against that service in the tests of their own area.
-SELF_CONTAINED = ("README.md", "guide.md", "library.md", "operations.md")
+# These start from nothing but the example folder. The other pages may assume a book of it, and two files of their own.
+FROM_NOTHING = ("README.md", "guide.md", "library.md", "operations.md", "web-page.md")
+# Such an example is only parsed here. The tests of its own area run it against that service.
+NEEDS_A_SERVICE = re.compile(r"://|^(serve|mcp|chat)\b|\b(openai|anthropic|ollama)/|\b(vectors|auth)\.")
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+    return re.findall(rf"^```(?:{language})\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
 def commands(page):
-    lines = (line for block in blocks(page, "sh") for line in block.replace("\\\n", " ").splitlines())
-    parts = (part.strip().removeprefix(".venv/bin/") for line in lines for part in line.split("&&"))
+    lines = (line for block in blocks(page, "sh|console") for line in block.replace("\\\n", " ").splitlines())
+    parts = (re.sub(r"^(\$ )?(\.venv/bin/)?", "", part.strip()) for line in lines for part in line.split("&&"))
     return [
         shlex.split(re.split(r" [|>] ", part)[0], comments=True)[1:] for part in parts if part.startswith("openbook ")
     ]
+
+
+def runnable_commands(page):
+    return [arguments for arguments in commands(page) if not NEEDS_A_SERVICE.search(" ".join(arguments))]
+
+
+def runnable_code(page):
+    return [block for block in blocks(page, "python") if "://localhost" not in block]
+
+
+def compiled(block, page):
+    return compile(block, page.name, "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
 
 
 def anchors(page):
@@ -52,21 +66,28 @@ def test_examples_use_commands_and_flags_that_exist(page):
             command = command.commands[arguments.pop(0)]
         command.make_context(command.name, arguments)
     for block in blocks(page, "python"):
-        compile(block, page.name, "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+        compiled(block, page)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page.name in SELF_CONTAINED], ids=lambda page: page.name)
-def test_examples_run(page, cli, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if runnable_commands(page) or runnable_code(page)], ids=lambda page: page.name
+)
+def test_examples_run(page, cli, handbook, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
-    examples = [arguments for arguments in commands(page) if arguments[0] != "serve"]
-    assert examples or blocks(page, "python")
+    with Book() as book:  # The one that the commands find.
+        if page.name not in FROM_NOTHING:
+            handbook.backup("handbook.backup")
+            book.restore("handbook.backup")
+            write(tmp_path, {"docs/otters.md": "Otters hold hands.", "policy.md": "Refunds take 14 days."})
 
-    for arguments in examples:
-        done = cli(*arguments)
-        assert done.status == 0, (arguments, done.err)
-    for block in blocks(page, "python"):
-        exec(block, {})
+        for arguments in runnable_commands(page):
+            done = cli(*(book.trace().id if argument == "ID" else argument for argument in arguments))
+            assert done.status == 0, (arguments, done.err)
+        for block in runnable_code(page):
+            awaited = eval(compiled(block, page), {} if page.name in FROM_NOTHING else {"book": book})
+            if awaited:
+                asyncio.run(awaited)
 
 
 def test_the_readme_leads_to_every_page():
