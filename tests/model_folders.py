@@ -23,9 +23,9 @@ def write_json(path, value):
     path.write_text(json.dumps(value))
 
 
-def tiny_model(folder, *, seed=0, pooling=None, after=("Normalize",), **config):
+def tiny_model(folder, *, seed=0, positions=64, pooling=None, after=("Normalize",), **config):
     config = {"model_type": "bert", "hidden_size": WIDTH, "num_hidden_layers": 1, "num_attention_heads": 2, **config}
-    write_json(folder / "config.json", {"max_position_embeddings": 64, **config})
+    write_json(folder / "config.json", {"max_position_embeddings": positions, **config})
     modules = [("Transformer", "")] + [(kind, f"{n}_{kind}") for n, kind in enumerate(["Pooling", *after], 1)]
     write_json(folder / "modules.json", [{"type": f"sentence_transformers.models.{k}", "path": p} for k, p in modules])
     write_json(folder / "1_Pooling/config.json", pooling or {"pooling_mode_mean_tokens": True})
@@ -36,7 +36,7 @@ def tiny_model(folder, *, seed=0, pooling=None, after=("Normalize",), **config):
     tokenizer.save(str(folder / "tokenizer.json"))
 
     random = np.random.default_rng(seed)
-    tables = {"word": len(WORDS), "position": 64, "token_type": 2}
+    tables = {"word": len(WORDS), "position": positions, "token_type": 2}
     weights = {f"embeddings.{name}_embeddings.weight": random.normal(size=(n, WIDTH)) for name, n in tables.items()}
     layer = "encoder.layer.0"
     dense = ["attention.self.query", "attention.self.key", "attention.self.value", "attention.output.dense"]

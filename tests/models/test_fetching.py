@@ -121,3 +121,12 @@ def test_a_terminal_shows_the_download(hub):
 
     assert f"Fetching {NAME}" in shown
     assert "model.safetensors: 100%" in shown
+
+
+def test_an_edited_copy_is_not_exported_as_its_original(hub, tmp_path):
+    original = embed()
+    edited = tiny_model(export(NAME, tmp_path / "stick"), seed=1)
+
+    again = embed(export(str(edited), tmp_path / "other"))
+
+    assert again["name"] == embed(edited)["name"] != original["name"]

@@ -8,6 +8,7 @@ from model_folders import WIDTH, tiny_model, write_json
 from safetensors.numpy import save_file
 
 from openbook._errors import OpenbookError
+from openbook._models.cores import cores
 from openbook._models.embedders import load_embedder
 from openbook._models.hub import describe
 from openbook._models.local import LocalModel
@@ -131,3 +132,40 @@ def test_a_cache_that_cannot_be_written_is_named(tmp_path):
         load_embedder(str(tiny_model(tmp_path / "model"))).load()
 
     assert caught.value.code == "model_cache"
+
+
+@pytest.mark.parametrize("seal", ['{"files": {}}', '{"name": "a", "commit": "b", "files": {"config.json": 1}}', "[]"])
+def test_a_seal_that_cannot_be_read_counts_as_none(tmp_path, seal):
+    folder = tiny_model(tmp_path / "model")
+    (folder / "openbook.json").write_text(seal)
+
+    assert load_embedder(str(folder)).name.startswith("model@")
+
+
+def test_building_a_graph_deletes_those_that_it_supersedes_and_no_others(tmp_path):
+    def graphs():
+        return set((tmp_path / "cache" / "graphs").glob("model@*"))
+
+    namesake, folder = tiny_model(tmp_path / "other" / "model", seed=2), tiny_model(tmp_path / "model")
+    vector_of(namesake, "red")
+    (of_namesake,) = graphs()
+    vector_of(folder, "red")
+    (of_old_weights,) = graphs() - {of_namesake}
+    unversioned = of_old_weights.name.rpartition("-")[0]
+    of_older_release = shutil.copytree(of_old_weights, of_old_weights.with_name(f"{unversioned}-1"))
+    of_newer_release = shutil.copytree(of_old_weights, of_old_weights.with_name(f"{unversioned}-999"))
+
+    vector_of(tiny_model(folder, seed=1), "red")
+
+    assert graphs() >= {of_namesake, of_newer_release}
+    assert graphs().isdisjoint({of_old_weights, of_older_release})
+
+
+def test_a_loaded_model_outlives_its_deleted_graph(tmp_path):
+    embedder = load_embedder(str(tiny_model(tmp_path / "model", positions=200)))
+    long = "red green " * 60  # Alone, so long a text is given to a second session, on all cores.
+    before = embedder.embed([long] * cores())[0]
+
+    shutil.rmtree(tmp_path / "cache" / "graphs", ignore_errors=True)
+
+    assert np.array_equal(embedder.embed([long])[0], before)

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from openbook._models.formats import Output
 from openbook._models.graph import Array, Graph
 from openbook._models.hub import ModelFiles
-from openbook._models.network import Output
 from openbook._models.tokens import MOST_TOKENS, first_position
 from openbook._models.weights import Weights
 

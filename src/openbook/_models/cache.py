@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from openbook._errors import OpenbookError
 
@@ -29,28 +29,42 @@ def files_in(folder: Path) -> list[str]:
     return sorted(n.as_posix() for n in names if n.name != SEAL and not any(p.startswith(".") for p in n.parts))
 
 
-def seal(folder: Path, **facts: Any) -> None:
-    files = {name: [(folder / name).stat().st_size, _checksum(folder / name)] for name in files_in(folder)}
-    draft = folder / f".{SEAL}"
-    draft.write_text(json.dumps({**facts, "files": files}, indent=1), encoding="utf-8")
+class Seal(NamedTuple):
+    """The model's name, its commit (for a graph, the model's identity), and each file's size and checksum."""
+
+    name: str
+    commit: str
+    files: dict[str, tuple[int, int]]
+
+
+def write_seal(folder: Path, name: str, commit: str) -> Seal:
+    files = {file: ((folder / file).stat().st_size, _checksum(folder / file)) for file in files_in(folder)}
+    seal, draft = Seal(name, commit, files), folder / f".{SEAL}"
+    draft.write_text(json.dumps(seal._asdict(), indent=1), encoding="utf-8")
     draft.replace(folder / SEAL)
+    return seal
 
 
-def read_seal(folder: Path) -> dict[str, Any] | None:
+def read_seal(folder: Path) -> Seal | None:
+    """None if there is no seal, or one that can't be read."""
     try:
-        facts = json.loads((folder / SEAL).read_bytes())
-    except (OSError, ValueError):
+        stored = json.loads((folder / SEAL).read_bytes())
+        files = {file: (size, checksum) for file, (size, checksum) in stored["files"].items()}
+        return Seal(str(stored["name"]), str(stored["commit"]), files)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None
-    return facts if isinstance(facts, dict) and isinstance(facts.get("files"), dict) else None
 
 
-def damaged_files(folder: Path, *, thorough: bool = False) -> list[str]:
+def unbroken_seal(folder: Path, *, thorough: bool = False) -> Seal | None:
+    """The seal, if the folder is as it says."""
+    seal = read_seal(folder)
+    return seal if seal and not damaged_files(folder, seal, thorough=thorough) else None
+
+
+def damaged_files(folder: Path, seal: Seal, *, thorough: bool) -> list[str]:
     """The files that differ from the seal. Unless `thorough`, only those written after it are read."""
-    facts = read_seal(folder)
-    if facts is None:
-        return [SEAL]
     damaged = []
-    for name, (size, checksum) in facts["files"].items():
+    for name, (size, checksum) in seal.files.items():
         try:
             found = (folder / name).stat()
             suspect = thorough or found.st_mtime_ns > (folder / SEAL).stat().st_mtime_ns

@@ -42,7 +42,7 @@ def _shared_pool() -> ThreadPoolExecutor:
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_shared_pool.cache_clear)  # Threads don't survive a fork.
 
-_callers: list[None] = []  # Counts, since a list's append and pop are atomic.
+_callers: list[None] = []  # Its length is a count that needs no lock, since append and pop are atomic.
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from openbook._errors import OpenbookError, UsageError
-from openbook._models.network import ARCHITECTURES, PUBLISHED_GRAPHS
+from openbook._models.formats import WEIGHTS, network_file
 
 _DESCRIPTIONS = (
     "config.json",
@@ -56,21 +56,14 @@ def download(name: str, commit: str | None, folder: Path, damaged: Sequence[str]
 def _is_module(file: str) -> bool:
     """sentence-transformers keeps each step after the encoder in a numbered folder, such as 1_Pooling."""
     path = PurePosixPath(file)
-    return len(path.parts) == 2 and file[0].isdigit() and path.name in ("config.json", "model.safetensors")
+    return len(path.parts) == 2 and file[0].isdigit() and path.name in ("config.json", WEIGHTS)
 
 
 def _weights(name: str, folder: Path, offered: Sequence[str]) -> list[str]:
-    kind = json.loads((folder / "config.json").read_bytes()).get("model_type")
-    if kind in ARCHITECTURES and "model.safetensors" in offered:
-        return ["model.safetensors"]
-    for graph in PUBLISHED_GRAPHS:
-        if graph in offered:
-            return [file for file in offered if file.startswith(graph)]  # Large graphs have their data beside them.
-    raise UsageError(
-        f"{name} ({kind}) can't be used: it has no ONNX file, and openbook builds one only from the "
-        f"model.safetensors of {', '.join(ARCHITECTURES)}. Choose another model, or export this one to ONNX.",
-        code="model_unsupported",
-    )
+    model_type = json.loads((folder / "config.json").read_bytes()).get("model_type")
+    chosen = network_file(name, model_type, offered.__contains__)
+    # Large graphs have their data beside them.
+    return [chosen] if chosen == WEIGHTS else [file for file in offered if file.startswith(chosen)]
 
 
 def _explained(name: str, folder: Path, damaged: Sequence[str], error: Exception) -> OpenbookError:

@@ -6,7 +6,7 @@ import numpy as np
 
 from openbook._models.hub import ModelFiles
 from openbook._models.lazy import Lazy
-from openbook._models.local import LocalModel, LocalTokenizer
+from openbook._models.local import LocalModel
 from openbook._models.tokens import windows
 from openbook._protocols import Vectors
 
@@ -18,8 +18,6 @@ class Entailment:
     def __init__(self, name: str = CHECKER) -> None:
         self._model = LocalModel(name)
         self._columns = Lazy(lambda: _columns(self._model.files()))
-        self.name = self._model.name
-        self.tokenizer = LocalTokenizer(self._model, texts=2)  # Its limit is for premise and claim together.
 
     def load(self) -> None:
         self._columns()

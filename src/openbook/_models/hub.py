@@ -13,7 +13,17 @@ from pathlib import Path
 from typing import Any
 
 from openbook._errors import OpenbookError, UsageError
-from openbook._models.cache import SEAL, damaged_files, files_in, models_folder, read_seal, seal, writing
+from openbook._models.cache import (
+    SEAL,
+    Seal,
+    damaged_files,
+    files_in,
+    models_folder,
+    read_seal,
+    unbroken_seal,
+    write_seal,
+    writing,
+)
 
 # The commits that the tests ran against. Any other name stays at the commit that it had when first fetched.
 PINNED = {
@@ -27,6 +37,7 @@ PINNED = {
 }
 HOSTED = ("openai/", "ollama/", "rerank/")
 _HUB_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
+_BLOCK_BYTES = 4096
 _SAMPLES = 512  # Blocks read from a large file to tell it from another: several in each layer of a model.
 
 
@@ -94,31 +105,30 @@ def fetch(spec: str) -> ModelFiles:
         raise UsageError(f"{spec} runs on a service, and has no files. Name a local model.", code="unknown_model")
     if Path(info.name).is_absolute():
         return _given(folder)
-    if not _is_whole(spec, folder):
+    if not (seal := _fetched(spec, folder)):
         with writing(folder):
-            if not _is_whole(spec, folder):
-                _download(spec, folder)
-    return ModelFiles(spec, _identity(read_seal(folder) or {}), folder)
+            seal = _fetched(spec, folder) or _download(spec, folder)
+    return ModelFiles(spec, _identity(seal.name, seal.commit), folder)
 
 
 def known_identity(spec: str) -> str:
     """What `fetch(spec).identity` is, with no download for a pinned name."""
-    return _identity({"name": spec, "commit": PINNED[spec]}) if spec in PINNED else fetch(spec).identity
+    return _identity(spec, PINNED[spec]) if spec in PINNED else fetch(spec).identity
 
 
 def export(spec: str, folder: str | os.PathLike[str]) -> Path:
     """Copy a model into `folder`, which then serves as OPENBOOK_MODELS on a machine with no network."""
     files = fetch(spec)
-    facts = read_seal(files.folder)
-    target = Path(folder) / (_folder_name(facts["name"]) if facts else files.folder.name)
+    seal = unbroken_seal(files.folder)  # A copy that was edited is no longer the model that its seal names.
+    target = Path(folder) / (_folder_name(seal.name) if seal else files.folder.name)
     if target.resolve() != files.folder.resolve():
         with writing(target):
             (target / SEAL).unlink(missing_ok=True)
             for name in files_in(files.folder):
                 (target / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(files.folder / name, target / name)
-            if facts:
-                seal(target, name=facts["name"], commit=facts["commit"])
+            if seal:
+                write_seal(target, seal.name, seal.commit)
     return target
 
 
@@ -126,21 +136,23 @@ def _folder_name(name: str) -> str:
     return name.replace("/", "--")
 
 
-def _identity(facts: dict[str, Any]) -> str:
-    return f"{facts['name']}@{facts['commit'][:12]}"
+def _identity(name: str, commit: str) -> str:
+    return f"{name}@{commit[:12]}"
 
 
-def _is_whole(name: str, folder: Path) -> bool:
-    commit = (read_seal(folder) or {}).get("commit")
-    return commit is not None and commit == PINNED.get(name, commit) and not damaged_files(folder)
+def _fetched(name: str, folder: Path) -> Seal | None:
+    """The seal of a download that is whole and, for a pinned name, of the right commit."""
+    seal = unbroken_seal(folder)
+    return seal if seal and seal.commit == PINNED.get(name, seal.commit) else None
 
 
-def _download(name: str, folder: Path) -> None:
+def _download(name: str, folder: Path) -> Seal:
     from openbook._models.download import download
 
-    commit = PINNED.get(name) or (read_seal(folder) or {}).get("commit")
-    damaged = [file for file in damaged_files(folder, thorough=True) if file != SEAL]
-    seal(folder, name=name, commit=download(name, commit, folder, damaged))
+    old = read_seal(folder)
+    commit = PINNED.get(name) or (old.commit if old else None)
+    damaged = damaged_files(folder, old, thorough=True) if old else []
+    return write_seal(folder, name, download(name, commit, folder, damaged))
 
 
 def _given(folder: Path) -> ModelFiles:
@@ -149,9 +161,8 @@ def _given(folder: Path) -> ModelFiles:
             f"{folder} holds no model: it has no config.json. Name the folder that the model was saved to.",
             code="unknown_model",
         )
-    facts = read_seal(folder)
-    if facts and not damaged_files(folder):  # An exported copy gives the same vectors as its original.
-        return ModelFiles(str(folder), _identity(facts), folder)
+    if seal := unbroken_seal(folder):  # An exported copy gives the same vectors as its original.
+        return ModelFiles(str(folder), _identity(seal.name, seal.commit), folder)
     try:
         return ModelFiles(str(folder), f"{folder.name}@{_fingerprint(folder)}", folder)
     except OSError as error:
@@ -166,7 +177,7 @@ def _fingerprint(folder: Path) -> str:
             size = (folder / name).stat().st_size
             digest.update(f"{name} {size}".encode())
             with (folder / name).open("rb") as file:
-                for offset in range(0, size, max(4096, size // _SAMPLES)):
+                for offset in range(0, size, max(_BLOCK_BYTES, size // _SAMPLES)):
                     file.seek(offset)
-                    digest.update(file.read(4096))
+                    digest.update(file.read(_BLOCK_BYTES))
     return digest.hexdigest()[:12]

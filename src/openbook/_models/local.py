@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
+from openbook._models.formats import Output
 from openbook._models.hub import ModelFiles, describe, fetch
 from openbook._models.lazy import Lazy
-from openbook._models.network import Network, Output, shared_network
+from openbook._models.network import Network, shared_network
 from openbook._models.tokens import Vocabulary
 
 _shared_vocabulary = lru_cache(maxsize=8)(Vocabulary)
@@ -24,9 +25,9 @@ class LocalModel:
 class LocalTokenizer:
     """A model's vocabulary as a `Tokenizer`. `reserved` says how many tokens of each run are not the text's."""
 
-    def __init__(self, model: LocalModel, *, texts: int = 1, reserved: Callable[[], int] = lambda: 0) -> None:
+    def __init__(self, model: LocalModel, *, reserved: Callable[[], int]) -> None:
         self._vocabulary = model.vocabulary
-        self._limit = Lazy(lambda: model.vocabulary().room(texts) - reserved())
+        self._limit = Lazy(lambda: model.vocabulary().room(1) - reserved())
 
     @property
     def limit(self) -> int:

@@ -1,4 +1,4 @@
-"""A model's network in onnxruntime: built once, kept on disk, and loaded once for the whole process."""
+"""A model's network in onnxruntime: loaded once for the whole process."""
 
 import os
 import threading
@@ -6,24 +6,22 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from openbook._errors import OpenbookError
-from openbook._models.cache import SEAL, damaged_files, models_folder, seal, writing
+from openbook._models.built import built_graph
 from openbook._models.cores import cores, on_all_cores, using_cores
+from openbook._models.formats import WEIGHTS, Output, network_file
 from openbook._models.hub import ModelFiles
 from openbook._models.lazy import Lazy
 from openbook._models.tokens import Run
 from openbook._protocols import Vectors
 
-# A row for every token; one for the first token; one row of class scores; a start and an end score for every token.
-Output = Literal["tokens", "first", "labels", "spans"]
+Session: TypeAlias = Any  # onnxruntime's InferenceSession, which has no types.
 
-ARCHITECTURES = ("bert", "roberta", "xlm-roberta", "camembert", "modernbert")
-PUBLISHED_GRAPHS = ("onnx/model.onnx", "model.onnx")
-GRAPH_VERSION = 5  # Raise it when graphs are built differently, and the cached ones are left behind.
 _GPUS = ("CUDAExecutionProvider", "ROCMExecutionProvider")  # Those that have the fused operators.
 _WORTH_SHARING = 96  # Tokens. A shorter run is over before a second session has paid for itself.
 
@@ -33,13 +31,13 @@ class Network:
         """`int8` is chosen by the hardware, unless a test or a benchmark compares the two forms."""
         self._files = files
         self._output = output
-        self._tables: dict[str, Any] = {}
+        self._tables: dict[str, NDArray[Any]] = {}  # Empty for a published graph, which looks tokens up itself.
         self._gpus = [name for name in _GPUS if name in _runtime().get_available_providers()]
         self._session = self._open(int8=not self._gpus if int8 is None else int8)
         if self._gpus and self._session.get_providers()[0] not in _GPUS:  # Built for a GPU, but none answers.
             self._gpus = []
             self._session = self._open(int8=int8 is not False)
-        self._wide_session = Lazy(lambda: _session(self._graph, self._gpus, threads=cores(), fused=bool(self._tables)))
+        self._wide_session = Lazy(self._open_wide)
         self._process = os.getpid()
 
     def run(self, runs: Iterable[Run], reduce: Callable[[Vectors], Vectors] = lambda rows: rows) -> list[Vectors]:
@@ -57,7 +55,7 @@ class Network:
             return False
         return 2 * len(runs) <= cores() and any(len(run.ids) >= _WORTH_SHARING for run in runs)
 
-    def _rows(self, session: Any, run: Run) -> Vectors:
+    def _rows(self, session: Session, run: Run) -> Vectors:
         try:
             if self._tables:
                 return np.asarray(session.run(None, {"embedded": self._looked_up(run)})[0][0])
@@ -76,40 +74,37 @@ class Network:
             embedded += self._tables["segments"].take(run.segments, axis=0, mode="clip")  # RoBERTa has only one.
         return embedded[None]
 
-    def _open(self, *, int8: bool) -> Any:
+    def _open(self, *, int8: bool) -> Session:
         files = self._files
-        kind = files.json("config.json").get("model_type")
-        if kind in ARCHITECTURES and (files.folder / "model.safetensors").is_file():
+        model_type = files.json("config.json").get("model_type")
+        name = network_file(files.name, model_type, lambda file: (files.folder / file).is_file())
+        if name == WEIGHTS:
             return self._open_built(int8=int8)
-        for name in PUBLISHED_GRAPHS:
-            self._graph = files.folder / name
-            if self._graph.is_file():
-                try:
-                    return _session(self._graph, self._gpus, threads=1, fused=False)
-                except Exception as error:
-                    raise files.unreadable(name, error) from error
-        raise files.unsupported(
-            f"it has no ONNX file, and openbook builds one only from the model.safetensors of "
-            f"{', '.join(ARCHITECTURES)} (this one is {kind})"
-        )
+        self._graph = files.folder / name
+        try:
+            return _session(self._graph, self._gpus, threads=1, fused=False)
+        except Exception as error:
+            raise files.unreadable(name, error) from error
 
-    def _open_built(self, *, int8: bool) -> Any:
-        folder = graph_folder(self._files, self._output, int8=int8)
-        self._graph = folder / "graph.onnx"
+    def _open_built(self, *, int8: bool) -> Session:
         for thorough in (False, True):  # If it does not load, look harder for damage.
-            if damaged_files(folder, thorough=thorough):
-                with writing(folder):
-                    if damaged_files(folder, thorough=thorough):
-                        _build(self._files, self._output, folder, int8=int8)
+            self._graph, tables = built_graph(self._files, self._output, int8=int8, thorough=thorough)
             try:
-                self._tables = {p.stem: np.asarray(np.load(p, mmap_mode="r")) for p in folder.glob("*.npy")}
+                self._tables = {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in tables}
                 return _session(self._graph, self._gpus, threads=1, fused=True)
             except Exception as error:
                 failure = error
         raise OpenbookError(
-            f"onnxruntime could not load {self._files.name} from {folder} ({failure}). Upgrade onnxruntime.",
+            f"onnxruntime could not load {self._files.name} from {self._graph} ({failure}). Upgrade onnxruntime.",
             code="model_failed",
         ) from failure
+
+    def _open_wide(self) -> Session:
+        """A session whose runs use all cores. It is opened late, and the graph may have been deleted by then."""
+        try:
+            return _session(self._graph, self._gpus, threads=cores(), fused=bool(self._tables))
+        except Exception:
+            return self._session  # It gives the same rows, more slowly.
 
 
 _loaded: dict[tuple[ModelFiles, Output], Lazy[Network]] = {}
@@ -121,22 +116,6 @@ def shared_network(files: ModelFiles, output: Output) -> Network:
     with _loaded_lock:
         network = _loaded.setdefault((files, output), Lazy(lambda: Network(files, output)))
     return network()
-
-
-def graph_folder(files: ModelFiles, output: Output, *, int8: bool = True) -> Path:
-    form = f"{output}-{'int8' if int8 else 'float'}-{GRAPH_VERSION}"
-    return models_folder() / "graphs" / f"{files.identity.replace('/', '--')}-{form}"
-
-
-def _build(files: ModelFiles, output: Output, folder: Path, *, int8: bool) -> None:
-    from openbook._models.architectures import build
-
-    folder.mkdir(exist_ok=True)
-    # Unlinked rather than overwritten, because another process may have them mapped.
-    for path in [folder / SEAL, *folder.glob("graph.*"), *folder.glob("*.npy")]:
-        path.unlink(missing_ok=True)
-    build(files, output, folder, int8=int8)
-    seal(folder)
 
 
 @cache
@@ -153,7 +132,7 @@ def _runtime() -> Any:
     return onnxruntime
 
 
-def _session(graph: Path, gpus: Sequence[str], *, threads: int, fused: bool) -> Any:
+def _session(graph: Path, gpus: Sequence[str], *, threads: int, fused: bool) -> Session:
     runtime = _runtime()
     options = runtime.SessionOptions()
     options.intra_op_num_threads = threads
@@ -168,7 +147,7 @@ def _session(graph: Path, gpus: Sequence[str], *, threads: int, fused: bool) -> 
     return runtime.InferenceSession(str(graph), options, providers=providers, enable_fallback=False)
 
 
-def _published_rows(session: Any, run: Run, output: Output) -> Vectors:
+def _published_rows(session: Session, run: Run, output: Output) -> Vectors:
     """Run a graph that follows the conventions of Hugging Face's exporter."""
     offered = {"input_ids": run.ids, "token_type_ids": run.segments, "attention_mask": [1] * len(run.ids)}
     offered["position_ids"] = list(range(len(run.ids)))

@@ -30,9 +30,8 @@ class Span(NamedTuple):
 
 
 class Reader:
-    def __init__(self, name: str = READER) -> None:
-        self._model = LocalModel(name)
-        self.name = self._model.name
+    def __init__(self) -> None:
+        self._model = LocalModel(READER)
 
     def load(self) -> None:
         self._model.network("spans")

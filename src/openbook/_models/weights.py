@@ -4,6 +4,7 @@ import ml_dtypes  # noqa: F401 (teaches numpy the bfloat16 that newer models are
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
+from openbook._models.formats import WEIGHTS
 from openbook._models.graph import Array
 from openbook._models.hub import ModelFiles
 
@@ -12,7 +13,7 @@ _ROWS = 4096  # Of a table, converted at a time.
 
 
 class Weights:
-    def __init__(self, files: ModelFiles, name: str = "model.safetensors") -> None:
+    def __init__(self, files: ModelFiles, name: str = WEIGHTS) -> None:
         self._files = files
         self._path = files.folder / name
         try:
