@@ -178,7 +178,7 @@ def test_ollama_is_given_a_window_that_holds_the_prompt_and_may_not_cut_it():
         pieces = list(llm("ollama", server.url).stream([{"role": "user", "content": "word " * 20_000}]))
 
     assert pieces[0] == "Hi."
-    assert server.requests[0].body["truncate"] is False
+    assert server.requests[0].body["truncate"] is server.requests[0].body["shift"] is False
     assert server.requests[0].body["options"]["num_ctx"] > 20_000
 
 
@@ -223,6 +223,21 @@ def test_a_key_that_the_server_echoes_reaches_no_error_or_log(provider, caplog):
     assert (failed.code, failed.__context__) == ("llm_unauthorized", None)
     assert f"{provider.upper()}_API_KEY" in failed.message
     assert KEY not in "".join(traceback.format_exception(failed)) + caplog.text
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_a_key_that_ends_in_a_line_break_is_sent_without_it(provider, monkeypatch):
+    monkeypatch.setenv(f"{provider.upper()}_API_KEY", f"{KEY}\n")
+    with scripted_server(Reply(events(provider, "Hi."))) as server:
+        assert ask(provider, server.url)[0] == "Hi."
+
+    assert {KEY, f"Bearer {KEY}"} & set(server.requests[0].headers.values())
+
+
+@pytest.mark.parametrize("host", ["localhost:8000/v1", "[broken"])
+def test_an_error_names_any_address_without_its_secrets(host):
+    service = services.Service(role="llm", address=f"http://me:p@ss@{host}?key=secret", key_variable="OPENAI_API_KEY")
+    assert service.error("failed", "fell over.").message == f"The LLM server at http://{host} fell over."
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic"])

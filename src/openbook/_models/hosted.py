@@ -6,14 +6,17 @@ are in `services.py`.
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from openbook._errors import UsageError
 from openbook._models.estimate import EstimatingTokenizer
 from openbook._models.lazy import Lazy
+from openbook._models.providers import connect_ollama, connect_openai, connect_reranker, price
 from openbook._models.recipe import prompts_by_name
-from openbook._models.services import Service, key_for, ollama_client, openai_client, price
+from openbook._models.services import Service
 from openbook._models.tokens import well_formed
+
+T = TypeVar("T")
 
 _TIMEOUT_SECONDS = 300  # For one batch. A server on a CPU may have to load its model first.
 
@@ -32,23 +35,21 @@ class OpenAIEmbedder:
 
     def __init__(self, spec: str, base_url: str | None) -> None:
         self.name, self._model = spec, _model_of(spec)
-        self._connection = Lazy(lambda: openai_client("embedder", base_url, _TIMEOUT_SECONDS))
-        self._is_openais = self._model.startswith("text-embedding-")
+        self._connection = Lazy(lambda: connect_openai("embedder", base_url, _TIMEOUT_SECONDS))
+        self._batch_texts = _OPENAI_TEXTS if self._model.startswith("text-embedding-") else _OTHER_TEXTS
         self.tokenizer = EstimatingTokenizer(lambda: _OPENAI_TOKENS)
 
     def cost(self, tokens: int) -> float | None:
         return price("openai", self._model, tokens)
 
-    def embed(self, texts: Sequence[str], *, query: bool = False) -> list[Any]:
-        most = _OPENAI_TEXTS if self._is_openais else _OTHER_TEXTS
-        return [
-            vector for batch in _batches(_prompted(self._model, texts, query), most) for vector in self._embed(batch)
-        ]
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> list[list[float]]:
+        prompted = _prompted(self._model, texts, query)
+        return [vector for batch in _batches(prompted, self._batch_texts) for vector in self._embed(batch)]
 
-    def _embed(self, batch: list[str]) -> list[Any]:
+    def _embed(self, batch: list[str]) -> list[list[float]]:
         client, service = self._connection()
 
-        def request() -> list[tuple[Any, Any]]:
+        def request() -> list[tuple[Any, list[float]]]:
             return [
                 (item.index, item.embedding) for item in client.embeddings.create(model=self._model, input=batch).data
             ]
@@ -61,19 +62,19 @@ class OllamaEmbedder:
 
     def __init__(self, spec: str, base_url: str | None) -> None:
         self.name, self._model = spec, _model_of(spec)
-        self._connection = Lazy(lambda: ollama_client("embedder", base_url, _TIMEOUT_SECONDS))
+        self._connection = Lazy(lambda: connect_ollama("embedder", base_url, _TIMEOUT_SECONDS))
         self.tokenizer = EstimatingTokenizer(self._limit)
 
     def cost(self, tokens: int) -> float | None:
         return 0.0
 
-    def embed(self, texts: Sequence[str], *, query: bool = False) -> list[Any]:
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> list[list[float]]:
         if query:  # A question may be of any length, and its start is enough to search with, as with a local model.
             texts = [self.tokenizer.start_of(text) for text in texts]
         prompted = _prompted(self._model, texts, query)
         return [vector for batch in _batches(prompted, _OTHER_TEXTS) for vector in self._embed(batch)]
 
-    def _embed(self, batch: list[str]) -> list[Any]:
+    def _embed(self, batch: list[str]) -> list[list[float]]:
         client, service = self._connection()
         vectors = service.call(lambda: client.embed(model=self._model, input=batch, truncate=False).embeddings)
         return _in_order(list(enumerate(vectors)), len(batch), service)
@@ -102,9 +103,7 @@ class HostedReranker:
                 code="bad_setting",
             )
         self.name, self._model = spec, _model_of(spec)
-        address = base_url.rstrip("/").removesuffix("/rerank") + "/rerank"
-        self._service = Service(role="reranker", address=address, key_variable="RERANK_API_KEY")
-        self._client = Lazy(self._connect)
+        self._connection = Lazy(lambda: connect_reranker(base_url, _TIMEOUT_SECONDS))
 
     def load(self) -> None:
         self.rerank("ready", ["ready"])
@@ -113,23 +112,17 @@ class HostedReranker:
         return [score for batch in _batches(texts, _RERANK_TEXTS) for score in self._rerank(query, batch)]
 
     def _rerank(self, query: str, batch: list[str]) -> list[float]:
+        client, service = self._connection()
         body = {"model": self._model, "query": well_formed(query), "documents": batch, "top_n": len(batch)}
 
         def request() -> list[tuple[Any, float]]:
-            reply = self._client().post(self._service.address, json=body).raise_for_status().json()
+            reply = client.post(service.address, json=body).raise_for_status().json()
             return [(result["index"], float(result["relevance_score"])) for result in reply["results"]]
 
-        scores = _in_order(self._service.call(request), len(batch), self._service)
+        scores = _in_order(service.call(request), len(batch), service)
         if not all(map(math.isfinite, scores)):
-            raise self._service.error("failed", "gave a score that is no number. See its log.")
+            raise service.error("failed", "gave a score that is no number. See its log.")
         return scores
-
-    def _connect(self) -> Any:
-        import httpx
-
-        key = key_for(self._service, required=False)
-        headers = {} if key == "unused" else {"Authorization": f"Bearer {key}"}
-        return httpx.Client(headers=headers, timeout=_TIMEOUT_SECONDS)
 
 
 def hosted_embedder(spec: str, base_url: str | None) -> OpenAIEmbedder | OllamaEmbedder:
@@ -166,7 +159,7 @@ def _batches(texts: Sequence[str], most: int) -> Iterator[list[str]]:
         yield batch
 
 
-def _in_order(results: list[tuple[Any, Any]], count: int, service: Service) -> list[Any]:
+def _in_order(results: list[tuple[Any, T]], count: int, service: Service) -> list[T]:
     """Checked for each batch, since one too few here and one too many there would add up."""
     by_index = {index: result for index, result in results if isinstance(index, int)}
     if len(results) != count or set(by_index) != set(range(count)):

@@ -1,4 +1,4 @@
-"""Calling a model that runs elsewhere: retries, errors in our own words, and prices.
+"""Calling a model that runs elsewhere: retries, and errors in our own words.
 
 The SDKs' own retries are turned off, because they retry a spent quota and can't see a failure that arrives
 inside a stream. Their errors are never chained to ours, since a server may echo the key that it was sent.
@@ -13,9 +13,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
-from openbook._errors import OpenbookError, require
+from openbook._errors import OpenbookError
 
 T = TypeVar("T")
 
@@ -27,8 +26,11 @@ SHORTEST_KEY = 8  # Characters. A shorter one may well be part of an ordinary wo
 
 _KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OLLAMA_API_KEY", "RERANK_API_KEY")
 _KEY_SHAPED = re.compile(r"\bsk-[\w*-]{6,}|(?<=Bearer )\S+|(?<=://)[^/\s@]+(?=@)")
+# A password and a query. An address from the environment may be too broken for `urlsplit`.
+_SECRET_PARTS = re.compile(r"(?:^|(?<=://))[^/]*@|[?#].*", re.S)
 _SPENT = re.compile(r"quota|credit|billing|(spend|usage)[\s_-]*limit", re.I)
 _TOO_LONG = re.compile(r"context[\s_](length|window|size)|too (long|large)|too many tokens|token limit", re.I)
+_DISCONNECTED = ("Connect", "NetworkError", "ProtocolError")
 _PASSING = re.compile(r"overloaded|server_error|api_error|rate_limit", re.I)
 
 
@@ -38,7 +40,7 @@ class Service:
 
     role: str
     address: str
-    key_variable: str | None = None
+    key_variable: str
 
     def call(self, request: Callable[[], T]) -> T:
         """Make a request, again if the failure may pass, and translate the last failure."""
@@ -75,8 +77,7 @@ class Service:
         raise failure
 
     def error(self, kind: str, what: str) -> OpenbookError:
-        url = urlsplit(self.address)
-        where = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}"
+        where = _SECRET_PARTS.sub("", self.address).rstrip("/")
         name = "LLM" if self.role == "llm" else self.role
         return OpenbookError(f"The {name} server at {where} {what}", code=f"{self.role}_{kind}")
 
@@ -85,7 +86,7 @@ class Service:
         if _is_a(error, "Timeout"):
             advice = "Raise llm.timeout if the model is just slow." if self.role == "llm" else "Try again."
             return self.error("timeout", f"did not answer in time. {advice}")
-        if status is None and _is_a(error, "Connect", "NetworkError", "ProtocolError"):
+        if status is None and _is_a(error, *_DISCONNECTED):
             return self.error(
                 "unavailable",
                 f"could not be reached, or dropped the connection ({detail}). "
@@ -94,7 +95,7 @@ class Service:
         if _is_spent(error):
             return self.error("quota", f"says that the quota or credit is used up ({detail}). Check the account.")
         if status in (401, 403):
-            return self.error("unauthorized", f"refused the key ({detail}). Check {self.key_variable or 'the key'}.")
+            return self.error("unauthorized", f"refused the key ({detail}). Check {self.key_variable}.")
         if status == 404:
             return self.error(
                 "not_found", f"has no such model or route ({detail}). Check {self.role} and {self.role}.base_url."
@@ -121,43 +122,6 @@ def scrubbed(text: str) -> str:
     return " ".join(_KEY_SHAPED.sub("***", text).split())[:DETAIL_CHARACTERS]
 
 
-def key_for(service: Service, *, required: bool) -> str:
-    """The service's key. A server of the user's own may need none, but the SDKs insist on something."""
-    key = os.environ.get(service.key_variable or "", "").strip()
-    if not key and required:
-        raise service.error("unauthorized", f"needs a key. Set {service.key_variable}.")
-    if not (key.isascii() and key.isprintable()):
-        raise service.error("unauthorized", f"can't be sent {service.key_variable}: it holds a stray character.")
-    return key or "unused"
-
-
-def openai_client(role: str, base_url: str | None, timeout: float) -> tuple[Any, Service]:
-    own = base_url or os.environ.get("OPENAI_BASE_URL")
-    service = Service(role=role, address=own or "https://api.openai.com/v1", key_variable="OPENAI_API_KEY")
-    sdk, key = require("openai", extra="llm"), key_for(service, required=not own)
-    return service.call(
-        lambda: sdk.OpenAI(api_key=key, base_url=service.address, timeout=timeout, max_retries=0)
-    ), service
-
-
-def ollama_client(role: str, base_url: str | None, timeout: float) -> tuple[Any, Service]:
-    host = base_url or os.environ.get("OLLAMA_HOST") or "127.0.0.1:11434"
-    host = host.rstrip("/").removesuffix("/v1")  # People paste the address of its OpenAI protocol.
-    service = Service(role=role, address=host if "://" in host else f"http://{host}", key_variable="OLLAMA_API_KEY")
-    sdk = require("ollama", extra="llm")
-    return service.call(lambda: sdk.Client(host=host, timeout=timeout)), service
-
-
-def price(provider: str, model: str, input_tokens: int, output_tokens: int = 0) -> float | None:
-    """US dollars at list price, from the table that ships with genai-prices; None for a model that it lacks."""
-    prices = require("genai_prices", extra="llm")
-    usage = prices.Usage(input_tokens=input_tokens, output_tokens=output_tokens)
-    try:
-        return float(prices.calc_price(usage, model, provider_id=provider).total_price)
-    except LookupError:
-        return None
-
-
 def _wait(error: Exception, attempt: int) -> float | None:
     """Seconds until the next attempt, or None when there should be none."""
     if attempt >= ATTEMPTS or not _may_pass(error):
@@ -174,7 +138,7 @@ def _may_pass(error: Exception) -> bool:
         return False
     if (status := _status(error)) is not None:
         return status in (408, 409, 429) or (status >= 500 and not _TOO_LONG.search(_detail(error)))
-    return _is_a(error, "Connect", "NetworkError", "ProtocolError") or bool(_PASSING.search(_label(error)))
+    return _is_a(error, *_DISCONNECTED) or bool(_PASSING.search(_label(error)))
 
 
 def _is_spent(error: Exception) -> bool:

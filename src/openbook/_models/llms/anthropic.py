@@ -1,14 +1,11 @@
 """Anthropic's Messages API."""
 
-import os
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-from openbook._errors import require
 from openbook._models.llms.endings import REPLY_TOKENS, raise_unless_whole
-from openbook._models.services import Service, key_for, price
+from openbook._models.providers import Connection, connect_anthropic, price
 from openbook._types import Message, Usage
 
 
@@ -19,16 +16,11 @@ class AnthropicChat:
     timeout: float
 
     @cached_property
-    def _connection(self) -> tuple[Any, Service]:
-        own = self.base_url or os.environ.get("ANTHROPIC_BASE_URL")
-        address = (own or "https://api.anthropic.com").rstrip("/").removesuffix("/v1")  # The SDK adds /v1.
-        service = Service(role="llm", address=address, key_variable="ANTHROPIC_API_KEY")
-        sdk, key = require("anthropic", extra="llm"), key_for(service, required=not own)
-        client = service.call(lambda: sdk.Anthropic(api_key=key, base_url=address, timeout=self.timeout, max_retries=0))
-        return client, service
+    def _connection(self) -> Connection:
+        return connect_anthropic(self.base_url, self.timeout)
 
     def stream(self, messages: Sequence[Message]) -> Generator[str | Usage, None, None]:
-        return self._connection[1].stream(lambda: self._reply(messages))
+        return self._connection.service.stream(lambda: self._reply(messages))
 
     def _reply(self, messages: Sequence[Message]) -> Generator[str | Usage, None, None]:
         client, service = self._connection

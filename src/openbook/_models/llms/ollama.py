@@ -4,16 +4,19 @@ Its OpenAI protocol can't raise the context window, and cuts a longer prompt in 
 Here the window is sized to the prompt, and a prompt that the model can't hold is an error.
 """
 
+import json
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
-from openbook._errors import require
 from openbook._models.llms.endings import REPLY_TOKENS, raise_unless_whole
-from openbook._models.services import Service, ollama_client
+from openbook._models.providers import Connection, connect_ollama
 from openbook._types import Message, Usage
+
+if TYPE_CHECKING:
+    import httpx
 
 SMALLEST_WINDOW = 8192  # Holds the default prompt and a whole reply.
 BYTES_PER_TOKEN = 2.5  # English takes about 4. Tables of figures and other scripts take fewer.
@@ -26,25 +29,17 @@ class OllamaChat:
     timeout: float
 
     @cached_property
-    def _connection(self) -> tuple[Any, Service]:
-        return ollama_client("llm", self.base_url, self.timeout)
+    def _connection(self) -> Connection:
+        return connect_ollama("llm", self.base_url, self.timeout, event_hooks={"request": [_forbid_cutting]})
 
     def stream(self, messages: Sequence[Message]) -> Generator[str | Usage, None, None]:
-        return self._connection[1].stream(lambda: self._reply(messages))
+        return self._connection.service.stream(lambda: self._reply(messages))
 
     def _reply(self, messages: Sequence[Message]) -> Generator[str | Usage, None, None]:
         client, service = self._connection
-        request = {
-            "model": self.model,
-            "messages": [dict(message) for message in messages],
-            "stream": True,
-            "truncate": False,
-            "shift": False,
-            "options": {"temperature": 0, "num_ctx": _window(messages), "num_predict": REPLY_TOKENS},
-        }
-        reason, begun, shape = None, False, require("ollama", extra="llm").ChatResponse
-        # The SDK's `chat` has no way to pass `truncate`, so this calls the method beneath it.
-        with closing(client._request(shape, "POST", "/api/chat", json=request, stream=True)) as parts:
+        options = {"temperature": 0, "num_ctx": _window(messages), "num_predict": REPLY_TOKENS}
+        reason, begun = None, False
+        with closing(client.chat(self.model, messages, stream=True, options=options)) as parts:
             for part in parts:
                 if part.message.content:
                     begun = True
@@ -53,6 +48,15 @@ class OllamaChat:
                     reason = part.done_reason or "stop"
                     yield Usage(input_tokens=part.prompt_eval_count or 0, output_tokens=part.eval_count or 0)
         raise_unless_whole(reason, service, begun=begun)
+
+
+def _forbid_cutting(request: "httpx.Request") -> None:
+    """Add two fields of Ollama's API that its SDK's `chat` has no arguments for."""
+    import httpx
+
+    if request.method == "POST":  # A redirect may have made it a GET.
+        body = json.dumps(json.loads(request.read()) | {"truncate": False, "shift": False}).encode()
+        request.stream, request.headers["Content-Length"] = httpx.ByteStream(body), str(len(body))
 
 
 def _window(messages: Sequence[Message]) -> int:

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from openbook._errors import require
 from openbook._models.llms.endings import REPLY_TOKENS, raise_unless_whole
-from openbook._models.services import Service, openai_client, price
+from openbook._models.providers import Connection, connect_openai, price
 from openbook._types import Message, Usage
 
 _REASONING_MODEL = re.compile(r"(.*/)?(o\d|gpt-([5-9]|\d\d+)(?!-turbo))")
@@ -23,11 +23,11 @@ class OpenAIChat:
     _rejected: set[str] = field(default_factory=set, init=False)
 
     @cached_property
-    def _connection(self) -> tuple[Any, Service]:
-        return openai_client("llm", self.base_url, self.timeout)
+    def _connection(self) -> Connection:
+        return connect_openai("llm", self.base_url, self.timeout)
 
     def stream(self, messages: Sequence[Message]) -> Generator[str | Usage, None, None]:
-        return self._connection[1].stream(lambda: self._reply(messages))
+        return self._connection.service.stream(lambda: self._reply(messages))
 
     def _reply(self, messages: Sequence[Message]) -> Generator[str | Usage, None, None]:
         reason, ended, counted, begun = None, None, None, False
@@ -46,14 +46,14 @@ class OpenAIChat:
         if counted:
             sent, written = counted.prompt_tokens or 0, counted.completion_tokens or 0
             yield Usage(input_tokens=sent, output_tokens=written, cost=price("openai", self.model, sent, written))
-        raise_unless_whole(reason or ended, self._connection[1], begun=begun)
+        raise_unless_whole(reason or ended, self._connection.service, begun=begun)
 
     def _request(self, messages: Sequence[Message]) -> Any:
         """Start the reply. A name can't tell us every model's options, so one that is rejected is left out."""
         while True:
             options = {name: value for name, value in self._options().items() if name not in self._rejected}
             try:
-                return self._connection[0].chat.completions.create(
+                return self._connection.client.chat.completions.create(
                     model=self.model, messages=[dict(message) for message in messages], stream=True, **options
                 )
             except Exception as error:
