@@ -60,6 +60,11 @@ def test_a_sentence_is_ready_before_the_next_one_ends(piece):
     assert len(list(Draft([], "en").add(piece))) == 1
 
 
+def test_a_german_date_is_not_split_while_its_month_is_still_arriving():
+    reply, draft = "Die Feier ist am 3. Oktober [1].", Draft([], "de")
+    assert [found for piece in reply for found in draft.add(piece)] == [("Die Feier ist am 3. Oktober.", (0,))]
+
+
 def test_thinking_aloud_is_held_back_in_case_it_is_reasoning():
     assert not list(Draft([], "en").add("Okay, the user asks about refunds. They take 14 days [1]. So I say that."))
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from openbook._text.markup import plain
+from openbook._text.markup import cells, heading_words, plain
 from openbook._text.sentences import sentences
 
 
@@ -38,6 +38,12 @@ def test_units_are_found(joint, units):
 def test_abbreviations_follow_the_language():
     units = ["Am 3. März kam z. B. die Post.", "Sie war spät."]
     assert split(" ".join(units), "de") == units
+
+
+def test_a_german_ordinal_ends_no_sentence_but_another_number_does():
+    units = ["Das Büro liegt im 3. Stock.", "Am 3. Okt. 2024 ist es zu.", "Mehr steht auf Seite 3.", "Lesen Sie es."]
+    assert split(" ".join(units), "de") == units
+    assert split("Today I am 30. Time flies.") == ["Today I am 30.", "Time flies."]
 
 
 def test_a_long_quotation_is_not_one_sentence():
@@ -76,3 +82,12 @@ def test_sentences_are_trimmed_in_order_and_leave_out_only_white_space(pieces):
 )
 def test_plain_text_is_what_a_reader_sees(marked, shown):
     assert plain(marked) == shown
+
+
+@pytest.mark.parametrize("heading", ["## C#", "## C# ##", "C#\n=="])
+def test_a_heading_loses_only_its_marks(heading):
+    assert heading_words(heading) == "C#"
+
+
+def test_an_empty_cell_or_an_escaped_bar_moves_no_column():
+    assert cells(r"|| a \| b | c |") == ["", r"a \| b", "c"]

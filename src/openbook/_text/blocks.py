@@ -17,7 +17,7 @@ class Block(NamedTuple):
     kind: Kind
     start: int
     end: int
-    level: int = 0  # A heading's depth from 1; for an item or a paragraph, its indentation.
+    level: int = 0  # A heading's depth from 1; an item's or a paragraph's indentation; 1 for a row that opens a table.
 
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -88,7 +88,7 @@ def _underlined(above: Block, previous: str, line: str, end: int) -> Block | Non
 def _kind(line: str, indent: int, above: Block | None, previous: str) -> tuple[Kind, int]:
     in_table = above is not None and above.kind in ("header", "row")
     if line[0] == "|" and line.count("|") > 1:
-        return "row", int(not in_table)  # Level 1 marks the first row of a table.
+        return "row", int(not in_table)
     if indent < 4 and (heading := _HEADING.match(line)):
         return "heading", len(heading[1])
     if in_table and "|" in line:

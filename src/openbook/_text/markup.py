@@ -15,6 +15,8 @@ _ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 _LINK = re.compile(r"!?\[([^\[\]]*)" + _TARGET)
 _EMPHASIS = re.compile(r"(?<![\w\\])(\*{1,3}|_{1,3}|`+)(?=\S)(.{1,300}?)(?<![\s\\])\1(?!\w)")
 _HEADING_ID = re.compile(r"\{#[\w-]+\}\s*$")
+_HEADING_MARKS = re.compile(r"^#+[ \t]+|[ \t]#+$")
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
 _PYTHON_NAME = re.compile(r"__[a-z]+__")
 
 
@@ -34,3 +36,13 @@ def plain(line: str) -> str:
     line = visible(_LINK.sub(r"\1", _HEADING_ID.sub("", line)))
     line = _EMPHASIS.sub(lambda marked: marked[0] if _PYTHON_NAME.fullmatch(marked[0]) else marked[2], line)
     return " ".join(ESCAPE.sub("", line).split())
+
+
+def heading_words(heading: str) -> str:
+    """A heading without its marks or its underline. The last "#" of "## C#" is no mark."""
+    return _HEADING_MARKS.sub("", heading.splitlines()[0].strip())
+
+
+def cells(row: str) -> list[str]:
+    """The Markdown in each cell of a table's row."""
+    return [cell.strip() for cell in _CELL_BORDER.split(row.strip().removeprefix("|").removesuffix("|"))]

@@ -23,6 +23,8 @@ _MARKER = re.compile(r"[>\s]*+(?:[-*+•][ \t]+)?\**(?:\d{1,3}(?:\\?\.\d{1,3})*+
 _UNWRAP = re.compile(r"[\r\n\ud800-\udfff]")  # Half a surrogate pair can't be passed to Rust.
 _QUOTES = re.compile(r"""["'“”„‘’«»()\[\]{}「」『』（）《》`]""")
 _CLOSERS = re.compile(r"""["'”’»)\]」』）*_]++(?=\s|$)|[”’」』）]+""")
+# German writes "third" as "3.", and its nouns have capitals. sentencex sees through that only before a whole month.
+_GERMAN_ORDINAL = re.compile(r"\b(?:am|im|vom|zum|zur|beim|der|die|das|dem|den|des) \d\d?\.$", re.I)
 # A line break that was meant: Markdown's own, or one before a log's time stamp or a form's "Label: value".
 _BREAK = re.compile(
     r"(?:(?<=  )|(?<=\\))\r?\n"
@@ -81,7 +83,10 @@ def _split(prose: str, language: str, original: str | None = None) -> list[int]:
     shown = _UNWRAP.sub(" ", ESCAPE.sub("", prose))
     starts: list[int] = []
     for sentence in sentencex.get_sentence_boundaries(language, shown)[:-1]:
-        end = sentence["start_index"] + len(sentence["text"].rstrip())
+        words = sentence["text"].rstrip()
+        if language == "de" and _GERMAN_ORDINAL.search(words):
+            continue
+        end = sentence["start_index"] + len(words)
         end += bisect_left(removed, end)
         if closers := _CLOSERS.match(original, end):
             end = closers.end()
