@@ -75,3 +75,17 @@ def test_a_long_document_is_summarised_from_start_to_end_with_a_warning(tmp_path
     assert starts[0] < len(clauses) * 0.15
     assert starts[-1] > len(clauses) * 0.85
     assert "partial_summary" in codes(answer)
+
+
+@pytest.mark.parametrize(("form", "ending"), [("{}-lease.md", ""), ("{}", " leases")])
+def test_a_comparison_of_too_many_documents_says_that_it_left_some_out(tmp_path, form, ending):
+    trees = ["Alder", "Birch", "Cedar", "Elm", "Fir", "Hazel", "Maple"]
+    leases = {f"{tree}-lease.md": f"The notice period is {n + 2} months." for n, tree in enumerate(trees)}
+    with book_of(leases, tmp_path) as book:
+        six, seven = (
+            ask(book, f"Compare the notice periods of the {', '.join(map(form.format, trees[:count]))}{ending}")
+            for count in (6, 7)
+        )
+
+    assert (len(cited(six)), codes(six)) == (6, set())
+    assert (len(cited(seven)), codes(seven)) == (6, {"side_not_found"})

@@ -150,3 +150,11 @@ def test_a_book_with_no_reranker_answers_and_refuses(tmp_path):
         assert "22:00" in ask(book, "When is the gym open?").text
         assert cited(ask(book, "Are dogs allowed in the building?")) == {"office.md"}
         assert ask(book, "Is there a pension plan?").refusal
+
+
+@pytest.mark.parametrize(("marker", "question"), [("1.", "How do I reset the router?"), ("-", "What are the lights?")])
+def test_a_list_of_only_pictures_leaves_the_sentence_above_it(tmp_path, marker, question):
+    sentence = "The lights are shown in the pictures, and so is how to reset the router."
+    text = f"{sentence}\n\n{marker} ![](front.png)\n{marker} ![](back.png)\n"
+    with book_of({"router.md": text}, tmp_path) as book:
+        assert ask(book, question).text == f"{sentence} [1]"

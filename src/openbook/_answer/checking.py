@@ -6,7 +6,6 @@ put to another meaning, and forgives other words with the same meaning. It reads
 the claim, so a long context costs little more than a short one.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -29,7 +28,7 @@ from openbook._answer.support.rules import (
 from openbook._answer.support.words import Word, fact_keys, words
 from openbook._models.entailment import CONTRADICTS, ENTAILS, Entailment
 from openbook._text.language import detect_language
-from openbook._text.markup import plain
+from openbook._text.markup import cells, plain
 from openbook._text.sentences import sentences
 from openbook._types import SentenceVerdict, Verdict
 
@@ -186,18 +185,18 @@ def _premise(facts: set[str], lines: Sequence[Line]) -> str:
     kept: list[tuple[int, int, str]] = []
     room = PREMISE_CHARACTERS
     for line in lines:
-        text = plain(line.text)
-        if line.header:
-            names, cells = (re.split(r"(?<!\\)\|", row.strip().strip("|")) for row in (line.header, text))
-            text = (
-                ", ".join(f"{n.strip()} is {c.strip()}" for n, c in zip(names, cells, strict=False) if c.strip()) + "."
-            )
+        text = _row_as_prose(line) if line.header else plain(line.text)
         if (facts & line.around) - line.keys and line.heading:
             text = f"{line.heading[-PREMISE_CHARACTERS // 4 :]}: {text}"
         if not kept or len(text) <= room:
             kept.append((line.passage, line.start, text))
             room -= len(text)
     return " ".join(text for _, _, text in sorted(kept))
+
+
+def _row_as_prose(row: Line) -> str:
+    columns = zip(cells(row.header), map(plain, cells(row.text)), strict=False)
+    return ", ".join(f"{name} is {value}" for name, value in columns if value) + "."
 
 
 def _worth_citing(claim: Sequence[Word], lines: Sequence[Line]) -> tuple[Line, ...]:

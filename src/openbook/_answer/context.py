@@ -13,6 +13,8 @@ from openbook._types import Citation, Hit, StoredDocument
 ALWAYS_KEPT = 3  # So many hits are never called weak: the top of a ranking is too noisy for that.
 WEAK = 0.25  # Of the way from the last hit's score to the first's. Scores have no scale of their own.
 LABEL_TOKENS = 12  # A passage's tags, beside the words of its label.
+GAP_CHARACTERS = 10  # Passages with less white space than this between them are neighbours.
+SHORTEST_PASSAGE = 40  # Characters. It is cut no further, even if its label alone is over the budget.
 
 Count = Callable[[str], int]
 
@@ -121,7 +123,7 @@ def _touch(one: Passage, other: Passage) -> bool:
     if one.source is not other.source:
         return False
     gap = slice(min(one.end, other.end), max(one.start, other.start))
-    return gap.stop - gap.start < 10 and not one.source.text[gap].strip()
+    return gap.stop - gap.start < GAP_CHARACTERS and not one.source.text[gap].strip()
 
 
 def _whole_section(passage: Passage, budget: int) -> Passage:
@@ -141,7 +143,7 @@ def _whole_section(passage: Passage, budget: int) -> Passage:
 
 def _shortened(passage: Passage, count: Count, budget: int) -> Passage:
     """Cut at a word until it fits. Only a budget smaller than one chunk comes to this."""
-    while _cost([passage], count) > budget and len(passage.text) > 40:
+    while _cost([passage], count) > budget and len(passage.text) > SHORTEST_PASSAGE:
         keep = len(passage.text) * 9 // 10
         space = passage.text.rfind(" ", keep // 2, keep)
         passage = replace(passage, end=passage.start + (space if space > 0 else keep))

@@ -7,12 +7,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+from openbook._answer.gathering import side_not_found
 from openbook._answer.intent import Intent
+from openbook._answer.reading.composing import compose
 from openbook._answer.reading.evidence import Evidence, Witnesses, collect, merit, weigh
 from openbook._answer.reading.misses import lacking
 from openbook._answer.reading.outline import Outline
 from openbook._answer.reading.question import Question, standalone, understood
-from openbook._answer.reading.quoting import ANSWER_CHARACTERS, Quote, compose, quote
+from openbook._answer.reading.quoting import ANSWER_CHARACTERS, Quote, quote
 from openbook._answer.reading.sides import compared, two_sides, without_names
 from openbook._answer.reading.summary import SUMMARY_CHARACTERS, summarize
 from openbook._answer.reading.sureness import confidence
@@ -27,6 +29,8 @@ from openbook._types import Hit, Message, Problem
 HITS_WEIGHED = 5  # For each side of a comparison. Further down, a hit seldom holds the answer.
 LEAST_CONFIDENCE = 0.4  # A little under even odds: a wrong quote shows itself, and a wrong refusal does not.
 LEAST_FOR_A_SIDE = 0.2  # The asker has named where to look, so less doubt is left.
+TITLE_CHARACTERS = 40  # Kept free for the title before each side of a comparison.
+SIDE_CHARACTERS = 200  # However many sides there are, each has room for a sentence.
 STAND_IN = 2.0  # In merit: how far behind a near miss another unit may be, and still answer in its place.
 
 
@@ -78,6 +82,8 @@ def extract(
 
 @dataclass(frozen=True)
 class _Desk:
+    """One method for each kind of question, and what they all need."""
+
     shelf: Shelf
     witnesses: Witnesses
     outline: Callable[[Hit], Outline]
@@ -96,12 +102,13 @@ class _Desk:
         if not terms(topic, language):
             return self.summary(intent, hits)
         question = replace(understood(topic, history=history, shelf=self.shelf, language=language), form="topic")
+        room = max(ANSWER_CHARACTERS // len(intent.named) - TITLE_CHARACTERS, SIDE_CHARACTERS)
         quotes, sureness = list[Quote](), []
         for side in intent.named:
             ranked, _ = self._answering(question, [h for h in hits if h.document in side.documents], LEAST_FOR_A_SIDE)
             for best in ranked[:1]:
                 name = self._name(best.hit, hits)
-                first, *rest = quote(question, best, language, max(ANSWER_CHARACTERS // len(intent.named) - 40, 200))
+                first, *rest = quote(question, best, language, room)
                 quotes += [replace(first, text=f"{name}: {first.text}"), *rest]
                 sureness.append(confidence(question, best))
         return Extraction(tuple(quotes), min(sureness, default=0.0))
@@ -122,8 +129,7 @@ class _Desk:
                 quotes |= {one.text: one for one in quote(question, ranked[0], language, ANSWER_CHARACTERS // 2)}
                 sureness.append(confidence(question, ranked[0]))
             else:
-                message = f"Nothing was found for {side!r}, so the answer covers only the rest."
-                warnings.append(Problem(code="side_not_found", message=message))
+                warnings.append(side_not_found(side))
         return Extraction(tuple(quotes.values()), min(sureness), tuple(warnings)) if quotes else None
 
     def summary(self, intent: Intent, hits: Sequence[Hit]) -> Extraction:
@@ -144,13 +150,14 @@ class _Desk:
         ranked = weigh(question, collect(hits, [self.outline(hit) for hit in hits], language), self.witnesses)
         close = [one for one in ranked if merit(question, ranked[0]) - merit(question, one) <= STAND_IN]
         lacks = [lacking(question, one, tokenizer=tokenizer, language=language) for one in close]
-        wanted = terms(next(iter(lacks), None) or "", language)
+        best_lacks = lacks[0] if lacks else None
+        wanted = terms(best_lacks or "", language)
         apt = [one for one, lack in zip(close, lacks, strict=True) if not lack and one.around.issuperset(wanted)]
         if not apt:
-            return [], Extraction(lacks=next(iter(lacks), None))
+            return [], Extraction(lacks=best_lacks)
         sureness = confidence(question, apt[0])
         if sureness < least:
-            return [], Extraction(confidence=sureness, lacks=lacks[0])
+            return [], Extraction(confidence=sureness, lacks=best_lacks)
         return [apt[0], *(one for one in apt[1:] if confidence(question, one) >= least / 2)], Extraction()
 
     @staticmethod

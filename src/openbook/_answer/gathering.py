@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
-from openbook._answer.intent import Intent, Named, read_intent
+from openbook._answer.intent import MOST_SIDES, Intent, Named, read_intent
 from openbook._answer.shelf import Shelf
 from openbook._answer.tallies import needs_every_row
 from openbook._trace import Trace
@@ -22,9 +22,7 @@ class Gathered:
     refusal: Problem | None = None
 
 
-def gather(
-    question: str, *, shelf: Shelf, history: Sequence[Message], trace: Trace, language: str, k: int = HITS
-) -> Gathered:
+def gather(question: str, *, shelf: Shelf, history: Sequence[Message], trace: Trace, language: str, k: int) -> Gathered:
     def search(documents: Sequence[str] | None = None) -> SearchResult:
         return shelf.search(question, k=k, history=history, trace=trace, documents=documents)
 
@@ -44,6 +42,10 @@ def gather(
             return refused("document_not_found", f"There is no document called {names} to answer from.")
     if sides:
         result = _take_turns([search(side.documents) for side in sides])
+    if intent.unread:
+        names = ", ".join(repr(named.name) for named in intent.named)
+        message = f"One answer reads at most {MOST_SIDES} named documents, so this one read only {names}."
+        result = replace(result, warnings=(*result.warnings, Problem(code="side_not_found", message=message)))
     if not result.hits:
         return refused("nothing_found", "The search found nothing to answer from.")
     if intent.kind == "tally" and needs_every_row(question, result.hits, language):
@@ -55,17 +57,18 @@ def gather(
     return _summary(intent, result) if intent.kind == "summary" else Gathered(intent=intent, result=result)
 
 
-def one_sided(intent: Intent, cited: Sequence[str]) -> list[Problem]:
+def uncited_sides(intent: Intent, cited: Sequence[str]) -> list[Problem]:
     """A warning for each side of a comparison that the answer does not cite."""
     return [
-        Problem(
-            document=named.documents[0] if len(named.documents) == 1 else None,
-            code="side_not_found",
-            message=f"Nothing was found for {named.name!r}, so the answer covers only the rest.",
-        )
+        side_not_found(named.name, named.documents[0] if len(named.documents) == 1 else None)
         for named in intent.named
         if len(intent.named) > 1 and not set(named.documents) & set(cited)
     ]
+
+
+def side_not_found(name: str, document: str | None = None) -> Problem:
+    message = f"Nothing was found for {name!r}, so the answer covers only the rest."
+    return Problem(document=document, code="side_not_found", message=message)
 
 
 def _summary(intent: Intent, result: SearchResult) -> Gathered:
@@ -75,7 +78,7 @@ def _summary(intent: Intent, result: SearchResult) -> Gathered:
     for named in intent.named or [Named(name=only, documents=(only,))]:
         best = next((hit.document for hit in result.hits if hit.document in named.documents), None)
         settled.append(replace(named, documents=(best,) if best else named.documents[:1]))
-        if len(named.documents) > 1:
+        if best and len(named.documents) > 1:
             message = f"{len(named.documents)} documents match {named.name!r}. This is about {best} only."
             warnings.append(Problem(document=best, code="ambiguous_document", message=message))
     return Gathered(intent=replace(intent, named=tuple(settled)), result=replace(result, warnings=tuple(warnings)))

@@ -18,11 +18,15 @@ from openbook._text.terms import terms
 NAMESAKES = 1000  # How many documents with a word in their name are looked at.
 FILE_NAME_CHARACTERS = 80  # How far back from its ending the words of a file's name are looked for.
 MOST_SIDES = 6  # Each side of a comparison costs a search.
+MOST_MENTIONS = 2 * MOST_SIDES  # Names that are looked up. Some repeat, and some turn out to be no document.
+
+Kind = Literal["lookup", "tally", "summary", "comparison"]
 
 _FILE_NAME = re.compile(r"[\w./-]{0,200}\.(?:md|txt|pdf|docx?|odt|rtf|pptx|xlsx|csv|html?|epub|eml|msg)\b", re.I | re.A)
 # Nouns that mean one whole document. "Policy", "guide" and "file" are left out: they as often name a topic.
 _KINDS = "lease|contract|agreement|invoice|memo|proposal|report|handbook"
-_ANY_DOCUMENT = re.compile(rf"{_KINDS}|document|file|text|whole|entire", re.I)
+_VAGUE = ("document", "file", "text", "whole", "entire")
+_ANY_DOCUMENT = re.compile("|".join((_KINDS, *_VAGUE)), re.I)
 _NOT_A_NAME = (
     rf"(?!(?i:{_KINDS}|the|an?|and|or|this|that|each|my|our|which|what|of|in|under|with|for|does|is|"
     r"both|two|all|same|other|whole|entire|"
@@ -31,7 +35,8 @@ _NOT_A_NAME = (
 _PROPER = rf"{_NOT_A_NAME}[A-Z0-9][\w-]*(?: {_NOT_A_NAME}[A-Z0-9][\w-]*){{0,3}}"
 _NAME = rf"(?:{_PROPER}|{_NOT_A_NAME}\w[\w-]*)"
 _AND = r", and |, | and (?:the )?| or "
-_NAME_THEN_KIND = re.compile(rf"\b((?i:the) )?((?:{_NAME}(?:{_AND})){{0,5}}{_NAME})(?:['’]s)? (?i:({_KINDS})(s?))\b")
+_NAMES = rf"(?:{_NAME}(?:{_AND})){{0,{MOST_SIDES}}}{_NAME}"  # Up to one too many, so that an excess is noticed.
+_NAME_THEN_KIND = re.compile(rf"\b((?i:the) )?({_NAMES})(?:['’]s)? (?i:({_KINDS})(s?))\b")
 _KIND_THEN_NAME = re.compile(rf"\b(?i:({_KINDS})) ((?:for|with) )?({_PROPER}|A\b)")
 _SUMMARY = re.compile(
     r"^\W*(?:(?:please|can you|could you|give me|write|provide|i need|i want|an?|brief|briefly|short|quick)\s+)*"
@@ -59,24 +64,26 @@ class Named:
 class Intent:
     """`tally` says only that the wording asks for one; `tallies.needs_every_row` says whether the book does."""
 
-    kind: Literal["lookup", "tally", "summary", "comparison"]
+    kind: Kind
     named: tuple[Named, ...] = ()
+    unread: tuple[Named, ...] = ()  # Those that were named beyond MOST_SIDES.
 
     @property
     def documents(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(document for named in self.named for document in named.documents))
 
 
-def read_intent(question: str, shelf: Shelf, language: str = "en") -> Intent:
+def read_intent(question: str, shelf: Shelf, language: str) -> Intent:
     """A summary that names nothing is of the book's only document."""
     named = _files(question, shelf) or _titled(question, shelf, language)
+    named, unread = named[:MOST_SIDES], named[MOST_SIDES:]
     if summary := _SUMMARY.match(question):
         subject = _subject(summary[1], language)
         whole = named or _holders(subject, shelf)
         if whole or (all(map(_ANY_DOCUMENT.fullmatch, subject)) and shelf.count() == 1):
-            return Intent(kind="summary", named=whole[:MOST_SIDES])
+            return Intent(kind="summary", named=whole, unread=unread)
     if len(named) > 1 or _COMPARISON.search(question):
-        return Intent(kind="comparison", named=named[:MOST_SIDES])
+        return Intent(kind="comparison", named=named, unread=unread)
     return Intent(kind="tally" if _TALLY.search(question) or _EXTREME.search(question) else "lookup", named=named)
 
 
@@ -89,7 +96,7 @@ def counted_word(question: str) -> str:
 
 def _files(question: str, shelf: Shelf) -> tuple[Named, ...]:
     found = {}
-    for match in islice(_FILE_NAME.finditer(question), MOST_SIDES):
+    for match in islice(_FILE_NAME.finditer(question), MOST_MENTIONS):
         # A name with spaces or accents reaches further back into the question than the pattern does.
         before = question[: match.end()].casefold()
         name = match[0].casefold().removeprefix("./")
@@ -113,7 +120,7 @@ def _base(document: str) -> str:
 def _titled(question: str, shelf: Shelf, language: str) -> tuple[Named, ...]:
     """Documents named as in "the Alder and Birch leases" or "contract 17"."""
     found = {}
-    for name, kind, surely_a_name in islice(_mentions(question), 2 * MOST_SIDES):
+    for name, kind, surely_a_name in islice(_mentions(question), MOST_MENTIONS):
         siblings = shelf.names(kind, NAMESAKES)
         documents = siblings
         for word in name.split() if siblings else ():
@@ -148,7 +155,7 @@ def _subject(words: str, language: str) -> list[str]:
 
 def _holders(subject: Sequence[str], shelf: Shelf) -> tuple[Named, ...]:
     """The documents whose name holds every word of a summary's subject. With none, the subject is a topic."""
-    specific = [word for word in subject if word.lower() not in ("document", "file", "text", "whole", "entire")]
+    specific = [word for word in subject if word.lower() not in _VAGUE]
     holders = [shelf.names(word, NAMESAKES) for word in specific[:MOST_SIDES]]
     documents = tuple(sorted(set(holders[0]).intersection(*holders))) if holders else ()
     return (Named(name=" ".join(subject), documents=documents),) if documents else ()

@@ -10,15 +10,17 @@ from functools import cache
 from openbook._answer.checking import Checker
 from openbook._answer.context import Passage, cite, from_document, from_hits
 from openbook._answer.extract import extract, hits_read
-from openbook._answer.gathering import HITS, Gathered, gather, one_sided
+from openbook._answer.gathering import HITS, Gathered, gather, uncited_sides
 from openbook._answer.markers import answer_text
 from openbook._answer.prompt import messages
+from openbook._answer.reply import Reply
 from openbook._answer.shelf import Shelf
 from openbook._answer.writing import Writing
 from openbook._models.embedders import Encoder
 from openbook._models.entailment import Entailment
 from openbook._models.reader import Reader
 from openbook._protocols import LLM, Reranker
+from openbook._search.copies import OLDER_COPIES
 from openbook._settings import Settings
 from openbook._trace import Candidate, Trace
 from openbook._types import Answer, Citation, Message, Problem, SearchResult, Sentence
@@ -49,12 +51,12 @@ class Answerer:
         else:
             answer = yield from self._write(self.llm, question, gathered, shelf, history, trace)
         cited = [citation.document for citation in answer.citations]
-        lacking = [] if answer.refusal else one_sided(gathered.intent, cited)
+        lacking = [] if answer.refusal else uncited_sides(gathered.intent, cited)
         # That a document has older copies matters only if the answer rests on it.
         carried = [
             warning
             for warning in gathered.result.warnings
-            if warning.code != "older_copies" or answer.refusal or warning.document in cited
+            if warning.code != OLDER_COPIES or answer.refusal or warning.document in cited
         ]
         yield replace(answer, warnings=tuple(dict.fromkeys((*carried, *answer.warnings, *lacking))))
 
@@ -126,8 +128,10 @@ class Answerer:
         passages, warnings = self._context(gathered, shelf, trace)
         texts = [passage.as_evidence() for passage in passages]
         checker = Checker(texts, question=question, entailment=self.entailment)
-        writing = Writing(passages, checker, unsupported=self.settings.answer_unsupported, language=self._language)
-        answer = yield from writing.run(llm, self._messages(question, gathered, passages, history), trace)
+        reply = Reply(llm, self._messages(question, gathered, passages, history))
+        unsupported = self.settings.answer_unsupported
+        writing = Writing(reply, passages, checker, unsupported=unsupported, language=self._language)
+        answer = yield from writing.run(trace)
         return replace(answer, warnings=(*warnings, *answer.warnings))
 
     def _context(self, gathered: Gathered, shelf: Shelf, trace: Trace) -> tuple[list[Passage], list[Problem]]:

@@ -29,7 +29,7 @@ class _Row(NamedTuple):
     tabular: bool
 
 
-def needs_every_row(question: str, hits: Sequence[Hit], language: str = "en") -> bool:
+def needs_every_row(question: str, hits: Sequence[Hit], language: str) -> bool:
     rows = list(_rows(hits, set(terms(question, language)), language))
     best = max((row.matches for row in rows), default=0)
     if not best or any(row.matches >= best - 1 and _states_it(row.text, question) for row in rows):

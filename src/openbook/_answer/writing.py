@@ -6,6 +6,7 @@ The model's markers are hints. A sentence is cited to the text that supports it,
 import re
 import time
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from statistics import fmean
 
@@ -13,32 +14,27 @@ from openbook._answer.checking import Checker, Finding
 from openbook._answer.context import Passage, cite
 from openbook._answer.drafts import Draft, Drafted, Restart
 from openbook._answer.markers import answer_text
+from openbook._answer.reply import Reply
 from openbook._answer.support.claims import NO_ANSWER, declines, gives_up, is_bare
 from openbook._answer.support.evidence import Line
-from openbook._cancelling import stop_if_cancelled
-from openbook._errors import OpenbookError
-from openbook._models.services import scrubbed
-from openbook._protocols import LLM
-from openbook._scope import storable
 from openbook._trace import Candidate, Stage, Trace
-from openbook._types import Answer, Citation, Message, Problem, Sentence, Usage
+from openbook._types import Answer, Citation, Problem, Sentence
 
-REPLY_CHARACTERS = 200_000  # Far beyond any answer. A model that is still going has lost its way.
-_ENDED_EARLY = ("answer_cut", "answer_withheld")
 _SOURCE_LIST = re.compile(r"\W*(?:\d+[.)] )?(?:(?:reference|source|citation)s?\W*(?::|$))?", re.I)
 
 
 class Writing:
     """One answer as it is written. `unsupported` is the setting: mark, drop or refuse."""
 
-    def __init__(self, passages: Sequence[Passage], checker: Checker, *, unsupported: str, language: str) -> None:
+    def __init__(
+        self, reply: Reply, passages: Sequence[Passage], checker: Checker, *, unsupported: str, language: str
+    ) -> None:
+        self._reply = reply
         self._passages = passages
         self._checker = checker
         self._unsupported = unsupported
         self._draft = Draft([passage.text for passage in passages], language)
-        self._drafting, self._checking = Stage(name="draft"), Stage(name="check", details={"sentences": []})
-        self._usage = Usage(cost=None)
-        self._warnings: list[Problem] = []
+        self._checking = Stage(name="check", details={"sentences": []})
         self._citations: list[Citation] = []
         self._shown: list[Sentence] = []
         self._checked: list[tuple[str, Finding]] = []
@@ -46,55 +42,21 @@ class Writing:
         self._declined: list[str] = []
         self._gave_up = False
 
-    def run(self, llm: LLM, prompt: Sequence[Message], trace: Trace) -> Generator[Sentence, None, Answer]:
-        trace.stages += [self._drafting, self._checking]
-        self._drafting.details["prompt"] = [dict(message) for message in prompt]
-        pieces = self._pieces(llm, prompt)
-        try:
+    def run(self, trace: Trace) -> Generator[Sentence, None, Answer]:
+        trace.stages += [self._reply.stage, self._checking]
+        with closing(self._reply.pieces()) as pieces:
             for piece in pieces:
                 for drafted in self._draft.add(piece):
                     self._take(drafted)
                     if self._unsupported != "refuse":  # Any later sentence could still turn it into a refusal.
                         yield from self._release()
-        finally:
-            pieces.close()
-        for drafted in self._draft.finish(cut=any(warning.code in _ENDED_EARLY for warning in self._warnings)):
+        for drafted in self._draft.finish(cut=self._reply.ended_early is not None):
             self._take(drafted)
-        self._warnings += _prompt_cut(prompt, self._usage)
         if refusal := self._refusal():
-            return Answer(text=refusal.message, refusal=refusal.code, usage=self._usage, warnings=(*self._warnings,))
+            usage, warnings = self._reply.usage, tuple(self._reply.warnings)
+            return Answer(text=refusal.message, refusal=refusal.code, usage=usage, warnings=warnings)
         yield from self._release()
         return self._answer()
-
-    def _pieces(self, llm: LLM, prompt: Sequence[Message]) -> Generator[str, None, None]:
-        """The reply's text. Only the time spent waiting for it counts as drafting."""
-        reply, length, started = None, 0, time.perf_counter()
-        try:
-            reply = llm.stream(prompt)
-            for piece in reply:
-                stop_if_cancelled()  # Sentences can be held back to the end, so closing the stream is not enough.
-                self._drafting.seconds += time.perf_counter() - started
-                if isinstance(piece, Usage):
-                    self._usage, stage = piece, self._drafting
-                    stage.input_tokens, stage.output_tokens = piece.input_tokens, piece.output_tokens
-                elif not isinstance(piece, str):
-                    raise OpenbookError(f"An LLM must yield text or Usage, not {type(piece).__name__}.", "llm_failed")
-                elif (length := length + len(piece)) > REPLY_CHARACTERS:
-                    raise OpenbookError("The LLM would not stop, so its answer is cut short.", code="answer_cut")
-                else:
-                    yield storable(piece)
-                started = time.perf_counter()
-        except OpenbookError as error:
-            if error.code not in _ENDED_EARLY:
-                raise
-            self._warnings.append(Problem(code=error.code, message=error.message))
-        except Exception as error:  # From a user's own LLM. The providers' errors are already translated.
-            message = f"The LLM {type(llm).__name__} raised {type(error).__name__}: {scrubbed(str(error))}"
-            raise OpenbookError(message, code="llm_failed") from error
-        finally:
-            self._drafting.cost = self._usage.cost
-            if close := getattr(reply, "close", None):
-                close()
 
     def _take(self, drafted: Drafted | Restart) -> None:
         if isinstance(drafted, Restart):
@@ -170,29 +132,29 @@ class Writing:
             if all(verdicts) or self._unsupported != "refuse":
                 return None
             return Problem(code="unsupported", message="Part of the LLM's answer is not supported by the documents.")
-        if self._gave_up or self._declined or any(warning.code == "answer_withheld" for warning in self._warnings):
+        if self._gave_up or self._declined or self._reply.ended_early == "answer_withheld":
             return Problem(code="declined", message="The LLM found no answer in the documents.")
         if not verdicts:
             return Problem(code="declined", message="The LLM gave no answer.")
         return Problem(code="unsupported", message="Nothing in the LLM's answer is supported by the documents.")
 
     def _answer(self) -> Answer:
-        findings = [finding for _, finding in self._checked]
+        findings, warnings = [finding for _, finding in self._checked], list(self._reply.warnings)
         if failed := sum(not finding.supported for finding in findings):
             done = "marked" if self._unsupported == "mark" else "left out"
             message = f"The documents don't support {failed} of the LLM's {len(findings)} sentences ({done})."
-            self._warnings.append(Problem(code="unsupported_sentences", message=message))
+            warnings.append(Problem(code="unsupported_sentences", message=message))
         if self._declined:
             said = " ".join(self._declined).replace(NO_ANSWER, "").strip()
             message = "The LLM could answer only in part." + (f" It said, unchecked: {said}" if said else "")
-            self._warnings.append(Problem(code="partial_answer", message=message))
+            warnings.append(Problem(code="partial_answer", message=message))
         return Answer(
             text=answer_text(self._shown),
             confidence=fmean(finding.score if finding.supported else 0.0 for finding in findings),
             citations=tuple(self._citations),
             sentences=tuple(self._shown),
-            usage=self._usage,
-            warnings=tuple(self._warnings),
+            usage=self._reply.usage,
+            warnings=tuple(warnings),
         )
 
 
@@ -204,17 +166,3 @@ def _stretches(lines: Sequence[Line]) -> list[tuple[int, int, int]]:
             start = quotes.pop()[1]
         quotes.append((passage, start, end))
     return quotes
-
-
-def _prompt_cut(prompt: Sequence[Message], usage: Usage) -> list[Problem]:
-    """Some servers cut a prompt to their window in silence. The count of tokens that they report gives it away."""
-    read, text = usage.input_tokens, " ".join(message["content"] for message in prompt)
-    window = 1 << (read + 8).bit_length() - 1  # Windows are powers of two, less a few tokens kept for the reply.
-    fills_window = window - 8 <= read <= window and len(text.encode(errors="replace")) > 4 * read
-    if read < 500 or not (fills_window or read < len(text.split())):  # No window is smaller; no word takes less.
-        return []
-    message = (
-        f"The LLM server read only {read:,} tokens, so it seems to have cut the prompt. "
-        "Lower answer.context_tokens; for Ollama, name the model as ollama/MODEL."
-    )
-    return [Problem(code="prompt_cut", message=message)]

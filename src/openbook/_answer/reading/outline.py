@@ -7,7 +7,7 @@ models and people; its offsets are those of the marked-up original.
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -15,7 +15,7 @@ from textwrap import dedent
 from typing import Literal
 
 from openbook._text.blocks import Block, blocks
-from openbook._text.markup import plain
+from openbook._text.markup import cells, heading_words, plain
 from openbook._text.sentences import prose_sentences
 from openbook._text.terms import terms
 from openbook._types import StoredDocument
@@ -30,7 +30,6 @@ _QUOTED = re.compile(r"^[ \t]*(?:> ?)+", re.M)
 _PICTURE = re.compile(r"!\[(?:[^\[\]\\]|\\.){0,300}\]\([^\s()]*\)")
 _ONLY_A_LINK = re.compile(r"\s*\[[^\[\]]*\]\([^\s()]*\)\s*")
 _HALF_BOLD = re.compile(r"(?<!\S)\*\*(?=[A-Z])|(?<=\S)\*\*(?![\w(])")  # Bold that spans the end of a sentence.
-_CELL_BORDER = re.compile(r"(?<!\\)\|")
 _STANZA = re.compile(r"^[^\S\n]*+\S.*+(?:\n[^\S\n]*+\S.*+)*+", re.M)
 _FENCE = re.compile(r"^[ \t]*(?:`{3,}|~{3,}).*$", re.M)
 _FULL_STOPS = tuple('.!。！।;"”)')
@@ -150,13 +149,13 @@ class Outline:
     def item_text(self, number: int) -> str:
         """All of an item's words, even if they are only a link."""
         raw = self.raw(self.blocks[number])
-        return readable(_MARKER.sub("", raw, count=1)) if self.marker(number) else ""
+        return _readable(_MARKER.sub("", raw, count=1)) if self.marker(number) else ""
 
     def raw(self, block: Block) -> str:
         return self.source.text[block.start : block.end]
 
     def _heading(self, block: Block) -> str:
-        return plain(self.raw(block).splitlines()[0].strip("# \t"))
+        return plain(heading_words(self.raw(block)))
 
     def _neighbour(self, number: int, step: int) -> int | None:
         """The next item of the same list, in either direction."""
@@ -190,7 +189,7 @@ class Outline:
             if _ONLY_A_LINK.fullmatch(text, start, end):
                 return []
         spans = prose_sentences(text, start, end, self._language)
-        shown = ((first, last, readable(text[first:last])) for first, last in spans)
+        shown = ((first, last, _readable(text[first:last])) for first, last in spans)
         return [sentence for sentence in shown if any(map(str.isalnum, sentence[2]))]
 
     def _row(self, number: int) -> list[Unit]:
@@ -198,25 +197,21 @@ class Outline:
         lead, columns = None, list[str]()
         if top.kind == "header":
             line = self.raw(top).splitlines()[0].rstrip()
-            columns = _cells(line)
+            columns = [plain(cell) for cell in cells(line)]
             end = top.start + len(line)
             lead = Unit(kind="row", block=self._openers[number], start=top.start, end=end, text=", ".join(columns))
-        cells = tuple(pair for pair in zip_longest(columns, _cells(self.raw(row)), fillvalue="") if pair[1])
-        unit = Unit(
-            kind="row", block=number, start=row.start, end=row.end, text=labelled(cells), lead=lead, cells=cells
-        )
-        return [unit] if cells else []
+        values = map(plain, cells(self.raw(row)))
+        filled = tuple((column, value) for column, value in zip_longest(columns, values, fillvalue="") if value)
+        text = labelled(filled)
+        unit = Unit(kind="row", block=number, start=row.start, end=row.end, text=text, lead=lead, cells=filled)
+        return [unit] if filled else []
 
 
-def labelled(cells: tuple[tuple[str, str], ...]) -> str:
+def labelled(row: Iterable[tuple[str, str]]) -> str:
     """A row as a sentence, each value after its column's name. Models that were trained on prose can read that."""
-    return "; ".join(f"{column}: {value}" if column else value for column, value in cells)
+    return "; ".join(f"{column}: {value}" if column else value for column, value in row)
 
 
-def readable(markdown: str) -> str:
+def _readable(markdown: str) -> str:
     text = plain(_QUOTED.sub("", _PICTURE.sub("", markdown)))
     return _HALF_BOLD.sub("", text) if markdown.count("**") % 2 else text
-
-
-def _cells(line: str) -> list[str]:
-    return [plain(cell) for cell in _CELL_BORDER.split(line.strip().removeprefix("|").removesuffix("|"))]

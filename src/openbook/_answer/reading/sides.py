@@ -17,7 +17,7 @@ _TWO_THINGS = re.compile(rf"\b({_THING}) (?:and|with|versus|vs\.?) (?:the |for )
 def without_names(question: str, intent: Intent) -> str:
     """The search has already kept to the named documents, whose own sentences seldom repeat their names."""
     stripped = question
-    for named in intent.named:
+    for named in (*intent.named, *intent.unread):
         for word in named.name.split():
             name = rf"(?:\b(?:according to|in|of|under|for|from) )?(?:the )?(?<![\w.]){re.escape(word)}(?:['’]?s)?\b,?"
             stripped = re.sub(name, "", stripped, flags=re.I)

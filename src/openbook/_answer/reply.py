@@ -1,0 +1,79 @@
+"""Receive an LLM's reply: its text in pieces, what it cost, and whether the reply or the prompt was cut short."""
+
+import time
+from collections.abc import Generator, Sequence
+
+from openbook._cancelling import stop_if_cancelled
+from openbook._errors import OpenbookError
+from openbook._models.services import scrubbed
+from openbook._protocols import LLM
+from openbook._scope import storable
+from openbook._trace import Stage
+from openbook._types import Message, Problem, Usage
+
+REPLY_CHARACTERS = 200_000  # Far beyond any answer. A model that is still going has lost its way.
+SMALLEST_WINDOW = 500  # Tokens. No server cuts a prompt to fewer.
+KEPT_FOR_REPLY = 8  # Tokens of its window, at most, that a server leaves free when it cuts a prompt.
+BYTES_PER_TOKEN = 4  # In English. A prompt with no more than this may have filled a window by chance.
+
+_EARLY_ENDINGS = ("answer_cut", "answer_withheld")  # Errors that leave the text so far usable.
+
+
+class Reply:
+    """`usage`, `warnings` and `ended_early` (a code) are known once `pieces` has run out."""
+
+    def __init__(self, llm: LLM, prompt: Sequence[Message]) -> None:
+        self._llm = llm
+        self._prompt = prompt
+        self.stage = Stage(name="draft", details={"prompt": [dict(message) for message in prompt]})
+        self.usage = Usage(cost=None)
+        self.warnings: list[Problem] = []
+        self.ended_early: str | None = None
+
+    def pieces(self) -> Generator[str, None, None]:
+        """The reply's text. Only the time spent waiting for it counts as drafting."""
+        stream, length, started = None, 0, time.perf_counter()
+        try:
+            stream = self._llm.stream(self._prompt)
+            for piece in stream:
+                stop_if_cancelled()  # Sentences can be held back to the end, so closing the stream is not enough.
+                self.stage.seconds += time.perf_counter() - started
+                if isinstance(piece, Usage):
+                    self.usage = piece
+                    self.stage.input_tokens, self.stage.output_tokens = piece.input_tokens, piece.output_tokens
+                elif not isinstance(piece, str):
+                    message = f"An LLM must yield text or Usage, not {type(piece).__name__}."
+                    raise OpenbookError(message, code="llm_failed")
+                elif (length := length + len(piece)) > REPLY_CHARACTERS:
+                    raise OpenbookError("The LLM would not stop, so its answer is cut short.", code="answer_cut")
+                else:
+                    yield storable(piece)
+                started = time.perf_counter()
+        except OpenbookError as error:
+            if error.code not in _EARLY_ENDINGS:
+                raise
+            self.ended_early = error.code
+            self.warnings.append(Problem(code=error.code, message=error.message))
+        except Exception as error:  # From a user's own LLM. The providers' errors are already translated.
+            message = f"The LLM {type(self._llm).__name__} raised {type(error).__name__}: {scrubbed(str(error))}"
+            raise OpenbookError(message, code="llm_failed") from error
+        finally:
+            self.stage.cost = self.usage.cost
+            if close := getattr(stream, "close", None):
+                close()
+        self.warnings += _prompt_cut(self._prompt, self.usage.input_tokens)
+
+
+def _prompt_cut(prompt: Sequence[Message], tokens_read: int) -> list[Problem]:
+    """Some servers cut a prompt to their window in silence. The count of tokens that they report gives it away."""
+    text = " ".join(message["content"] for message in prompt)
+    window = 2 ** ((tokens_read + KEPT_FOR_REPLY).bit_length() - 1)  # Windows are powers of two.
+    filled_window = tokens_read <= window and len(text.encode(errors="replace")) > BYTES_PER_TOKEN * tokens_read
+    fewer_than_words = tokens_read < len(text.split())
+    if tokens_read < SMALLEST_WINDOW or not (filled_window or fewer_than_words):
+        return []
+    message = (
+        f"The LLM server read only {tokens_read:,} tokens, so it seems to have cut the prompt. "
+        "Lower answer.context_tokens; for Ollama, name the model as ollama/MODEL."
+    )
+    return [Problem(code="prompt_cut", message=message)]
