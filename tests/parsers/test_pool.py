@@ -12,6 +12,7 @@ import pytest
 from parsers.parser_files import codes, zipped
 
 from openbook._ingest.parsers.pool import ParserPool
+from openbook._models.cores import cores
 
 FAULTS = """
 import ctypes, os, pathlib, signal, time
@@ -111,7 +112,7 @@ def test_many_threads_share_no_more_workers_than_cores(faults):
         workers = {int(reading.documents[0].text) for reading in readings}
 
     assert os.getpid() not in workers
-    assert len(workers) <= os.cpu_count()
+    assert len(workers) <= cores()
     assert all(map(has_ended, workers))
 
 

@@ -23,6 +23,7 @@ from openbook._ingest.parsed import Reading
 from openbook._ingest.parsers import kinds, parse
 from openbook._ingest.parsers.file import File
 from openbook._ingest.parsers.worker import OUT_OF_MEMORY
+from openbook._models.cores import cores
 from openbook._types import Problem
 
 # The worker imports from where the caller does. -P keeps a stray json.py in the current folder out of it.
@@ -46,7 +47,7 @@ class ParserPool:
         seconds: float = _limits.PARSE_SECONDS,
         memory: int = _limits.PARSE_MEMORY_BYTES,
     ) -> None:
-        self._size = min(workers or _cores(), _cores())
+        self._size = min(workers or cores(), cores())
         self._seconds = seconds
         self._memory = memory
         self._jobs: SimpleQueue[tuple[File, Future[Reading]] | None] = SimpleQueue()
@@ -201,7 +202,3 @@ class _Worker:
 
 def _failed(code: str, message: str) -> Reading:
     return Reading(failures=(Problem(document="", code=code, message=message),))
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
