@@ -5,11 +5,14 @@ separators and names are English, and the dates whose order Excel takes from the
 """
 
 import functools
+import math
 import operator
 import re
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
+
+_Tokens = tuple[str, ...]  # One section of a code.
 
 _ISO_DATE = "yyyy-mm-dd"
 BUILT_IN = (
@@ -21,7 +24,13 @@ BUILT_IN = (
     | dict.fromkeys((7, 8, 39, 40, 43, 44), "#,##0.00;(#,##0.00)")
     | dict.fromkeys((*range(27, 32), 36, *range(50, 59)), _ISO_DATE)  # East Asian dates.
 )
-_TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]|general|am/pm|a/p|e[+-]|y+|m+|d+|h+|s+|.', re.IGNORECASE | re.DOTALL)
+_TOKEN = re.compile(
+    r'"[^"]*"|[\\_*].|\[[^\]]*\]|general|am/pm|a/p|e[+-]'
+    # Exporters leave words unquoted. A word is any run of letters but those of a date, such as the "ddThh" of ISO 8601.
+    r"|(?<![a-z])(?![ymdhstz]+(?:am/pm|a/p|[^a-z]|$))[a-z]{2,}"
+    r"|y+|m+|d+|h+|s+|.",
+    re.IGNORECASE | re.DOTALL,
+)
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?\d+\.?\d*)\]")
 _COMPARE = {
     "<": operator.lt,
@@ -35,36 +44,55 @@ _OF_TIME = re.compile(r"[ymdhs]+|\[[hms]+\]", re.IGNORECASE)
 _DIGITS = ("0", "#", "?")
 _MONTHS = "January February March April May June July August September October November December"
 _DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
+_KEPT_DIGITS = 15  # By Excel.
 _LAST_DAY = 2_957_003  # In 9999, under either count of days.
 _EXACT = Context(prec=700, rounding=ROUND_HALF_UP)  # Room for every digit of the largest double.
 
 
 @functools.lru_cache(maxsize=4096)  # A column repeats its dates and prices.
 def shown(number: float, code: str, *, from_1904: bool = False) -> str:
-    if code in ("", "General", "@") or number - number != 0:  # Or it is infinite.
+    if code in ("", "General", "@") or not math.isfinite(number):
         return _general(number)
     tokens, sign = _section(number, _sections(code))
-    if any(map(_OF_TIME.fullmatch, tokens)):
+    if _is_moment(tokens):
         return _moment(number, tokens, from_1904) if 0 <= number < _LAST_DAY else _general(number)
     text = _amount(abs(number), tokens)
     return (sign if any(digit in text for digit in "123456789") else "") + text.strip()
 
 
 def _general(number: float) -> str:
-    return (
-        str(int(number)) if number.is_integer() and abs(number) < 1e21 else f"{number:.15g}"
-    )  # Excel keeps 15 digits.
+    if number.is_integer() and abs(number) < 1e21:
+        return str(int(number))
+    return f"{number:.{_KEPT_DIGITS}g}"
 
 
 @functools.lru_cache(maxsize=1024)
-def _sections(code: str) -> list[list[str]]:
+def _sections(code: str) -> list[_Tokens]:
     sections: list[list[str]] = [[]]
     for token in _TOKEN.findall(code):
-        sections.append([]) if token == ";" else sections[-1].append(token)
-    return sections
+        if token == ";":
+            sections.append([])
+        else:
+            sections[-1].append(token)
+    return list(map(tuple, sections))
 
 
-def _section(number: float, sections: list[list[str]]) -> tuple[list[str], str]:
+@functools.lru_cache(maxsize=1024)
+def _is_moment(tokens: _Tokens) -> bool:
+    """Beside the digits of an amount, as in `0.0 m` or `S/ 0.00`, the letters of a date are a unit or a currency."""
+    if not any(map(_OF_TIME.fullmatch, tokens)):
+        return False
+    has_year = any(token.lower().startswith("yy") for token in tokens)
+    without_fractions = re.sub(r"(?i)(?<=[hms\]])(?:[.,:]0+)+", "", _unquoted(tokens))  # As in `mm:ss.0`.
+    return has_year or not re.search(r"(?i)[0#?]|general", without_fractions)
+
+
+def _unquoted(tokens: _Tokens) -> str:
+    """The code, with a space for each text, colour or condition in it."""
+    return "".join(t if _OF_TIME.fullmatch(t) or _literal(t) == t else " " for t in tokens)
+
+
+def _section(number: float, sections: list[_Tokens]) -> tuple[_Tokens, str]:
     """The part of the code for this number, and the sign that the part does not write itself."""
     sign = "-" * (number < 0)
     conditions = [next(filter(None, map(_CONDITION.fullmatch, tokens)), None) for tokens in sections]
@@ -88,22 +116,22 @@ def _literal(token: str) -> str:
     return token
 
 
-def _amount(number: float, tokens: list[str]) -> str:
+def _amount(number: float, tokens: _Tokens) -> str:
     places = [at for at, token in enumerate(tokens) if token in _DIGITS]
     if not places:
         return "".join(_general(number) if t.lower() in ("general", "@") else _literal(t) for t in tokens)
-    start, end = places[0] - (tokens[places[0] - 1 : places[0]] == ["."]), places[-1] + 1
-    value = Decimal(f"{number:.15g}") * 100 ** tokens.count("%")
+    start, end = places[0] - (tokens[places[0] - 1 : places[0]] == (".",)), places[-1] + 1
+    value = Decimal(f"{number:.{_KEPT_DIGITS}g}") * 100 ** tokens.count("%")
     pattern = tokens[start:end]
-    while tokens[end : end + 1] == [","]:  # Each comma at the end counts in thousands.
+    while tokens[end : end + 1] == (",",):  # Each comma at the end counts in thousands.
         value, end = value / 1000, end + 1
     before, after = "".join(map(_literal, tokens[:start])), "".join(map(_literal, tokens[end:]))
-    if fixed := re.search(r"[?#0]/([1-9]\d*)", "".join(tokens)):  # In eighths, or in hundredths.
+    if "/" in tokens and (fixed := re.search(r"[?#0]/([1-9]\d*)", _unquoted(tokens))):  # In eighths, or in hundredths.
         units, rest = divmod(int(_EXACT.to_integral_value(value * int(fixed[1]))), int(fixed[1]))
         return before + (" ".join(filter(None, (str(units or ""), f"{rest}/{fixed[1]}" if rest else ""))) or "0")
-    if "/" in pattern or after.startswith("/"):
-        whole, part = divmod(Fraction(value).limit_denominator(99 if pattern[-2:] == ["?", "?"] or after else 9), 1)
-        return before + (" ".join(str(piece) for piece in (whole, part) if piece) or "0")
+    if "/" in pattern:
+        whole, part = divmod(Fraction(value).limit_denominator(99 if pattern[-2:] == ("?", "?") else 9), 1)
+        return before + (" ".join(str(piece) for piece in (whole, part) if piece) or "0") + after
     exponent = next((at for at, token in enumerate(pattern) if token.lower() in ("e+", "e-")), None)
     pattern = pattern[:exponent]
     point = pattern.index(".") if "." in pattern else len(pattern)
@@ -115,7 +143,7 @@ def _amount(number: float, tokens: list[str]) -> str:
     return before + _integer(integer, pattern[:point]) + (f".{fraction}" if fraction else "") + after
 
 
-def _integer(digits: str, pattern: list[str]) -> str:
+def _integer(digits: str, pattern: _Tokens) -> str:
     if "," in pattern:
         return f"{int(digits):,}"
     # Digits fill the places from the right, around any dashes or spaces, as in a telephone number.
@@ -124,7 +152,7 @@ def _integer(digits: str, pattern: list[str]) -> str:
     return "".join(left + written[::-1])
 
 
-def _moment(days: float, tokens: list[str], from_1904: bool) -> str:
+def _moment(days: float, tokens: _Tokens, from_1904: bool) -> str:
     lowered = [token.lower() for token in tokens]
     decimals = lowered.count("0")
     span = timedelta(seconds=round(days * 86400, decimals))
