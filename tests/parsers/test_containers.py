@@ -1,5 +1,6 @@
 """Mail and archives, the limits, and files that are not what they say."""
 
+import contextvars
 import gzip
 import io
 import random
@@ -12,6 +13,7 @@ from parsers.parser_files import codes, compound, lines, pdf, read, saved, zippe
 
 from openbook import _limits
 from openbook._ingest.parsers import parse
+from openbook._ingest.parsers.file import on_progress
 
 
 def message(subject="Grüße", body="See the list."):
@@ -148,6 +150,29 @@ def test_a_file_past_a_limit_is_refused_whole(monkeypatch, limit, value, content
     reading = parse("file", content)
 
     assert (reading.documents, codes(reading.failures)) == ((), [("", "too_large")])
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar", "mbox"])
+def test_too_many_members_are_refused_before_any_is_parsed(monkeypatch, kind):
+    monkeypatch.setattr(_limits, "MEMBERS", 2)
+    members = {f"{n}.txt": b"From a Mon May  6 10:00:00 2024\nSubject: x\n\nx\n" for n in range(3)}
+    content = {"zip": zipped(members), "tar": tarred(members, "w:gz"), "mbox": b"".join(members.values())}[kind]
+    opened, context = [], contextvars.copy_context()
+    context.run(on_progress.set, opened.append)
+
+    reading = context.run(parse, "file", content)
+
+    assert (opened, codes(reading.failures)) == ([], [("", "too_large")])
+
+
+@pytest.mark.parametrize("mode", ["w", "w:gz", "w:xz"])
+def test_a_tar_that_is_cut_short_gives_its_first_members_and_says_so(mode):
+    content = tarred({"a.txt": b"A", "b.bin": random.Random(0).randbytes(200_000)}, mode)
+
+    reading = parse("archive", content[:-100_000])
+
+    assert texts(reading) == {"a.txt": "A"}
+    assert {problem.code for problem in reading.failures} == {"damaged"}
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import datetime
 import io
 import random
 import struct
+from itertools import accumulate
 
 import docx
 import pptx
@@ -95,6 +96,15 @@ def test_a_picture_is_named_as_unread_and_a_logo_is_not(side, warnings):
         assert codes(parse("a", content).warnings) == warnings
 
 
+def test_a_damaged_picture_does_not_cost_the_text():
+    document = docx.Document()
+    document.add_paragraph("See below.").add_run().add_picture(png(picture_of(["A scan."])))
+    content = bytearray(saved(document))
+    content[content.index(b"word/media/image1.png") + 100] ^= 255
+
+    assert read("a.docx", bytes(content)).text == "See below."
+
+
 def test_an_embedded_file_is_named_as_unread():
     deck = pptx.Presentation()
     shapes = deck.slides.add_slide(deck.slide_layouts[5]).shapes
@@ -104,16 +114,119 @@ def test_an_embedded_file_is_named_as_unread():
     assert "1 embedded file was not read" in parse("a.pptx", saved(deck)).warnings[-1].message
 
 
-def test_a_power_does_not_run_into_its_base():
-    word, deck = docx.Document(), pptx.Presentation()
-    word.add_paragraph("Up to 10").add_run("6").font.superscript = True
-    box = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_textbox(0, 0, 9, 9)
-    box.text = "Up to 10"
-    power = box.text_frame.paragraphs[0].add_run()
-    power.text = "6"
-    power.font._element.set("baseline", "30000")
+# Runs of text: plain, italic or raised. An italic digit is no power, and a power may be italic, or in two runs.
+POWERS = [("20", ""), ("24", "italic"), (": the 1", ""), ("st", "raised"), (" of ", ""), ("10", "italic")]
+POWERS += [("1", "raised italic"), ("2", "raised")]
 
-    assert read("a.docx", saved(word)).text == read("a.pptx", saved(deck)).text == "Up to 10^6"
+
+def marked_up(forms):
+    """POWERS, with each look written by its form."""
+    runs = []
+    for words, looks in POWERS:
+        for look in looks.split():
+            words = forms[look] % words
+        runs.append(words)
+    return "".join(runs)
+
+
+def powers_in_word(by_style=False):
+    document = docx.Document()
+    document.styles.add_style("Up", 2).font.superscript = True
+    paragraph = document.add_paragraph()
+    for words, looks in POWERS:
+        run = paragraph.add_run(words, "Up" if by_style and "raised" in looks else None)
+        run.font.italic, run.font.superscript = "italic" in looks, ("raised" in looks and not by_style) or None
+    return saved(document)
+
+
+def powers_in_old_word():
+    properties = {"italic": b"\x36\x08\x01", "raised": b"\x48\x2a\x01"}
+    return old_word([(words, b"".join(map(properties.get, looks.split()))) for words, looks in [*POWERS, ("\r", "")]])
+
+
+def powers_in_powerpoint():
+    deck = pptx.Presentation()
+    box = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_textbox(0, 0, 9, 9)
+    for words, looks in POWERS:
+        run = box.text_frame.paragraphs[0].add_run()
+        run.text = words
+        run.font._element.set("baseline", "30000" if "raised" in looks else "0")
+    return saved(deck)
+
+
+def powers_in_open_document(position, *, slide=False):
+    document = opendocument.OpenDocumentPresentation() if slide else opendocument.OpenDocumentText()
+    settings = {"italic": {"fontstyle": "italic"}, "raised": {"textposition": position}}
+    paragraph = text.P()
+    for number, (words, looks) in enumerate(POWERS):
+        document.automaticstyles.addElement(own := style.Style(name=f"T{number}", family="text"))
+        own.addElement(style.TextProperties(**dict(pair for look in looks.split() for pair in settings[look].items())))
+        paragraph.addElement(text.Span(stylename=own, text=words))
+    if slide:
+        document.presentation.addElement(page := draw.Page(masterpagename="m"))
+        page.addElement(frame(paragraph))
+    else:
+        document.text.addElement(paragraph)
+    return saved(document)
+
+
+def powers_by_style_sheet():
+    body = marked_up({"italic": '<span class="it">%s</span>', "raised": '<span class="up">%s</span>'})
+    return ebook({"a": f"<p>{body}</p>"}, css=".it { font-style: italic } .up { vertical-align: super }")
+
+
+TAGS = {"italic": "<em>%s</em>", "raised": "<sup>%s</sup>"}
+WITH_POWERS = {
+    "a.docx": powers_in_word,
+    "by-style.docx": lambda: powers_in_word(by_style=True),
+    "a.doc": powers_in_old_word,
+    "a.odt": lambda: powers_in_open_document("super 58%"),
+    "by-height.odt": lambda: powers_in_open_document("33% 58%"),
+    "a.rtf": lambda: r"{\rtf1 " + marked_up({"italic": r"{\i %s}", "raised": r"{\super %s}"}) + "}",
+    "a.epub": lambda: ebook({"a": f"<p>{marked_up(TAGS)}</p>"}),
+    "by-style.epub": powers_by_style_sheet,
+    "a.pptx": powers_in_powerpoint,
+    "a.odp": lambda: powers_in_open_document("super 58%", slide=True),
+    "a.html": lambda: marked_up(TAGS),
+    "a.xml": lambda: f"<p>{marked_up(TAGS)}</p>",
+}
+
+
+@pytest.mark.parametrize("name", WITH_POWERS)
+def test_a_power_does_not_run_into_its_base(name):
+    assert read(name, WITH_POWERS[name]()).text.splitlines()[-1] == "2024: the 1st of 10^12"
+
+
+def test_raised_text_ends_and_raw_bytes_stay_whole_in_rich_text():
+    content = rb"{\rtf1 {\object\objdata\bin5 \i }}}10\super 6\nosupersub  and 2\super 8\nosupersub 1\i 0 C:\\i}"
+
+    assert read("a.rtf", content).text == r"10^6 and 2^810 C:\i"
+
+
+def with_header_and_footer(header, footer, body):
+    word, writer = docx.Document(), opendocument.OpenDocumentText()
+    word.add_paragraph(body)
+    word.sections[0].footer.paragraphs[0].text = footer
+    word.sections[0].header.paragraphs[0].text = header
+    word.sections[0].header.paragraphs[0].add_run(" draft").font.hidden = True
+    writer.text.addElement(text.P(text=body))
+    writer.masterstyles.addElement(page := style.MasterPage(name="Standard", pagelayoutname="A4"))
+    for margin, words in ((style.Header(), header), (style.Footer(), footer)):
+        margin.addElement(text.P(text=words))
+        page.addElement(margin)
+    return {
+        "a.docx": saved(word),
+        "a.odt": saved(writer),
+        "a.rtf": rf"{{\rtf1{{\header {header}{{\v  draft}}\par}}{{\footerr {footer}\par}}{body}\par}}".encode(),
+        "a.doc": old_word([(f"{body}\r", b"")], headers=f"{header}\r{footer}\r"),
+    }
+
+
+@pytest.mark.parametrize("name", ["a.docx", "a.odt", "a.rtf", "a.doc"])
+def test_headers_are_read_only_where_they_are_all_the_text(name):
+    assert read(name, with_header_and_footer("Acme Ltd", "Call us", "Dear Ada")[name]).text == "Dear Ada"
+    assert read(name, with_header_and_footer("Acme Ltd", "Call us", "")[name]).text == "Acme Ltd\n\nCall us"
+    assert codes(parse(name, with_header_and_footer("", "1", "")[name]).failures) == [("", "empty")]
 
 
 def test_the_title_of_rich_text_is_in_its_code_page():
@@ -178,35 +291,49 @@ def test_rich_text():
     assert (document.text, document.title, document.metadata) == ("Café: five.", "Fees", {"author": "Ada"})
 
 
-def test_deleted_and_hidden_text_in_an_old_word_file_is_not_read():
-    runs = [("The fee is ", b""), ("nine ", b"\x00\x08\x81"), ("eight ", b"\x3c\x08\x01\x37\x08\x00"), ("five.\r", b"")]
-    words = "".join(said for said, _ in runs).encode()
-    ends = [1024 + len("".join(said for said, _ in runs[:count])) for count in range(len(runs) + 1)]
-    page = struct.pack("<5I4B", *ends, 16, 24, 32, 40).ljust(32, b"\0")
+def old_word(runs, headers=""):
+    """A Word 97 file. Each run is its text and its properties, as [MS-DOC] writes them."""
+    body = "".join(said for said, _ in runs)
+    runs = [*runs, (headers, b"")] if headers else runs
+    words = (body + headers).encode()
+    ends = list(accumulate((len(said) for said, _ in runs), initial=1024))
+    page = struct.pack(f"<{len(ends)}I{len(runs)}B", *ends, *range(32, 32 + 8 * len(runs), 8)).ljust(64, b"\0")
     page += b"".join((bytes([len(marks)]) + marks).ljust(16, b"\0") for _, marks in runs)
     pieces = b"\x02" + struct.pack("<IIIHIH", 16, 0, len(words), 0, 2048 | 1 << 30, 0)
     header = bytearray(1024)
-    # The signature and version, the sizes of the header's parts, the text's length, the properties and the pieces.
-    for at, value in {0: 0xC1A5EC, 32: 14, 62: 22, 76: len(words), 152: 93, 0xFE: 12, 0x1A2: 12, 0x1A6: 21}.items():
+    # The signature and version, the sizes of the header's parts, the texts' lengths, the properties and the pieces.
+    fields = {0: 0xC1A5EC, 32: 14, 62: 22, 76: len(body), 84: len(headers), 152: 93, 0xFE: 12, 0x1A2: 12, 0x1A6: 21}
+    for at, value in fields.items():
         struct.pack_into("<I", header, at, value)
     document = header + words.ljust(512, b"\0") + page.ljust(511, b"\0") + bytes([len(runs)])
-    content = compound({"WordDocument": bytes(document), "0Table": struct.pack("<3I", 1024, ends[-1], 3) + pieces})
-
-    assert read("a.doc", content).text == "The fee is five."
+    return compound({"WordDocument": bytes(document), "0Table": struct.pack("<3I", 1024, ends[-1], 3) + pieces})
 
 
-def test_an_ebook_is_read_in_the_order_of_its_spine():
+def test_deleted_and_hidden_text_in_an_old_word_file_is_not_read():
+    runs = [("The fee is ", b""), ("nine ", b"\x00\x08\x81"), ("eight ", b"\x3c\x08\x01\x37\x08\x00"), ("five.\r", b"")]
+
+    assert read("a.doc", old_word(runs)).text == "The fee is five."
+
+
+def ebook(chapters, css=""):
+    """The chapters are stored by name, and read in the order given."""
     package = (
         '<package xmlns="http://www.idpf.org/2007/opf" xmlns:dc="http://purl.org/dc/elements/1.1/">'
         "<metadata><dc:title>Ice</dc:title><dc:creator>Ada</dc:creator><dc:date>1913-02-01</dc:date></metadata><manifest>"
-        + "".join(f'<item id="{n}" href="{n}.xhtml" media-type="application/xhtml+xml"/>' for n in "ab")
-        + '</manifest><spine><itemref idref="b"/><itemref idref="a"/></spine></package>'
+        + "".join(f'<item id="{n}" href="{n}.xhtml" media-type="application/xhtml+xml"/>' for n in sorted(chapters))
+        + '<item id="css" href="s.css" media-type="text/css"/></manifest><spine>'
+        + "".join(f'<itemref idref="{n}"/>' for n in chapters)
+        + "</spine></package>"
     )
-    chapter = '<html xmlns="http://www.w3.org/1999/xhtml"><body><h2>{}</h2></body></html>'
+    head = '<head><link rel="stylesheet" type="text/css" href="s.css"/></head>'
+    page = f'<html xmlns="http://www.w3.org/1999/xhtml">{head}<body>{{}}</body></html>'
     container = '<container><rootfiles><rootfile full-path="p.opf"/></rootfiles></container>'
-    parts = {"mimetype": "application/epub+zip", "META-INF/container.xml": container, "p.opf": package}
+    parts = {"mimetype": "application/epub+zip", "META-INF/container.xml": container, "p.opf": package, "s.css": css}
+    return zipped(parts | {f"{n}.xhtml": page.format(chapters[n]) for n in sorted(chapters)})
 
-    document = read("a.epub", zipped(parts | {"a.xhtml": chapter.format("Two"), "b.xhtml": chapter.format("One")}))
+
+def test_an_ebook_is_read_in_the_order_of_its_spine():
+    document = read("a.epub", ebook({"b": "<h2>One</h2>", "a": "<h2>Two</h2>"}))
 
     assert document.text.endswith("## One\n\n## Two")
     assert (document.title, document.date) == ("Ice", "1913-02-01")
@@ -243,19 +370,20 @@ def test_slides_are_pages_with_their_notes_and_a_hidden_one_keeps_its_number():
     assert "slide 2" in reading.warnings[0].message
 
 
-def test_open_document_slides():
-    def frame(words, **settings):
-        made = draw.Frame(**settings)
-        made.addElement(box := draw.TextBox())
-        box.addElement(text.P(text=words))
-        return made
+def frame(paragraph, **settings):
+    made = draw.Frame(**settings)
+    made.addElement(box := draw.TextBox())
+    box.addElement(paragraph)
+    return made
 
+
+def test_open_document_slides():
     deck = opendocument.OpenDocumentPresentation()
     for title in ("One", "Two"):
         deck.presentation.addElement(page := draw.Page(masterpagename="m"))
-        page.addElement(frame(title, attributes={"class": "title"}))
+        page.addElement(frame(text.P(text=title), attributes={"class": "title"}))
         page.addElement(notes := presentation.Notes())
-        notes.addElement(frame(f"About {title}"))
+        notes.addElement(frame(text.P(text=f"About {title}")))
 
     assert page_texts(read("a.odp", saved(deck))) == ["## One\n\nNotes: About One", "## Two\n\nNotes: About Two"]
 

@@ -5,6 +5,8 @@ import zipfile
 import openpyxl
 import pytest
 import xlwt
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
 from parsers.parser_files import codes, read, saved, zipped
 
@@ -52,6 +54,25 @@ def test_cells_read_as_the_sheet_shows_them():
         (1 / 86400 * 61.5, "mm:ss.0", "01:01.5"),
         (-3, "yyyy", "-3"),
         (7, ";;;", ""),
+        (0.3, "# ?/10", "3/10"),
+        (2.5, "# ??/16", "2 8/16"),
+        (1.75, '# ?/?" in"', "1 3/4 in"),
+        (12.5, '$0.00"/hr"', "$12.50/hr"),
+        (7, '0" (of 10/10)"', "7 (of 10/10)"),
+        (30, "0 days", "30 days"),
+        (1200, "#,##0.00 USD", "1,200.00 USD"),
+        (2.5, "0.0 m/s", "2.5 m/s"),
+        (8, "0h", "8h"),
+        (9.5, "S/ 0.00", "S/ 9.50"),
+        (3, "General d", "3 d"),
+        (0, "0;-0;sold", "sold"),
+        (45293, "d de mmmm de yyyy", "2 de January de 2024"),
+        (0.75, "hh:mm Uhr", "18:00 Uhr"),
+        (0.75, "hAM/PM", "6PM"),
+        (0.75, "hh:00", "18:00"),
+        (45293.75, "yyyy-mm-ddThh:mm:ss.000Z", "2024-01-02T18:00:00.000Z"),
+        (45293, "[$-409]yyyy-mm-dd 00:00", "2024-01-02 00:00"),
+        (45293, "[$-409]d-mmm", "2-Jan"),
     ],
 )
 def test_number_formats(number, code, expected):
@@ -242,8 +263,10 @@ def test_a_stray_quote_costs_neither_its_own_cells_nor_a_cell_of_two_lines():
     ]
 
 
-def test_a_fraction_keeps_the_denominator_of_its_format():
-    assert (shown(0.3, "# ?/10"), shown(2.5, "# ??/16")) == ("3/10", "2 8/16")
+def test_a_power_in_a_cell_does_not_run_into_its_base():
+    book, _ = workbook([[CellRichText("10", TextBlock(InlineFont(vertAlign="superscript"), "6"))]])
+
+    assert read("a.xlsx", saved(book)).text == "10^6"
 
 
 def test_a_text_box_on_a_sheet_is_read():

@@ -144,6 +144,10 @@ def test_xml_records_that_are_all_attributes_become_a_table():
     assert read("a.xml", source).text.endswith("| id | name |\n| --- | --- |\n| de | German |\n| fi | Finnish |")
 
 
+def test_cdata_in_xml_stays_as_written():
+    assert read("a.xml", "<p>&eacute; is <![CDATA[&eacute;]]></p>").text == "é is &eacute;"
+
+
 def test_xml_entities_neither_read_a_file_nor_multiply(tmp_path):
     (tmp_path / "private.txt").write_text("private words")
     external = f'<!DOCTYPE a [<!ENTITY e SYSTEM "{(tmp_path / "private.txt").as_uri()}">]><a>&e;</a>'

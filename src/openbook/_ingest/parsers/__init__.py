@@ -14,7 +14,8 @@ from openbook import _limits
 from openbook._errors import OpenbookError
 from openbook._ingest.parsed import Parsed, Reading
 from openbook._ingest.parsers import kinds
-from openbook._ingest.parsers.file import File, Found, Member, past_limit, report_progress, unpacks_past_limit
+from openbook._ingest.parsers.file import File, Found, Member, report_progress
+from openbook._ingest.parsers.problems import check_bytes, check_characters, check_unpacked, unpacks_too_far
 from openbook._types import Problem
 
 READERS_VERSION = 1  # Raise it when readers give other text for the same bytes, and every file is read again.
@@ -56,9 +57,9 @@ class _Walk:
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # A panic in a Rust library is not an Exception.
-            if depth and self._overflowed():
-                raise  # The limit is the outer file's, so the failure is too.
-            if self._overflowed():
+            if unpacks_too_far(self.unpacked, len(self.paths)):
+                if depth:
+                    raise  # The limit is the outer file's, so the failure is too.
                 self.documents, self.failures, self.warnings = [], [], []
             self.failures.append(_failure(error, member))
         if (documents, failures) == (len(self.documents), len(self.failures)):
@@ -70,9 +71,8 @@ class _Walk:
         elif isinstance(found, Member):
             self._open(found, self._unique(member, found.path), depth)
             report_progress(member)
-        elif len(found.text) > _limits.TEXT_CHARACTERS:
-            raise past_limit(f"Its text is longer than {_limits.TEXT_CHARACTERS:,} characters")
         elif found.text and not found.text.isspace():
+            check_characters(len(found.text))
             self.documents.append(replace(found, member=member))
 
     def _open(self, found: Member, path: str, depth: int) -> None:
@@ -86,12 +86,8 @@ class _Walk:
             self.failures.append(_failure(error, path))
             return
         self.unpacked += len(content)
-        if self._overflowed():
-            raise unpacks_past_limit()
+        check_unpacked(self.unpacked, len(self.paths))
         self.read(File(found.name or found.path, content), member=path, depth=depth + 1)
-
-    def _overflowed(self) -> bool:
-        return self.unpacked > _limits.UNPACKED_BYTES or len(self.paths) > _limits.MEMBERS
 
     def _unique(self, parent: str, name: str) -> str:
         """Two attachments may share a name, and two documents may not."""
@@ -104,15 +100,14 @@ class _Walk:
 
 
 def _found_in(file: File, depth: int) -> Iterator[Found]:
-    if len(file.content) > _limits.FILE_BYTES:
-        raise past_limit(f"It is larger than {_limits.FILE_BYTES // _limits.MIB:,} MiB")
+    check_bytes(len(file.content))
     if depth > _limits.NESTING:
         raise OpenbookError(
             f"It lies more than {_limits.NESTING} archives or attachments deep. Unpack it, and add it by itself.",
             code="too_deep",
         )
     if file.content:
-        module, function = kinds.reader_for(file).split(".")
+        module, function = kinds.reader_for(file).rsplit(".", 1)
         yield from getattr(importlib.import_module(f"{__name__}.{module}"), function)(file)
 
 

@@ -8,17 +8,22 @@ import re
 import tarfile
 import unicodedata
 import zipfile
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import IO, Any
 
 from openbook import _limits
-from openbook._ingest.parsers.file import File, Found, Member, needs_password, past_limit, unpacks_past_limit
+from openbook._ingest.parsers.file import File, Found, Member
 from openbook._ingest.parsers.packages import Package
+from openbook._ingest.parsers.problems import check_bytes, check_unpacked, needs_password
 
 # What a system leaves behind, and the hidden files that a folder would not give either.
 _CLUTTER = re.compile(r"(?:^|/)(?:__MACOSX/|\.[^/]|~\$|(?:Thumbs\.db|desktop\.ini)$)")
 _ENCRYPTED, _UTF8_NAME = 1 << 0, 1 << 11  # Flags of a zip entry.
+_TAR_MAGIC_AT = 257
+_DAMAGE = (tarfile.TarError, EOFError, OSError, zlib.error, lzma.LZMAError)
 
 
 def read_zip(package: Package) -> Iterator[Found]:
@@ -38,7 +43,7 @@ def read_tar(file: File) -> Iterator[Found]:
 def read_compressed(file: File) -> Iterator[Found]:
     opener: Any = {b"\x1f": gzip.open, b"B": bz2.open}.get(file.content[:1], lzma.open)
     with opener(io.BytesIO(file.content)) as stream:
-        is_tar = stream.read(262)[257:] == b"ustar"
+        is_tar = stream.read(tarfile.BLOCKSIZE).startswith(b"ustar", _TAR_MAGIC_AT)
         stream.seek(0)
         if is_tar:
             yield from _tar_members(stream)
@@ -48,32 +53,35 @@ def read_compressed(file: File) -> Iterator[Found]:
 
 
 def _tar_members(stream: IO[bytes]) -> Iterator[Found]:
-    unpacked = 0
+    _check_tar(stream)
+    stream.seek(0)
     with tarfile.open(fileobj=stream, mode="r|") as archive:
-        for count, entry in enumerate(archive, start=1):
-            unpacked += entry.size
-            if unpacked > _limits.UNPACKED_BYTES or count > _limits.MEMBERS:  # Skipping an entry unpacks it too.
-                raise unpacks_past_limit()
+        for entry in archive:
             if entry.isfile() and (path := _path(entry.name)):
                 yield Member(path, partial(_untar, archive, entry))
+
+
+def _check_tar(stream: IO[bytes]) -> None:
+    """A tar has no directory, so it takes a pass of its own to refuse one before its members are parsed."""
+    unpacked = 0
+    # The members before any damage are still read, and that pass reports it.
+    with suppress(*_DAMAGE), tarfile.open(fileobj=stream, mode="r|") as archive:
+        for count, entry in enumerate(archive, start=1):
+            unpacked += entry.size
+            check_unpacked(unpacked, count)
 
 
 def _unzip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
     if entry.flag_bits & _ENCRYPTED:
         raise needs_password()
-    _check_size(entry.file_size)
+    check_bytes(entry.file_size)
     return archive.read(entry)
 
 
 def _untar(archive: tarfile.TarFile, entry: tarfile.TarInfo) -> bytes:
-    _check_size(entry.size)
+    check_bytes(entry.size)
     stream = archive.extractfile(entry)
     return stream.read() if stream else b""
-
-
-def _check_size(size: int) -> None:
-    if size > _limits.FILE_BYTES:
-        raise past_limit(f"It is larger than {_limits.FILE_BYTES // _limits.MIB:,} MiB")
 
 
 def _name(entry: zipfile.ZipInfo) -> str:

@@ -15,7 +15,6 @@ from openbook._types import Problem
 # Numbers keep their spelling: 1.10 is not 1.1.
 _load = partial(json.loads, parse_float=str, parse_int=str, parse_constant=str, strict=False)
 _COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
-_TABLE_COLUMNS = 30
 _CELL_CHARACTERS = 500  # A row is never split, so long prose is better off outside a table.
 
 
@@ -63,8 +62,7 @@ def read_notebook(file: File) -> Iterator[Found]:
             parts.append(re.sub(r"data:image/[\w+]+;base64,[\w+/=]+", "", source).strip())
             continue
         parts.append(writing.fenced(source, language))
-        for output in cell.get("outputs", []):
-            parts.append(_output(output))
+        parts += map(_output, cell.get("outputs", []))
     authors = ", ".join(author.get("name", "") for author in stated.get("authors", []) if isinstance(author, dict))
     yield described(writing.blocks(parts), title=stated.get("title"), author=authors)
 
@@ -114,7 +112,8 @@ def _table(value: Any) -> str:
     if not isinstance(value, list) or len(value) < 2 or not all(isinstance(record, dict) for record in value):
         return ""
     keys = list(dict.fromkeys(key for record in value for key in record))
-    if not 1 < len(keys) <= _TABLE_COLUMNS or not all(_is_flat(item) for record in value for item in record.values()):
+    fields = (item for record in value for item in record.values())
+    if not 1 < len(keys) <= writing.RECORD_COLUMNS or not all(map(_is_flat, fields)):
         return ""
     return writing.table([keys, *([_scalar(record.get(key, "")) for key in keys] for record in value)])
 

@@ -5,9 +5,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from openbook import _limits
-from openbook._errors import OpenbookError
 from openbook._ingest.parsed import Parsed
+from openbook._ingest.parsers.problems import unsupported
 from openbook._text.decoding import decode
 from openbook._types import Problem
 
@@ -50,27 +49,3 @@ Found: TypeAlias = Parsed | Member | Problem
 
 def report_progress(member: str | None = None) -> None:
     on_progress.get()(member)
-
-
-def unsupported() -> OpenbookError:
-    return OpenbookError(
-        "This kind of file can't be read. Save it as PDF or text, or leave it out with --exclude.", code="unsupported"
-    )
-
-
-def needs_password() -> OpenbookError:
-    return OpenbookError("It needs a password. Add a copy that is saved without one.", code="password")
-
-
-def past_limit(cause: str) -> OpenbookError:
-    return OpenbookError(f"{cause}, which is the limit. Split it into smaller files.", code="too_large")
-
-
-def unpacks_past_limit() -> OpenbookError:
-    size = _limits.UNPACKED_BYTES // _limits.MIB
-    return past_limit(f"It unpacks to more than {size:,} MiB or {_limits.MEMBERS:,} members")
-
-
-def left_out_as_hidden(parts: list[str]) -> Problem:
-    shown = ", ".join(parts[:10]) + (f" and {len(parts) - 10} more" if len(parts) > 10 else "")
-    return Problem(code="hidden_content", message=f"Hidden, and so left out: {shown}. Unhide what should be read.")

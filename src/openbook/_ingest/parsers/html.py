@@ -47,7 +47,7 @@ _SITE_NOTICE = re.compile(
 _BOLD = "b, strong, [style*='weight:bold'], [style*='weight: bold'], [style*='weight:700'], [style*='weight: 700']"
 _MAIN_SHARE = 0.25  # A <main> with less of the text than this is a teaser, not the page.
 _FURNITURE_SHARE = 0.5  # A block with more of the prose than this is the content, whatever it is called.
-_WHOLE_SHARE = 0.95
+_WHOLE_SHARE = 0.95  # A hidden block with more of the text than this is the page, waiting for a script to show it.
 _LINK_SHARE = 0.5  # Menus are mostly links. A "sidebar" or "menu" that is mostly prose is content.
 
 
@@ -96,9 +96,11 @@ def _visible_body(page: turbohtml.Document) -> Element | None:
         length = _length(body)
         for element in body.select("[hidden], [style]"):
             hidden = "hidden" in element.attrs or _HIDING_STYLE.search(element.attr("style") or "")
-            # Some pages hide all that they have until a script has run.
             if hidden and not element.matches(_OPENS_ON_CLICK) and _length(element) <= _WHOLE_SHARE * length:
-                element.clear() if element.tag in ("td", "th") else element.extract()
+                if element.tag in ("td", "th"):
+                    element.clear()  # The cells after it keep their columns.
+                else:
+                    element.extract()
     return body
 
 

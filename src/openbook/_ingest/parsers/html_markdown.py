@@ -13,7 +13,6 @@ _BLOCK = re.compile(
 )
 _COUNTING = {"a": "lower_alpha", "A": "upper_alpha", "i": "lower_roman", "I": "upper_roman"}
 _DEPTH = 150  # Below this many levels only the words are kept, so that Python's stack holds.
-_SPAN = 1000  # The largest colspan that browsers honour.
 _LAYOUT_CELL_CHARACTERS = 1500  # A cell with more, in several paragraphs, is a column of the page.
 
 
@@ -21,22 +20,22 @@ def to_markdown(element: Element, depth: int = 0) -> str:
     if depth > _DEPTH:
         return writing.paragraph(" ".join(element.strings))
     blocks: list[str] = []
-    words: list[str] = []
-    pending = list(reversed(element.children))
+    runs: list[writing.Run] = []
+    pending = [(node, False) for node in reversed(element.children)]
     while pending:
-        node = pending.pop()
+        node, is_raised = pending.pop()
         if isinstance(node, Text):
-            words.append(node.data.replace("\n", " "))
+            runs.append((node.data.replace("\n", " "), is_raised))
         elif not isinstance(node, Element):
             continue
         elif _BLOCK.fullmatch(node.tag):
-            blocks += [writing.paragraph("".join(words)), _block(node, depth + 1)]
-            words = []
+            blocks += [writing.paragraph(writing.joined(runs)), _block(node, depth + 1)]
+            runs = []
         elif (inline := _inline(node)) is not None:
-            words.append(inline)
+            runs.append((inline, is_raised))
         else:
-            pending += reversed(node.children)
-    return writing.blocks([*blocks, writing.paragraph("".join(words))])
+            pending += [(child, is_raised or node.tag == "sup") for child in reversed(node.children)]
+    return writing.blocks([*blocks, writing.paragraph(writing.joined(runs))])
 
 
 def _inline(element: Element) -> str | None:
@@ -45,14 +44,10 @@ def _inline(element: Element) -> str | None:
         case "br":
             return "\n"
         case "img":
-            # One or two words are an icon's name. More is a description.
-            alt = element.attr("alt") or ""
-            return writing.picture(alt) if len(alt.split()) > 2 or element.closest("td") is not None else ""
+            alt = element.attr("alt")
+            return writing.picture(alt) if writing.is_description(alt) or element.closest("td") is not None else ""
         case "math":
             return element.attr("alttext")
-        case "sup" if element.text.strip().lstrip("-\u2212").isdigit():
-            before = element.previous_sibling
-            return f"^{element.text}" if before is not None and before.text[-1:].isdigit() else None  # 10^6, not 106.
         case "input" if element.attr("type") in ("checkbox", "radio"):
             return "[x] " if element.checked else "[ ] "
         case "input" if element.attr("type") in (None, "text", "number", "date", "email", "tel"):
@@ -106,6 +101,15 @@ def _table(table: Element, depth: int) -> str:
     ]
     if _is_layout(table, rows):
         return to_markdown(table, depth)
+    grid = _grid(rows, depth)
+    captions = [to_markdown(caption, depth + 1) for caption in table.select(":scope > caption")]
+    filled = [cells for line in grid if (cells := [cell for cell in line if cell.strip()])]
+    if len(filled) == 1 and table.select_one("th") is None:  # A bullet or a label set beside its text.
+        return writing.blocks([*captions, writing.paragraph(writing.one_line(" ".join(filled[0])))])
+    return writing.blocks([*captions, writing.table(grid)])
+
+
+def _grid(rows: list[list[Element]], depth: int) -> list[list[str]]:
     grid: list[list[str]] = []
     hanging: dict[int, tuple[int, str]] = {}  # Column: the row at which a tall cell ends, and its text.
     for number, row in enumerate(rows):
@@ -114,17 +118,12 @@ def _table(table: Element, depth: int) -> str:
             while hanging.get(len(line), (0, ""))[0] > number:
                 line.append(hanging[len(line)][1])  # Repeated, so that each row reads by itself.
             if cell is not None:
-                for text in [writing.without_marks(to_markdown(cell, depth + 1))] + [""] * (
-                    min(_number(cell, "colspan", 1), _SPAN) - 1
-                ):
+                covered = [""] * (min(_number(cell, "colspan", 1), writing.WIDEST_SPAN) - 1)
+                for text in [writing.without_marks(to_markdown(cell, depth + 1)), *covered]:
                     hanging[len(line)] = (number + _number(cell, "rowspan", 1), text)
                     line.append(text)
         grid.append(line)
-    captions = [to_markdown(caption, depth + 1) for caption in table.select(":scope > caption")]
-    filled = [cells for line in grid if (cells := [cell for cell in line if cell.strip()])]
-    if len(filled) == 1 and table.select_one("th") is None:  # A bullet or a label set beside its text.
-        return writing.blocks([*captions, writing.paragraph(writing.one_line(" ".join(filled[0])))])
-    return writing.blocks([*captions, writing.table(grid)])
+    return grid
 
 
 def _is_layout(table: Element, rows: list[list[Element]]) -> bool:

@@ -7,7 +7,8 @@ So a signature in the content decides first, and the ending only chooses among f
 import re
 
 from openbook._errors import OpenbookError
-from openbook._ingest.parsers.file import File, unsupported
+from openbook._ingest.parsers.file import File
+from openbook._ingest.parsers.problems import unsupported
 
 # Endings of source code, and the language that `Parsed.syntax` names.
 LANGUAGES = {
@@ -75,8 +76,8 @@ _SIGNATURES = [
     (re.compile(pattern, re.DOTALL), reader)
     for pattern, reader in [
         (rb"(?:\xef\xbb\xbf)?\s*%PDF-\d", "pdf.read"),
-        (rb"PK(?:\x03\x04|\x05\x06)", "packages.read_zip"),
-        (rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "packages.read_compound"),
+        (rb"PK(?:\x03\x04|\x05\x06)", "containers.read_zip"),
+        (rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "containers.read_compound"),
         (rb"(?:\xef\xbb\xbf)?\s*\{\\rtf", "documents.read_rtf"),
         (rb"\x1f\x8b\x08|BZh[1-9]1AY&SY|\xfd7zXZ\x00", "archives.read_compressed"),
         (rb".{257}ustar(?:\x00|  \x00)", "archives.read_tar"),

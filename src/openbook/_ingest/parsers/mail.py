@@ -7,7 +7,6 @@ import io
 import mimetypes
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import datetime
 from email.header import decode_header
 from email.message import Message
@@ -19,8 +18,9 @@ from typing import Any
 from openbook._ingest.parsed import Parsed
 from openbook._ingest.parsers import writing
 from openbook._ingest.parsers.facts import iso_date
-from openbook._ingest.parsers.file import LOGO_BYTES, File, Found, Member, needs_password
+from openbook._ingest.parsers.file import LOGO_BYTES, File, Found, Member
 from openbook._ingest.parsers.html import read_fragment, read_page
+from openbook._ingest.parsers.problems import check_unpacked, needs_password
 from openbook._types import Problem
 
 _ENVELOPE = re.compile(rb"^From (?:\"[^\"\n]*\")?\S* +\w{3},? [^\n]*\d\d:\d\d[^\n]*\n", re.MULTILINE)
@@ -49,7 +49,9 @@ def read_message(file: File) -> Iterator[Found]:
 
 
 def read_mailbox(file: File) -> Iterator[Found]:
-    for message in filter(bytes.strip, _ENVELOPE.split(_as_sent(file))):
+    messages = list(filter(bytes.strip, _ENVELOPE.split(_as_sent(file))))
+    check_unpacked(len(file.content), len(messages))
+    for message in messages:
         # Named by what it is and not by its place, so that deleting one message renames no other.
         identity = re.search(rb"(?im)^Message-ID:\s*(\S+)", message)
         name = sha256(identity[1] if identity else message.replace(b"\r", b"").strip()).hexdigest()[:12]
@@ -82,15 +84,17 @@ def _as_sent(file: File) -> bytes:
     return file.text().encode() if b"\0" in file.content[:4] else file.content.removeprefix(b"\xef\xbb\xbf")
 
 
-def _letter(headers: dict[str, Any], sent: datetime | None, body: str) -> Parsed:
+def _letter(headers: dict[str, str | None], sent: datetime | None, body: str) -> Parsed:
     stated = {name: writing.one_line(value or "") for name, value in headers.items()}
     subject = stated.pop("Subject")
     stated["Date"] = f"{sent:%Y-%m-%d %H:%M %z}".strip() if sent else ""
     lines = "\n".join(f"- {name}: {value}" for name, value in stated.items() if value)
-    parsed = Parsed(
-        text=writing.blocks([writing.heading(subject, 1), lines, body]), title=subject or None, date=iso_date(sent)
+    return Parsed(
+        text=writing.blocks([writing.heading(subject, 1), lines, body]),
+        title=subject or None,
+        date=iso_date(sent),
+        metadata={"author": stated["From"]} if stated["From"] else {},
     )
-    return replace(parsed, metadata={"author": stated["From"]}) if stated["From"] else parsed
 
 
 def _body(part: Message, attachments: list[Member]) -> str:

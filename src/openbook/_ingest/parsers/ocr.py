@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from statistics import median
 from typing import Any
 
-from openbook import _limits
 from openbook._errors import require
 from openbook._ingest.parsed import Parsed
 from openbook._ingest.parsers import layout, writing
-from openbook._ingest.parsers.file import File, Found, past_limit, report_progress
+from openbook._ingest.parsers.file import File, Found, report_progress
 from openbook._ingest.parsers.layout.spans import Sheet, Span
+from openbook._ingest.parsers.problems import check_pages, past_limit
 from openbook._types import Problem
 
 LONGEST_SIDE = 2000  # Pixels. RapidOCR shrinks anything larger, and an A4 page gets 170 to the inch.
@@ -44,8 +44,7 @@ def read_image(file: File) -> Iterator[Found]:
     except Image.DecompressionBombError as error:
         raise past_limit(f"It has more than {2 * (Image.MAX_IMAGE_PIXELS or 0):,} pixels") from error
     count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1  # A fax has pages; an animation has not.
-    if count > _limits.PAGES:
-        raise past_limit(f"It has more than {_limits.PAGES:,} pages")
+    check_pages(count)
     sheets = []
     for index in range(count):
         image.seek(index)

@@ -11,13 +11,13 @@ from typing import Any
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from openbook import _limits
 from openbook._ingest.parsers import layout, ocr, writing
 from openbook._ingest.parsers.facts import described
-from openbook._ingest.parsers.file import File, Found, Member, needs_password, past_limit, report_progress
+from openbook._ingest.parsers.file import File, Found, Member, report_progress
 from openbook._ingest.parsers.layout.spans import Sheet, Span
 from openbook._ingest.parsers.pdf_strikes import Box, thin_shapes
-from openbook._ingest.parsers.pdf_text import PageText
+from openbook._ingest.parsers.pdf_text import PageText, Style
+from openbook._ingest.parsers.problems import check_pages, needs_password
 from openbook._types import Problem
 
 _STAMP_CHARACTERS = 600  # A stamp, a fax header or a court's filing line is shorter, and a typed page is longer.
@@ -34,8 +34,7 @@ def read(file: File) -> Iterator[Found]:
             raise needs_password() from error
         raise
     with document:
-        if len(document) > _limits.PAGES:
-            raise past_limit(f"It has more than {_limits.PAGES:,} pages")
+        check_pages(len(document))
         if document.get_formtype() == pdfium.FORMTYPE_XFA_FULL:
             message = "It is an XFA form, whose fields were not read. Print it to a new PDF from Adobe Reader."
             yield Problem(code="unread_pages", message=message)
@@ -43,7 +42,7 @@ def read(file: File) -> Iterator[Found]:
             document.init_forms()
         sheets = []
         scans, broken = [], []
-        fonts: dict[bytes, tuple[bool, bool, bool]] = {}
+        fonts: dict[bytes, Style] = {}
         bookmarks = _bookmarks(document)
         for index in range(len(document)):
             try:
@@ -77,7 +76,7 @@ def read(file: File) -> Iterator[Found]:
                 yield Member(name or f"attachment {index + 1}", partial(_attached, attachment))
 
 
-def _sheet(page: pypdfium2.PdfPage, fonts: dict[bytes, tuple[bool, bool, bool]]) -> tuple[Sheet, bool]:
+def _sheet(page: pypdfium2.PdfPage, fonts: dict[bytes, Style]) -> tuple[Sheet, bool]:
     """The page's text, and whether there is more that only OCR can read."""
     text = PageText(page, fonts)
     struck: list[Box] = []

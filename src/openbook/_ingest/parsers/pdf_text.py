@@ -47,6 +47,12 @@ _font_size = _unchecked(pdfium.FPDFText_GetFontSize, ctypes.c_double)
 _font_info = _unchecked(pdfium.FPDFText_GetFontInfo, ctypes.c_ulong)
 
 
+class Style(NamedTuple):
+    bold: bool
+    italic: bool
+    monospaced: bool
+
+
 class _Word(NamedTuple):
     text: str
     start: int
@@ -57,7 +63,7 @@ class _Word(NamedTuple):
 
 
 class PageText:
-    def __init__(self, page: pypdfium2.PdfPage, fonts: dict[bytes, tuple[bool, bool, bool]]) -> None:
+    def __init__(self, page: pypdfium2.PdfPage, fonts: dict[bytes, Style]) -> None:
         self._text_page = page.get_textpage()
         self._handle = self._text_page.raw
         self._fonts = fonts
@@ -213,11 +219,11 @@ class PageText:
         style = self._style(main.start)
         if len(words) > 1 and any(style):
             ends = zip(style, self._style(last.start), self._style(words[len(words) // 2].start), strict=True)
-            style = tuple(map(all, ends))
+            style = Style._make(map(all, ends))
         texts = [word.text for word in words]
         text = " ".join(texts)
         if not text.isascii():
-            text = " ".join(_in_reading_order(texts)) if RIGHT_TO_LEFT.search(text) else text
+            text = " ".join(_in_reading_order(texts))
         return Span(
             text=_plain(text),
             left=first.left,
@@ -225,22 +231,22 @@ class PageText:
             baseline=self._baseline(main.start),
             size=max(size, 0.1),
             order=first.start,
-            bold=style[0],
-            italic=style[1],
-            monospaced=style[2],
+            bold=style.bold,
+            italic=style.italic,
+            monospaced=style.monospaced,
         )
 
-    def _style(self, at: int) -> tuple[bool, ...]:
+    def _style(self, at: int) -> Style:
         flags = ctypes.c_int()
         length = _font_info(self._handle, at, self._name, ctypes.c_ulong(len(self._name)), ctypes.byref(flags))
         name = self._name.value if 0 < length <= len(self._name) else b""
         if name not in self._fonts:
             is_nameless = re.fullmatch(rb"(?:\w+\+)?\w{0,4}\d\w*", name)  # Such as CIDFont+F1.
             weight = pdfium.FPDFText_GetFontWeight(self._handle, at)
-            self._fonts[name] = (
-                bool(_BOLD.search(name) or flags.value & _FORCE_BOLD or (is_nameless and weight > _BOLD_WEIGHT)),
-                bool(_ITALIC.search(name) or flags.value & _IS_ITALIC),
-                bool(_MONOSPACED.search(name)),
+            self._fonts[name] = Style(
+                bold=bool(_BOLD.search(name) or flags.value & _FORCE_BOLD or (is_nameless and weight > _BOLD_WEIGHT)),
+                italic=bool(_ITALIC.search(name) or flags.value & _IS_ITALIC),
+                monospaced=bool(_MONOSPACED.search(name)),
             )
         return self._fonts[name]
 

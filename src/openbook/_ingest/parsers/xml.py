@@ -22,17 +22,16 @@ _SECTIONS = re.compile(r"sec|sect\d|section|chapter|div\d?|topic|abstract|append
 _BLOCKS = _PARAGRAPHS | {"table", "table-wrap", "list", "ul", "ol", "itemizedlist", "orderedlist", "fig"}
 _CELLS = {"td", "th", "entry", "cell", "c", "table-cell", "covered-table-cell"}
 _CODE = {"pre", "programlisting", "codeblock", "screen", "preformat"}
+_RAISED = {"sup", "superscript"}
 _UNSEEN = {"style", "script", "del", "strike", "binary-data", "binData", "tracked-changes", "RDF"}
 _BINARY = re.compile(r"[A-Za-z0-9+/=\r\n]{1000,}")
-_TABLE_COLUMNS = 30
+_ENTITY_OR_CDATA = re.compile(r"&(\w+);|<!\[CDATA\[.*?(?:\]\]>|\Z)", re.DOTALL)
 
 
 def read(file: File) -> Iterator[Found]:
     text = file.text().strip()
-    # HTML's entities are declared in a DTD, which is never fetched.
-    source = re.sub(r"&(\w+);", lambda m: f"&#{name2codepoint[m[1]]};" if m[1] in name2codepoint else m[0], text)
     try:
-        root = fromstring(source) if text else Element("empty")
+        root = fromstring(_ENTITY_OR_CDATA.sub(_by_number, text)) if text else Element("empty")
     except ParseError as error:
         yield Problem(code="invalid_xml", message=f"It is not well-formed XML ({error}), so it was read as plain text.")
         yield Parsed(text=text, syntax="text")
@@ -43,11 +42,31 @@ def read(file: File) -> Iterator[Found]:
         yield read_page(text)
         return
     names = {local_name(element.tag) for element in root.iter()}
+    if names & _RAISED:
+        _mark_powers(root)
     is_prose = bool(names & _PARAGRAPHS) or local_name(root.tag) == "svg"
     title = next((element for element in root.iter() if local_name(element.tag) in _TITLES), None)
     stated = _words(title) if title is not None and (is_prose or title in root) else None
     journal = root.find(".//{*}article-meta//{*}article-title")
     yield described(writing.blocks(_blocks(root, is_prose, 1)), title=stated if journal is None else _words(journal))
+
+
+def _by_number(found: re.Match[str]) -> str:
+    """HTML's entities are declared in a DTD, which is never fetched. In CDATA they are plain text."""
+    return f"&#{name2codepoint[found[1]]};" if found[1] in name2codepoint else found[0]
+
+
+def _mark_powers(element: Element, before: str = "") -> str:
+    """Given the text that stands just before the element, gives the text that it ends with."""
+    if local_name(element.tag) in _RAISED:
+        if writing.is_power(before, "".join(element.itertext())):
+            element.text = f"^{element.text or ''}"
+        return ""
+    before, is_running_text = element.text or before, _has_words(element)
+    for child in element:
+        ending = _mark_powers(child, before)
+        before = child.tail or (ending if is_running_text else "")
+    return before
 
 
 def _blocks(element: Element, is_prose: bool, level: int) -> Iterator[str]:
@@ -94,7 +113,7 @@ def _data(element: Element, level: int) -> Iterator[str]:
     if len(element) > 1 and len({child.tag for child in element}) == 1 and all(map(_is_record, element)):
         records = [_fields(child) for child in element]
         keys = list(dict.fromkeys(key for record in records for key, _ in record))
-        if len(keys) <= _TABLE_COLUMNS:
+        if len(keys) <= writing.RECORD_COLUMNS:
             yield writing.table(
                 [keys, *([", ".join(v for k, v in record if k == key) for key in keys] for record in records)]
             )
@@ -130,8 +149,8 @@ def _rows(table: Element) -> list[list[str]]:
             cells: list[str] = []
             for cell in row:
                 index, span = attribute(cell, "Index"), cell.get("colspan", "")  # The first is Excel's, from 1.
-                cells += [""] * (min(int(index), 1000) - 1 - len(cells) if index.isdecimal() else 0)
-                cells += [_words(cell)] + [""] * (min(int(span), 1000) - 1 if span.isdecimal() else 0)
+                cells += [""] * (min(int(index), writing.WIDEST_SPAN) - 1 - len(cells) if index.isdecimal() else 0)
+                cells += [_words(cell)] + [""] * (min(int(span), writing.WIDEST_SPAN) - 1 if span.isdecimal() else 0)
             rows.append(cells)
     return rows if any(rows) else []
 

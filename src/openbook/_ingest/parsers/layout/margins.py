@@ -94,7 +94,5 @@ def _keys(row: Row, page: int) -> list[Hashable]:
         if abs(offset) < _FRONT_MATTER_PAGES or found[0] in (row[0].text, row[-1].text):
             keys.append((text[: found.start()], offset, text[found.end() :]))
         if len(row) == 2 and found[0] in (row[0].text, row[1].text):
-            keys.append(
-                offset
-            )  # A chapter's name beside the page's number. The name changes, and the number counts on.
+            keys.append(offset)  # Beside a chapter's name, which changes while the number counts on.
     return keys

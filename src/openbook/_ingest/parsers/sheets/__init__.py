@@ -10,14 +10,16 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
-from openbook import _limits
 from openbook._ingest.parsers import writing
-from openbook._ingest.parsers.file import left_out_as_hidden, past_limit
+from openbook._ingest.parsers.problems import check_characters, left_out_as_hidden
 from openbook._types import Problem
 
 Cells: TypeAlias = dict[int, str]  # By column, from 0.
+COLUMNS = 16_384  # The limit of both Excel and LibreOffice.
+CELL_MARKS = len(" | ")  # What even an empty cell adds to the text.
 _NUMBER = re.compile(r"[-+(]?[$€£¥]? ?\d[\d.,:/ -]*[%)€]?")
 _DEFAULT_NAME = re.compile(r"(?:sheet|tabelle|feuil|hoja|foglio|blad|ark|лист|planilha) ?\d*", re.IGNORECASE)
+_NO_VALUE = {"n/a", "na", "-", "tbd", "unknown", "none"}
 _TITLE_ROWS = 10  # How far down a header is looked for.
 
 
@@ -39,7 +41,7 @@ class Sheet:
     is_filtered: bool = False  # A filter hides rows for a moment's view, and they are still the sheet's data.
 
 
-def workbook_text(sheets: Iterable[Sheet]) -> tuple[str, list[Problem]]:
+def workbook_text(sheets: Iterable[Sheet]) -> tuple[str, Iterator[Problem]]:
     parts: list[str] = []
     hidden: list[str] = []
     for sheet in sheets:
@@ -55,7 +57,7 @@ def workbook_text(sheets: Iterable[Sheet]) -> tuple[str, list[Problem]]:
         if text := writing.blocks([sheet_text(sheet.rows), *sheet.boxes]):
             is_named = parts or not _DEFAULT_NAME.fullmatch(sheet.name)
             parts += [writing.heading(sheet.name, 2) if is_named else "", text]
-    return writing.blocks(parts), [left_out_as_hidden(hidden)] if hidden else []
+    return writing.blocks(parts), left_out_as_hidden(hidden)
 
 
 def sheet_text(rows: dict[int, Cells]) -> str:
@@ -124,20 +126,9 @@ def _opens_a_table(ahead: list[Cells], block: list[Cells]) -> bool:
     over_numbers = any(_NUMBER.fullmatch(ahead[1].get(column, "")) for column in header)
     # One "n/a" among numbers is no header, so every number above must have turned into a word.
     numbers = [column for column, text in last.items() if _NUMBER.fullmatch(text)]
-    words = {header[column].lower() for column in numbers if column in header} - {
-        "n/a",
-        "na",
-        "-",
-        "tbd",
-        "unknown",
-        "none",
-    }
-    return (
-        over_numbers
-        and len(block) > 1
-        and (bool(words) or header.keys() != last.keys())
-        and (not numbers or bool(words))
-    )
+    words = {header[column].lower() for column in numbers if column in header} - _NO_VALUE
+    differs = bool(words) or (not numbers and header.keys() != last.keys())
+    return over_numbers and len(block) > 1 and differs
 
 
 def _titles_and_table(rows: list[Cells]) -> list[str]:
@@ -145,8 +136,7 @@ def _titles_and_table(rows: list[Cells]) -> list[str]:
     start = next((at for at, cells in enumerate(rows[: _TITLE_ROWS + 1]) if not _is_title(cells, widest)), 0)
     titles = [writing.paragraph(" ".join(cells.values())) for cells in rows[:start]]
     columns = sorted({column for cells in rows[start:] for column in cells})
-    if 3 * len(columns) * len(rows) > _limits.TEXT_CHARACTERS:
-        raise past_limit(f"Its text is longer than {_limits.TEXT_CHARACTERS:,} characters")
+    check_characters(CELL_MARKS * len(columns) * len(rows))
     if len(rows) == 1 and widest == 1:
         return [writing.paragraph(rows[0][columns[0]])]
     body = _with_one_header(rows[start:], columns)

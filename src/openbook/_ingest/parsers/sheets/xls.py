@@ -1,17 +1,19 @@
 """Read an Excel 97-2003 workbook, with xlrd."""
 
 import io
+from collections.abc import Iterator
 from typing import Any
 
 import xlrd
 
-from openbook._ingest.parsers.file import needs_password
-from openbook._ingest.parsers.sheets import Merge, Sheet, workbook_text
+from openbook._ingest.parsers.problems import needs_password
+from openbook._ingest.parsers.sheets import Merge, Sheet
 from openbook._ingest.parsers.sheets.formats import BUILT_IN, shown
-from openbook._types import Problem
+
+_LOCAL_DATES = (14, 22)  # Excel takes their order from the country, and xlrd fills in the American one.
 
 
-def to_markdown(content: bytes) -> tuple[str, list[Problem]]:
+def sheets(content: bytes) -> Iterator[Sheet]:
     try:
         book = xlrd.open_workbook(
             file_contents=content,
@@ -21,10 +23,10 @@ def to_markdown(content: bytes) -> tuple[str, list[Problem]]:
             ignore_workbook_corruption=True,  # A fault in the container that many exporters make and Excel forgives.
         )
     except xlrd.XLRDError as error:
-        if "encrypted" in str(error):
+        if "encrypted" in str(error):  # xlrd has one class for all its errors.
             raise needs_password() from error
         raise
-    return workbook_text(_sheet(sheet, book) for sheet in book.sheets())
+    return (_sheet(sheet, book) for sheet in book.sheets())
 
 
 def _sheet(source: Any, book: Any) -> Sheet:
@@ -50,16 +52,14 @@ def _text(cell: Any, book: Any) -> str:
     if any(font.struck_out for font in book.font_list[style.font_index :][:1]):
         return ""
     if cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
-        stated = book.format_map.get(style.format_key)
-        is_local_date = style.format_key in (14, 22)
-        code = (
-            stated.format_str
-            if stated and stated.format_str and not is_local_date
-            else BUILT_IN.get(style.format_key, "")
-        )
-        return shown(float(cell.value), code, from_1904=bool(book.datemode))
+        return shown(float(cell.value), _format_code(style.format_key, book), from_1904=bool(book.datemode))
     if cell.ctype == xlrd.XL_CELL_BOOLEAN:
         return "TRUE" if cell.value else "FALSE"
-    return str(
-        xlrd.error_text_from_code.get(cell.value, "") if cell.ctype == xlrd.XL_CELL_ERROR else cell.value
-    ).strip()
+    if cell.ctype == xlrd.XL_CELL_ERROR:
+        return str(xlrd.error_text_from_code.get(cell.value, ""))
+    return str(cell.value).strip()
+
+
+def _format_code(key: int, book: Any) -> str:
+    stated = None if key in _LOCAL_DATES else book.format_map.get(key)
+    return str(stated.format_str) if stated and stated.format_str else BUILT_IN.get(key, "")

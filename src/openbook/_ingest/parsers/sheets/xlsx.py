@@ -10,16 +10,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element, iterparse
 
+from openbook._ingest.parsers import writing
 from openbook._ingest.parsers.file import Found
-from openbook._ingest.parsers.packages import Package, attribute, local_name
-from openbook._ingest.parsers.sheets import Merge, Sheet, column_name, workbook_text
+from openbook._ingest.parsers.packages import TRUE, Package, attribute, local_name
+from openbook._ingest.parsers.sheets import COLUMNS, Merge, Sheet, column_name, workbook_text
 from openbook._ingest.parsers.sheets.formats import BUILT_IN, shown
-from openbook._ingest.parsers.slides import text_boxes
+from openbook._ingest.parsers.slides.pptx import text_boxes
 from openbook._types import Problem
 
-_TRUE = ("1", "true")
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
-_COLUMNS = 16_384  # Excel's own limit.
 
 
 def read(package: Package) -> Iterator[Found]:
@@ -28,7 +27,7 @@ def read(package: Package) -> Iterator[Found]:
     styles = package.xml(package.related_one(main, "styles"))
     codes = BUILT_IN | {int(f.get("numFmtId", 0)): f.get("formatCode", "") for f in styles.iterfind("{*}numFmts/*")}
     struck = [_is_struck(font) for font in styles.iterfind("{*}fonts/*")]
-    reader = _Reader(from_1904=any(p.get("date1904") in _TRUE for p in workbook.iterfind("{*}workbookPr")))
+    reader = _Reader(from_1904=any(p.get("date1904") in TRUE for p in workbook.iterfind("{*}workbookPr")))
     for index, style in enumerate(styles.iterfind("{*}cellXfs/*")):
         reader.codes[str(index)] = codes.get(int(style.get("numFmtId", 0)), "")
         if any(struck[int(style.get("fontId", 0)) :][:1]):
@@ -38,9 +37,8 @@ def read(package: Package) -> Iterator[Found]:
             if element.tag.endswith("}si"):
                 reader.strings.append(_string(element))
                 element.clear()
-    related = package.related(main)
     text, warnings = workbook_text(
-        reader.sheet(package, related.get(attribute(entry, "id"), ("", ""))[1], entry)
+        reader.sheet(package, package.related_by_id(main, attribute(entry, "id")), entry)
         for entry in workbook.iterfind("{*}sheets/*")
     )
     yield from warnings
@@ -75,9 +73,9 @@ class _Reader:
                 number = int(element.get("r") or number + 2) - 1
                 self._row(element, number, sheet)
                 element.clear()
-            elif name == "col" and element.get("hidden") in _TRUE:
+            elif name == "col" and element.get("hidden") in TRUE:
                 sheet.hidden_columns.update(
-                    range(int(element.get("min", 1)) - 1, min(int(element.get("max", 0)), _COLUMNS))
+                    range(int(element.get("min", 1)) - 1, min(int(element.get("max", 0)), COLUMNS))
                 )
             elif name == "filterColumn":
                 sheet.is_filtered = True
@@ -105,21 +103,21 @@ class _Reader:
             elif kind == "n":
                 text = shown(float(value), self.codes.get(style, ""), from_1904=self.from_1904)
             elif kind == "b":
-                text = "TRUE" if value in _TRUE else "FALSE"
+                text = "TRUE" if value in TRUE else "FALSE"
             else:
                 text = value.removesuffix("T00:00:00").strip()
             if text:
                 cells[column] = text
         if cells:
             sheet.rows[number] = cells
-            if row.get("hidden") in _TRUE:
+            if row.get("hidden") in TRUE:
                 sheet.hidden_rows.add(number)
 
 
 _name = functools.lru_cache(maxsize=1024)(local_name)
 
 
-@functools.lru_cache(maxsize=_COLUMNS)
+@functools.lru_cache(maxsize=COLUMNS)
 def _column(letters: str) -> int:
     return functools.reduce(lambda index, letter: index * 26 + ord(letter) - ord("A") + 1, letters.upper(), 0) - 1
 
@@ -128,13 +126,14 @@ def _string(item: Element) -> str:
     """Without its phonetic guide, and without the runs that are struck out."""
     if len(item) == 1 and _name(item[0].tag) == "t" and "_x" not in (text := item[0].text or ""):
         return text.strip()  # Nearly every string is this simple.
-    runs = [
-        part.text or "" if _name(part.tag) == "t" else part.findtext("{*}t", "")
-        for part in item
-        if _name(part.tag) == "t" or (_name(part.tag) == "r" and not any(map(_is_struck, part.iterfind("{*}rPr"))))
-    ]
-    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), "".join(runs)).strip()
+    runs: list[writing.Run] = []
+    for part in item:
+        if _name(part.tag) == "t":
+            runs.append((part.text or "", False))
+        elif _name(part.tag) == "r" and not any(map(_is_struck, part.iterfind("{*}rPr"))):
+            runs.append((part.findtext("{*}t", ""), part.find("{*}rPr/{*}vertAlign[@val='superscript']") is not None))
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), writing.joined(runs)).strip()
 
 
 def _is_struck(font: Element) -> bool:
-    return any(mark.get("val", "1") in _TRUE for mark in font.iterfind("{*}strike"))
+    return any(mark.get("val", "1") in TRUE for mark in font.iterfind("{*}strike"))

@@ -9,15 +9,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from openbook._ingest.parsers import writing
-from openbook._ingest.parsers.file import needs_password
-from openbook._ingest.parsers.slides import slide_text
-from openbook._types import Page
+from openbook._ingest.parsers.problems import needs_password
+from openbook._ingest.parsers.slides import DECK_TITLE_LEVEL, SLIDE_TITLE_LEVEL, Slide
 
 _SLIDE_ATOM, _SLIDE_ENTRY, _SHOW_INFO, _PLACEHOLDER = 0x03EF, 0x03F3, 0x03F9, 0x0BC3
 _TEXT_KIND, _WIDE_TEXT, _NARROW_TEXT, _SLIDE_LIST, _SHAPE = 0x0F9F, 0x0FA0, 0x0FA8, 0x0FF0, 0xF004
 _GROUP, _ANCHOR, _MORE_OPTIONS, _TABLE_PROPERTY = 0xF003, 0xF00F, 0xF122, 0x039F
 _SLIDES, _NOTES = 0, 2  # Instances of the slide list.
-_TITLES = {6: 1, 0: 2}  # Kinds of text, and the level of their heading.
+_TITLES = {6: DECK_TITLE_LEVEL, 0: SLIDE_TITLE_LEVEL}  # By kind of text.
 _FURNITURE = range(7, 11)  # Placeholders for the date, slide number, footer and header.
 _ENCRYPTED = 0xF3D1C4DF
 _HIDDEN = 4
@@ -30,8 +29,7 @@ class _Record(NamedTuple):
     body: memoryview
 
 
-def to_pages(document: bytes, current_user: bytes) -> tuple[str, tuple[Page, ...], list[str]]:
-    """The text, its pages, and the hidden slides."""
+def slides(document: bytes, current_user: bytes) -> Iterator[Slide | None]:
     token, edit = struct.unpack_from("<II", current_user, 12)
     if token == _ENCRYPTED:
         raise needs_password()
@@ -50,17 +48,14 @@ def to_pages(document: bytes, current_user: bytes) -> tuple[str, tuple[Page, ...
                     own = next(_children(stream[offsets[reference] :]))
                     yield identity, [*entries[start:end], *_leaves(own.body)]
 
-    notes = {identity: writing.blocks(_texts(records)) for identity, records in listed(_NOTES)}
-    slides, hidden = [], []
-    for number, (_, records) in enumerate(listed(_SLIDES), start=1):
+    notes = {identity: list(_texts(records)) for identity, records in listed(_NOTES)}
+    for _, records in listed(_SLIDES):
         bodies = {record.kind: record.body for record in records}
         if _SHOW_INFO in bodies and bodies[_SHOW_INFO][10] & _HIDDEN:
-            hidden.append(f"slide {number}")
-            slides.append("")
+            yield None
         else:
             (notes_id,) = struct.unpack_from("<I", bodies[_SLIDE_ATOM], 16)
-            slides.append(slide_text(list(_texts(records)), notes.get(notes_id, "")))
-    return *writing.paged(slides), hidden
+            yield Slide(_texts(records), notes.get(notes_id, []))
 
 
 def _directory(stream: memoryview, edit: int) -> dict[int, int]:
