@@ -101,3 +101,20 @@ def test_a_view_gets_no_score_that_tells_how_common_a_word_is_in_hidden_text(boo
 
     assert before
     assert scores() == pytest.approx(before)
+
+
+@pytest.mark.parametrize(
+    ("question", "number", "is_meant"),
+    [
+        ("Is the printer fixed within 7 days?", "7", False),
+        ("Is the printer HP450 fixed?", "450", False),
+        ("Is the printer in #7 fixed?", "7", True),
+        ("Is the printer in ticket 7 fixed?", "7", True),
+        ("Is the printer in 450 fixed?", "450", True),
+    ],
+)
+def test_a_records_number_is_named_only_where_it_is_cited(book, question, number, is_meant):
+    texts = {"tickets/1": "The printer is fixed.", f"tickets/{number}": "The printer is now fixed."}
+    book.add(documents(texts), vectors=False)
+
+    assert (found(book.search(question, mode="keyword", rerank=False))[0] == f"tickets/{number}") == is_meant

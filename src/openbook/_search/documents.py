@@ -28,6 +28,7 @@ NAMESAKES = 30  # Documents whose names are compared with the question.
 SEARCHED_APART = 3  # Of those, how many get a search of their own, in case look-alikes crowd them out.
 CLEARLY_NAMED = 0.3
 TOPIC_NAME = 0.4  # What a name counts for that could as well be a topic.
+CITED_DIGITS = 3  # A shorter number in a question is mostly an amount.
 TIED = 0.2  # Documents whose BM25 differs by less than this share are look-alikes.
 SHORT_DOCUMENT, LONG_DOCUMENT = 20, 150  # Chunks: some five pages, and some forty.
 
@@ -107,9 +108,9 @@ class Documents:
         file_name = document.rpartition("/")[2]
         if _ENDING.search(file_name) and _stands_alone(file_name.casefold(), self._query.text.casefold()):
             return 1.0
-        pieces = _words_of(document, self._query.language).pieces
-        spelled = pieces & asked
-        if not spelled:
+        whole, pieces = _words_of(document, self._query.language)
+        spelled, stem = pieces & asked, _stem(document)
+        if not spelled or (stem.isdecimal() and whole & asked == spelled and not _is_cited(stem, self._query.text)):
             return 0.0
         is_label = len({piece.isdigit() for piece in spelled}) == 2
         return (self._weight(spelled) / self._weight(pieces)) ** 4 * (1.0 if is_label else TOPIC_NAME)
@@ -131,6 +132,11 @@ def _words_of(document: str, language: str) -> _Words:
 
 def _stands_alone(name: str, text: str) -> bool:
     return name in text and re.search(rf"(?<![\w.-]){re.escape(name)}\b", text) is not None
+
+
+def _is_cited(number: str, text: str) -> bool:
+    """Records are often numbered from 1, and neither "5 days" nor "CD450" asks for one of them."""
+    return _stands_alone(number if len(number) >= CITED_DIGITS else f"#{number}", text)
 
 
 def _stem(document: str) -> str:

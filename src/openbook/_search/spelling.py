@@ -4,7 +4,7 @@ A wrong correction is worse than none: it answers a question about a horse from 
 replaced only if all of this holds.
 
 - It is plain letters. Identifiers, numbers and names stay as typed.
-- Nothing in scope holds it, and it is no everyday word. The embedder's vocabulary serves as the dictionary.
+- Nothing that the asker may see holds it, and it is no everyday word. The embedder's vocabulary serves as the dictionary.
 - One edit turns it into a word that stands in a chunk in scope, beside another word of the question.
 """
 
@@ -54,8 +54,10 @@ def _is_plain(match: re.Match[str], language: str) -> bool:
 
 
 def _is_unknown(word: str, lexicon: Lexicon) -> bool:
+    # Nothing is hidden from the owner, so any chunk shows that it is a word, and no search is needed.
+    holds = lexicon.may_hold if lexicon.visible.scope.names is None else lexicon.holds
     terms = lexicon.terms(word)
-    return bool(terms) and not any(map(lexicon.holds, terms))
+    return bool(terms) and not any(map(holds, terms))
 
 
 def _near_words(word: str, lexicon: Lexicon) -> dict[str, str]:

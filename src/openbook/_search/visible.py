@@ -111,7 +111,9 @@ class Visible:
         if self._allowed is None:
             asked = int(k * _EXTRA) + 1
             found = find(asked, None)
-            passed = check([entry for entry, _ in found])
+            passed = check([entry for entry, _ in found[:k]])
+            if len(passed) < k:
+                passed |= check([entry for entry, _ in found[k:]])
             if len(passed) >= k or len(found) < asked:
                 return [pair for pair in found if pair[0] in passed][:k]
         among = ids(self.allowed())

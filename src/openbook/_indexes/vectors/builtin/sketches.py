@@ -16,12 +16,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from openbook._indexes.vectors.builtin.codes import Encoded
+from openbook._models.cores import cores, on_all_cores, using_cores
 from openbook._protocols import Vectors
 
 BITS = 384
 WORDS = BITS // 64
 BLOCK_ROWS = 16_384  # Few enough to stay in the processor's cache, and to be sketched in a tenth of a second.
 _ROWS_FOR_A_CENTRE = 1000  # The mean of a handful of vectors would give them away after they are deleted.
+_MOST_THREADS = 4  # Each needs the interpreter's lock between numpy's calls, so more would mostly wait.
 _COSINES = np.cos(np.pi * np.arange(BITS + 1) / BITS).astype(np.float32)
 
 
@@ -71,15 +73,25 @@ class Guesser:
         # For each block and each number of differing bits: |q - c| cos(angle).
         projections = np.linalg.norm(query - self._centres, axis=1, keepdims=True) * _COSINES
         shared = np.einsum("bd,d->b", self._centres, query)
-        differences, counts = np.empty((WORDS, BLOCK_ROWS), np.uint64), np.empty((WORDS, BLOCK_ROWS), np.uint8)
-        for number, words in enumerate(self._words):
-            np.bitwise_xor(words, query_words[number, :, None], out=differences)
-            np.bitwise_count(differences, out=counts)
-            scores = out[number * BLOCK_ROWS : (number + 1) * BLOCK_ROWS]
-            projections[number].take(counts.sum(axis=0, dtype=np.uint16), out=scores, mode="clip")
-            scores *= self._radii[number]
-            scores += self._known[number]
-            scores += shared[number]
+
+        def scan(numbers: range) -> None:
+            differences, counts = np.empty((WORDS, BLOCK_ROWS), np.uint64), np.empty((WORDS, BLOCK_ROWS), np.uint8)
+            for number in numbers:
+                np.bitwise_xor(self._words[number], query_words[number, :, None], out=differences)
+                np.bitwise_count(differences, out=counts)
+                scores = out[number * BLOCK_ROWS : (number + 1) * BLOCK_ROWS]
+                projections[number].take(counts.sum(axis=0, dtype=np.uint16), out=scores, mode="clip")
+                scores *= self._radii[number]
+                scores += self._known[number]
+                scores += shared[number]
+
+        blocks = range(len(self._words))
+        with using_cores() as idle:
+            if idle:
+                threads = min(cores(), _MOST_THREADS)
+                on_all_cores(scan, (blocks[first::threads] for first in range(threads)))
+            else:
+                scan(blocks)
 
 
 def _sides(heights: Vectors) -> NDArray[np.uint64]:
