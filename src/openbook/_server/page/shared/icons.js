@@ -1,11 +1,12 @@
 // Line icons on a grid of 24. They are decoration: the control that holds one carries the label.
 
+import { h } from "./dom.js";
+
 const SVG = "http://www.w3.org/2000/svg";
 
 const PATHS = {
   alert: "M12 4 3 20h18zM12 10v4.5M12 17.2v.1",
   back: "M14 6l-6 6 6 6",
-  check: "M5 12.5l4.5 4.5L19 7.5",
   close: "M6 6l12 12M18 6 6 18",
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   down: "M7 14V4H3.5v10zM7 14l4 7c2 0 3-1.5 2.5-3.5L13 15h5.5c1.5 0 2.3-1.2 2-2.5L19 6c-.3-1.2-1-2-2.5-2H7",
@@ -30,9 +31,5 @@ export function icon(name) {
 }
 
 export function iconButton(name, label, onclick) {
-  const button = Object.assign(document.createElement("button"), { type: "button", title: label, onclick });
-  button.className = "quiet square";
-  button.setAttribute("aria-label", label);
-  button.append(icon(name));
-  return button;
+  return h("button.quiet.square", { type: "button", title: label, "aria-label": label, onclick }, icon(name));
 }

@@ -1,13 +1,14 @@
 // Who is asking. A key lives in this tab's session storage and travels in a header, never in a cookie or an address.
 
 import { byId } from "./dom.js";
+import { remembered } from "./storage.js";
 
-const STORED = "openbook.key";
+const stored = remembered("sessionStorage", "openbook.key");
 
 /** `me` is the reply of /v1/me. */
 export const session = { me: null };
 
-let key = stored((storage) => storage.getItem(STORED));
+let key = stored.get();
 let asking = null;
 
 export function credentials() {
@@ -15,7 +16,7 @@ export function credentials() {
 }
 
 export function signOut() {
-  stored((storage) => storage.removeItem(STORED));
+  stored.set(null);
   location.reload();
 }
 
@@ -37,7 +38,7 @@ function showDialog(resolve) {
     if (!me) return field.select();
     key = given;
     field.value = "";
-    stored((storage) => storage.setItem(STORED, key));
+    stored.set(key);
     // Another person must not inherit the conversation on the screen, or the request that is waiting.
     if (session.me && identity(me) !== identity(session.me)) return location.reload();
     dialog.onclose = null;
@@ -62,12 +63,4 @@ async function holderOf(given) {
 
 function identity({ name, names, admin }) {
   return JSON.stringify([name, names, admin]);
-}
-
-function stored(use) {
-  try {
-    return use(sessionStorage);
-  } catch {
-    return null; // Storage is turned off, so the key lasts until the next reload.
-  }
 }

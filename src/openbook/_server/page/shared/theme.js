@@ -2,12 +2,13 @@
 
 import { byId } from "./dom.js";
 import { icon } from "./icons.js";
+import { remembered } from "./storage.js";
 
-const STORED = "openbook.theme";
+const stored = remembered("localStorage", "openbook.theme");
 
 export function startTheme() {
   const [toggle, system] = [byId("theme"), matchMedia("(prefers-color-scheme: dark)")];
-  let chosen = stored((storage) => storage.getItem(STORED));
+  let chosen = stored.get();
   const isDark = () => (chosen ? chosen === "dark" : system.matches);
   const apply = () => {
     document.documentElement.style.colorScheme = chosen ?? "";
@@ -17,17 +18,9 @@ export function startTheme() {
   toggle.addEventListener("click", () => {
     // Choosing what the system shows goes back to following the system.
     chosen = isDark() !== system.matches ? null : system.matches ? "light" : "dark";
-    stored((storage) => (chosen ? storage.setItem(STORED, chosen) : storage.removeItem(STORED)));
+    stored.set(chosen);
     apply();
   });
   system.addEventListener("change", apply);
   apply();
-}
-
-function stored(use) {
-  try {
-    return use(localStorage);
-  } catch {
-    return null; // Storage is turned off, so the choice lasts until the next reload.
-  }
 }
