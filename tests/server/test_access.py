@@ -1,5 +1,10 @@
 """Who gets in, and what they then see."""
 
+import asyncio
+import socket
+from contextlib import closing
+
+import httpx
 import pytest
 from served import serving
 from server_support import BOARD, PUBLIC, STAFF, SayingLLM, bearer, calling, client, events, ids, refusal
@@ -8,11 +13,13 @@ from support import write
 from openbook import Book, OpenbookError, UsageError
 from openbook._catalog import facts
 from openbook._catalog.api_keys import GUARDED
-from openbook._server.running import Server
+from openbook._server import running
+from openbook._server.app import create_app
+from openbook._server.hosts import Hosts
 
 ANYONE = {"/healthz"}
 ANY_KEY = {
-    *("/v1/search", "/v1/ask", "/v1/chat/completions", "/v1/models", "/v1/feedback", "/v1/me"),
+    *("/v1/search", "/v1/ask", "/v1/chat/completions", "/v1/models", "/v1/models/{id}", "/v1/feedback", "/v1/me"),
     *("/v1/documents", "/v1/document", "/v1/document/page", "/v1/chunk-lab"),
 }
 
@@ -78,11 +85,68 @@ def test_keys_count_at_once_and_loopback_is_never_trusted_again(location):
         assert http.get("/v1/me").headers["WWW-Authenticate"] == "Bearer"
 
 
-@pytest.mark.parametrize("options", [{"host": "0.0.0.0"}, {"host": "127.0.0.1", "allowed_hosts": ["docs.example"]}])
-def test_a_book_without_a_key_is_not_served_beyond_loopback(book, options):
-    with pytest.raises(UsageError) as refused:
-        Server(book, port=0, **options)
-    assert refused.value.code == "unguarded"
+def test_a_key_is_in_no_file_of_its_book(book, cli, tmp_path):
+    book.key.list()  # Makes the book.
+    key = cli("key", "add", "bot", "--book", tmp_path / "book", "--json").json["key"]
+    with calling(book) as http:
+        assert http.get("/v1/me", headers=bearer(key)).json()["name"] == "bot"
+    stored = b"".join(file.read_bytes() for file in (tmp_path / "book").rglob("*") if file.is_file())
+    assert b"bot" in stored
+    assert key.removeprefix("ob_").encode() not in stored
+
+
+@pytest.fixture
+def bound(monkeypatch):
+    """The hosts that servers ask to listen on. Each gets loopback instead, so even a broken guard exposes nothing."""
+    asked = []
+    with socket.create_server(("127.0.0.1", 0)) as loopback:
+        monkeypatch.setattr(running, "_listen", lambda host, port: asked.append(host) or loopback)
+        yield asked
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "0", "192.0.2.1", "docs.example", "localhost.example"])
+def test_a_book_without_a_key_is_not_served_beyond_loopback(book, bound, host):
+    with pytest.raises(UsageError, match="openbook key add") as refused:
+        running.Server(book, host, 0)
+    assert (refused.value.code, bound) == ("unguarded", [])
+
+
+@pytest.mark.parametrize("option", [("--host", "0.0.0.0"), ("--allow-host", "docs.example")])
+def test_the_command_refuses_to_expose_a_book_without_a_key(book, bound, cli, tmp_path, option):
+    book.key.list()  # Makes the book.
+    refused = cli("serve", *option, "--book", tmp_path / "book", "--json")
+    assert (refused.status, refused.json["error"]["code"], bound) == (2, "unguarded", [])
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "127.0.0.2", "localhost", "::1"])
+def test_loopback_needs_no_key(book, bound, host):
+    assert not running.Server(book, host, 0).guarded
+    assert bound == [host]
+
+
+@pytest.mark.parametrize("guard", ["key", "provider"])
+def test_a_key_or_a_provider_permits_any_address(book, bound, guard):
+    if guard == "key":
+        book.key.add("bot")
+    else:
+        book.config("auth.audience", "openbook")
+        book.config("auth.issuer", "https://127.0.0.1/realm")  # Not asked until a token comes.
+
+    assert running.Server(book, "0.0.0.0", 0).guarded
+    assert bound == ["0.0.0.0"]
+
+
+def test_a_caller_from_another_machine_gets_in_only_with_a_key(book):
+    app = create_app(book, Hosts())
+
+    async def status(peer, **headers):
+        transport = httpx.ASGITransport(app, client=(peer, 50_000))  # It calls the app, and opens no socket.
+        async with httpx.AsyncClient(transport=transport) as http:
+            return (await http.get("http://localhost/v1/me", headers=headers)).status_code
+
+    with closing(app.state.site.lanes):
+        assert [asyncio.run(status(peer)) for peer in ("127.0.0.1", "192.0.2.1")] == [200, 401]
+        assert asyncio.run(status("192.0.2.1", **bearer(book.key.add("bot").key))) == 200
 
 
 def test_callers_behind_a_local_proxy_are_not_admins(book):

@@ -7,7 +7,7 @@ from server_support import PUBLIC, REFUNDS, STAFF, SayingLLM, bearer, calling, e
 from support import listed, write
 from word_embedder import WordEmbedder
 
-from openbook import Book, Document
+from openbook import Book, Document, OpenbookError
 
 QUESTION = {"question": "How long do refunds take?"}
 
@@ -66,8 +66,22 @@ def test_a_bad_body_gets_a_4xx_that_says_why(team, body):
         assert 10 < len(reply.json()["error"]["message"]) < 500
 
 
+@pytest.mark.parametrize("path", ["/v1/search", "/v1/ask", "/v1/chat/completions", "/v1/sync"])
+@pytest.mark.parametrize(
+    ("headers", "cause"),
+    [({"Content-Type": "application/x-www-form-urlencoded"}, "x-www-form-urlencoded"), ({}, "no Content-Type")],
+    ids=["curl -d", "no header"],
+)
+def test_json_that_does_not_say_so_is_refused_with_the_cause_and_the_fix(team, path, headers, cause):
+    reply = team.admin.post(path, content=json.dumps(QUESTION), headers=headers)
+    assert refusal(reply) == (422, "bad_request")
+    assert cause in reply.json()["error"]["message"]
+    assert "Content-Type: application/json" in reply.json()["error"]["message"]
+
+
 def test_other_mistakes_are_named(team):
-    assert "Content-Type" in team.guest.post("/v1/search", data=QUESTION).json()["error"]["message"]
+    broken = team.guest.post("/v1/ask", content="{'question': 'a'}", headers={"Content-Type": "application/json"})
+    assert "not valid JSON, at character 1: Expecting property name" in broken.json()["error"]["message"]
     assert refusal(team.guest.get("/v1/search")) == (405, "bad_method")
     assert refusal(team.guest.get("/v1/documents", params={"wehre": "{}"})) == (422, "bad_request")
     assert refusal(team.guest.get("/v1/documents", params={"where": "team=hr"})) == (400, "bad_filter")
@@ -179,6 +193,15 @@ def test_metrics_count_requests_and_stages_and_hold_nothing_that_was_asked(small
         assert metric(http, 'openbook_questions_total{outcome="answered"}') == 1
         assert metric(http, 'openbook_stage_seconds_count{stage="draft"}') == 1
         assert "refunds" not in http.get("/metrics", headers=bearer("x")).text
+
+
+def test_a_question_that_fails_is_not_counted_as_answered(small_book):
+    book = small_book(llm=SayingLLM(OpenbookError("It is down.", code="llm_unavailable")))
+    with calling(book) as http:
+        assert http.post("/v1/ask", json=QUESTION).status_code == 503
+        assert metric(http, 'openbook_questions_total{outcome="failed"}') == 1
+        assert metric(http, "openbook_questions_total") == 1
+    assert [warning.code for warning in book.trace().warnings] == ["llm_unavailable"]
 
 
 def test_a_form_is_refused_rather_than_stored_with_its_wrapping(small_book):

@@ -26,11 +26,19 @@ def said(client, messages=ASKED, **options):
 
 def test_the_sdk_gets_the_same_cited_text_whole_and_streamed(team):
     client = sdk(team.url, team.keys["guest"])
-    assert [model.id for model in client.models.list()] == ["openbook"]
     assert said(client) == f"{REFUNDS} [1]\n\n---\n\nSources:\n- [1] {PUBLIC}, Returns"
     with client.chat.completions.stream(model="openbook", messages=ASKED) as stream:
         [choice] = stream.get_final_completion().choices
     assert (choice.message.role, choice.message.content, choice.finish_reason) == ("assistant", said(client), "stop")
+
+
+def test_any_key_can_list_and_retrieve_the_one_model(team):
+    models = sdk(team.url, team.keys["guest"]).models
+    assert list(models.list()) == [models.retrieve("openbook")]
+    assert models.retrieve("openbook").id == "openbook"
+    for other in ("gpt-4o", "meta/llama"):
+        with pytest.raises(openai.NotFoundError, match="only one is"):
+            models.retrieve(other)
 
 
 def test_chat_stays_within_the_keys_view(team):

@@ -78,6 +78,18 @@ def test_overload_is_refused_at_once_and_passes(small_book, monkeypatch):
         assert http.get("/v1/me", headers=greedy).status_code == 200
 
 
+def test_uploads_have_a_limit_of_their_own_that_leaves_room_for_questions(small_book, monkeypatch):
+    monkeypatch.setattr(_limits, "UPLOADS", 1)
+    with calling(small_book()) as http:
+        with raw_request(http, "/v1/upload?id=a.md", b"Half", length=100):
+            until(lambda: in_flight(http) == 1)
+            assert refusal(http.post("/v1/upload?id=b.md", content=b"Tea.")) == (503, "overloaded")
+            assert http.post("/v1/search", json=QUESTION).status_code == 200
+        until(lambda: in_flight(http) == 0)
+        assert http.post("/v1/upload?id=b.md", content=b"Tea.").json()["added"] == 1
+        assert http.get("/v1/document?id=a.md").status_code == 404
+
+
 @pytest.mark.parametrize(
     ("path", "body"),
     [

@@ -14,13 +14,13 @@ from pydantic import Field, RootModel
 from openbook import _limits
 from openbook._server.lanes import Lanes
 from openbook._server.replies import failure
+from openbook._server.routes.shapes import QuestionText
 from openbook._server.views import answering
 from openbook._types import Answer, Listing, Metadata, Mode, SearchResult, Where
 from openbook._view import View
 
 T = TypeVar("T")
 
-Question = Annotated[str, Field(min_length=1, max_length=_limits.QUESTION_CHARACTERS)]
 Filter = Annotated[
     dict[str, Any] | None,
     Field(description='Maps document, source, date or a metadata key to a value, a list, or {"gte", "lte", "prefix"}.'),
@@ -64,7 +64,7 @@ def tools(
     @server.tool(annotations=_READ_ONLY)
     async def search(
         context: Context,
-        query: Question,
+        query: QuestionText,
         k: Annotated[int, Field(ge=1, le=100)] = 5,
         mode: Mode = "hybrid",
         where: Filter = None,
@@ -75,7 +75,7 @@ def tools(
         return RootModel[SearchResult](found)
 
     @server.tool(annotations=_READ_ONLY)
-    async def ask(context: Context, question: Question, where: Filter = None) -> RootModel[Answer]:
+    async def ask(context: Context, question: QuestionText, where: Filter = None) -> RootModel[Answer]:
         """Answer a question, with citations. `refusal` is set when the documents don't say."""
         view = view_for(context.request_context.request)
         return RootModel[Answer](await _told(lanes.asking.finish(answering(view, question, **scope(where)))))

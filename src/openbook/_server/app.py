@@ -1,6 +1,6 @@
 """Put the routes, the page and MCP together, behind the gate."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -30,19 +30,13 @@ from openbook._server.telemetry import Telemetry
 
 _PAGE = Path(__file__).with_name("page")
 # Not the system's table: on Windows it may call a script plain text, which a browser then refuses to run.
-_MEDIA = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".svg": "image/svg+xml",
-    ".png": "image/png",
-    ".woff2": "font/woff2",
-}
+_MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _FAILURES: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Failure, "description": "The request was refused. 429 comes with Retry-After."},
     "5XX": {"model": Failure, "description": "The server could not do it. 503 comes with Retry-After."},
 }
 _FAULTS_SHOWN = 3
+_JSON_HEADER = "the header `Content-Type: application/json`; with curl, use `--json` in place of `-d`"
 
 _public, _operating = APIRouter(tags=["Anyone"]), APIRouter(tags=["Admin keys"])
 
@@ -116,14 +110,20 @@ async def metrics(request: Request) -> Response:
 
 
 async def _invalid(request: Request, error: RequestValidationError) -> Response:
-    faults = [
-        f"{'.'.join(map(str, fault['loc'][1:])) or 'body':.80}: {fault['msg']}."
-        for fault in error.errors()[:_FAULTS_SHOWN]
-    ]
-    if isinstance(error.body, bytes):
-        faults = ["Send JSON, with `Content-Type: application/json`."]
-    message = f"{' '.join(faults)} /openapi.json describes the request."
+    if isinstance(error.body, bytes):  # FastAPI parses only a body that says it is JSON.
+        media_type = request.headers.get("content-type")
+        cause = f"its Content-Type is {media_type!r:.80}" if media_type else "it has no Content-Type"
+        message = f"The body was not read as JSON, because {cause}. Send it with {_JSON_HEADER}."
+    else:
+        message = f"{' '.join(map(_fault, error.errors()[:_FAULTS_SHOWN]))} /openapi.json describes the request."
     return failed(OpenbookError(message, code="bad_request"), admin=False)
+
+
+def _fault(fault: Mapping[str, Any]) -> str:
+    place = ".".join(map(str, fault["loc"][1:]))
+    if fault["type"] == "json_invalid":
+        return f"The body is not valid JSON, at character {place}: {fault['ctx']['error']}."
+    return f"{place or 'body':.80}: {fault['msg']}."
 
 
 async def _unrouted(request: Request, error: HTTPException) -> Response:

@@ -12,8 +12,6 @@ from dataclasses import dataclass, replace
 
 from openbook import _limits
 from openbook._cancelling import stop_if_cancelled
-from openbook._catalog import reading
-from openbook._catalog.store import value
 from openbook._errors import UsageError
 from openbook._ingest.chunking import Cut, cut
 from openbook._ingest.parsed import Parsed
@@ -27,7 +25,7 @@ from openbook._view import View
 
 _K1, _B = 1.2, 0.75  # BM25's usual values, and the keyword index's.
 _BATCH = 16  # About half a second of embedding, after which the work can stop.
-_RERANKED = 10
+_RERANKED = 10  # Each move of a slider waits for the reranker, and only the top places matter.
 
 Span = tuple[int, int]
 
@@ -150,16 +148,13 @@ def _stretch(shown: StoredDocument, answer: Span | None) -> Span:
 
 def _cut(view: View, settings: Settings, shown: StoredDocument, start: int, end: int) -> list[Cut]:
     embedder, text = view._wiring.embedder(settings), shown.text[start:end]
-    with view._wiring.store.reading() as db:
-        version = reading.version_id(db, view._scope(), shown.document, shown.version)
-        syntax = value(db, "SELECT syntax FROM versions WHERE id = ?", version)
     pages = tuple(
         replace(page, start=max(page.start, start) - start, end=min(page.end, end) - start)
         for page in shown.pages
         if page.start < end and start < page.end
     )
     cuts = cut(
-        Parsed(text=text, title=shown.title, pages=pages, syntax=syntax),
+        Parsed(text=text, title=shown.title, pages=pages, syntax=shown.syntax),
         method=settings.chunking_method,
         size=settings.chunking_size,
         overlap=settings.chunking_overlap,

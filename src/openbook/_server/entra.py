@@ -31,11 +31,13 @@ def groups_of(user: str, *, token_endpoint: str | None) -> tuple[str, ...]:
         return _asked(user, token_endpoint, int(time.monotonic() // _FRESH_SECONDS))
     except (httpx.HTTPError, httpx.InvalidURL, ValueError, KeyError, TypeError) as error:
         logger.error("Microsoft Graph did not list a user's groups: %r", error)
-        raise OpenbookError("Your groups could not be looked up. Try again shortly.", "sign_in_unavailable") from None
+        message = "Your groups could not be looked up. Try again shortly."
+        raise OpenbookError(message, code="sign_in_unavailable") from None
 
 
 @lru_cache(maxsize=1000)
 def _asked(user: str, token_endpoint: str, period: int) -> tuple[str, ...]:
+    """`period` serves only as a part of the cache's key, so that a reply goes out of use."""
     graph = os.getenv("OPENBOOK_GRAPH_URL", "https://graph.microsoft.com")
     form = {
         "grant_type": "client_credentials",

@@ -21,12 +21,13 @@ from openbook._server.hosts import Hosts, is_local
 from openbook._server.replies import failed
 from openbook._server.site import Site
 
-PUBLIC = ("/", "/healthz", "/openapi.json", "/favicon.ico")
+_PUBLIC = ("/", "/healthz", "/openapi.json", "/favicon.ico")
 PAGE_FILES = "/page/"
-ANY_KEY = (
+_ANY_KEY = (
     *("/v1/search", "/v1/ask", "/v1/chat/completions", "/v1/models", "/v1/feedback", "/v1/me", "/mcp"),
     *("/v1/documents", "/v1/document", "/v1/document/page", "/v1/chunk-lab"),
 )
+_ONE_MODEL = "/v1/models/"
 _LARGE_BODIES = {"/v1/upload": _limits.UPLOAD_BYTES, "/v1/eval": _limits.UPLOAD_BYTES}
 
 _HEADERS = {
@@ -75,8 +76,8 @@ class Gate:
                     raise
                 await failed(error, admin="caller" in state and state["caller"].admin)(scope, receive, send_guarded)
             finally:
-                route = str(getattr(scope.get("route"), "path", scope["path"] if scope["path"] in ANY_KEY else "other"))
-                self._site.telemetry.request(span, scope["method"], route, status, time.perf_counter() - started)
+                seconds = time.perf_counter() - started
+                self._site.telemetry.request(span, scope["method"], _route(scope), status, seconds)
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers, path = Headers(scope=scope), scope["path"]
@@ -85,7 +86,7 @@ class Gate:
             await self._app(scope, receive, send)
             return
         caller = scope["state"]["caller"] = await self._caller(scope, headers)
-        if path not in ANY_KEY and not caller.admin:
+        if not (caller.admin or path in _ANY_KEY or path.startswith(_ONE_MODEL)):
             message = "This needs an admin key, if there is such a route. /openapi.json lists them."
             raise OpenbookError(message, code="forbidden")
         with self._share(caller, large=path in _LARGE_BODIES):
@@ -140,7 +141,14 @@ class Gate:
 
 
 def _is_public(path: str) -> bool:
-    return path in PUBLIC or path.startswith(PAGE_FILES)
+    return path in _PUBLIC or path.startswith(PAGE_FILES)
+
+
+def _route(scope: Scope) -> str:
+    """The route's pattern. A path as it was sent may hold an id, and would give metrics labels without end."""
+    if route := scope.get("route"):
+        return str(route.path_format)
+    return scope["path"] if scope["path"] in _ANY_KEY else "other"
 
 
 async def _body(receive: Receive, headers: Headers, limit: int) -> bytes | None:

@@ -17,12 +17,11 @@ class Picture(NamedTuple):
 
 def picture(view: View, document: str, version: int | None, page: int | None, start: int, end: int) -> Picture:
     shown = view.show(document, version)
-    pdf = view._pdf(document, shown.version)
+    if (pdf := view._pdf(document, shown.version)) is None:
+        raise OpenbookError(f"{document!r} is no PDF, so it has no picture of a page.", code="no_page")
     if page is None:
         page = max((one.page for one in shown.pages if one.start <= start), default=1)
     span = next((one for one in shown.pages if one.page == page), None)
-    if pdf is None:
-        raise OpenbookError(f"{document!r} is no PDF, so it has no picture of a page.", code="no_page")
     start, end = (max(start, span.start), min(end, span.end)) if span else (0, 0)
     order = {"page": page, "quote": shown.text[start:end], "before": shown.text[span.start : start] if span else ""}
     try:

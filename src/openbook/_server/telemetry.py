@@ -54,25 +54,23 @@ class Telemetry:
         self._requests.labels(route, status).inc()
         self._latency.labels(route).observe(seconds)
 
-    def question(self, trace: Trace, result: SearchResult | Answer) -> None:
-        outcome = "searched"
+    def question(self, trace: Trace, result: SearchResult | Answer, outcome: str) -> None:
         if isinstance(result, Answer):
-            outcome = "refused" if result.refusal else "answered"
             self._tokens.labels("input").inc(result.usage.input_tokens)
             self._tokens.labels("output").inc(result.usage.output_tokens)
         self._questions.labels(outcome).inc()
         for stage in trace.stages:
             self._stages.labels(stage.name).observe(stage.seconds)
             self._cost.inc(stage.cost or 0)
-        self._export(trace, outcome)
+        self._export("openbook.ask" if isinstance(result, Answer) else "openbook.search", trace, outcome)
 
     def close(self) -> None:
         if self._exporting:
             self._exporting.shutdown()
 
-    def _export(self, trace: Trace, outcome: str) -> None:
+    def _export(self, name: str, trace: Trace, outcome: str) -> None:
         whole = self._tracer.start_span(
-            "openbook.search" if outcome == "searched" else "openbook.ask",
+            name,
             start_time=_nanoseconds(trace.started),
             attributes={"openbook.trace": trace.id, "openbook.outcome": outcome},
         )

@@ -14,8 +14,8 @@ from urllib.parse import urlsplit
 import httpx
 import jwt
 
-from openbook._errors import OpenbookError
-from openbook._scope import storable
+from openbook._errors import OpenbookError, UsageError
+from openbook._scope import view_names
 from openbook._server import entra
 from openbook._server.hosts import is_loopback
 
@@ -158,7 +158,15 @@ def _address(email: Any) -> str | None:
 
 def _usable(names: Iterable[str]) -> tuple[str, ...]:
     """No permission can hold any other name, so leaving it out takes nothing away."""
-    return tuple(name for name in names if name.strip() and len(name) <= 500 and storable(name) == name)
+    return tuple(filter(_is_name, names))
+
+
+def _is_name(name: str) -> bool:
+    try:
+        view_names([name])
+    except UsageError:
+        return False
+    return True
 
 
 def _refused(error: Exception) -> OpenbookError:

@@ -3,13 +3,14 @@
 It tells an observer of each finished question, and keeps the server's own paths and addresses from all but admins.
 """
 
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from openbook._answer.shelf import Shelf
 from openbook._cancelling import stop_if_cancelled
+from openbook._errors import OpenbookError
 from openbook._scope import Scope
 from openbook._server.lanes import Emit
 from openbook._settings import Settings
@@ -17,7 +18,8 @@ from openbook._trace import Trace
 from openbook._types import Answer, Citation, Hit, Mode, Problem, SearchResult, StoredDocument
 from openbook._view import Result, View
 
-Observer = Callable[[Trace, SearchResult | Answer], None]
+Outcome = Literal["searched", "answered", "refused", "failed"]
+Observer = Callable[[Trace, SearchResult | Answer, Outcome], None]
 Linked = TypeVar("Linked", Hit, Citation, StoredDocument)
 
 # A search that loses a stage goes on, with that stage's error as a warning. Their codes start so.
@@ -32,19 +34,27 @@ class ServedView(View):
 
     def __init__(self, view: View, observe: Observer, *, k: int | None = None, mode: Mode | None = None) -> None:
         super().__init__(view._wiring, view._names)
-        self._observe, self._k, self._mode = observe, k, mode
+        self._plain, self._observe, self._k, self._mode = view, observe, k, mode
 
     def show(self, *arguments: Any, **options: Any) -> StoredDocument:
         shown = super().show(*arguments, **options)
         return shown if self._names is None else _unlinked(shown)
 
     def _shelf(self, settings: Settings, scope: Scope) -> Shelf:
-        shelf: Any = _ServedShelf(super()._shelf(settings, scope), self._k, self._mode, self._discreet)
-        served: Shelf = shelf
-        return served
+        return _ServedShelf(super()._shelf(settings, scope), self._k, self._mode, self._discreet)
+
+    @contextmanager
+    def _failure_recorded(self, blank: Result, trace: Trace, scope: Scope, settings: Settings) -> Iterator[None]:
+        try:
+            # The plain view records it, or the observer would take the blank result for an answer.
+            with self._plain._failure_recorded(blank, trace, scope, settings):
+                yield
+        except OpenbookError:
+            self._observe(trace, blank, "failed")
+            raise
 
     def _recorded(self, result: Result, trace: Trace, scope: Scope, settings: Settings) -> Result:
-        self._observe(trace, result)
+        self._observe(trace, result, _outcome(result))
         return self._discreet(super()._recorded(result, trace, scope, settings))
 
     def _discreet(self, result: Result) -> Result:
@@ -54,6 +64,12 @@ class ServedView(View):
         if isinstance(result, Answer):
             return replace(result, citations=tuple(map(_unlinked, result.citations)), warnings=warnings)
         return replace(result, hits=tuple(map(_unlinked, result.hits)), warnings=warnings)
+
+
+def _outcome(result: SearchResult | Answer) -> Outcome:
+    if isinstance(result, SearchResult):
+        return "searched"
+    return "refused" if result.refusal else "answered"
 
 
 def _unlinked(found: Linked) -> Linked:

@@ -2,12 +2,13 @@
 
 import os
 import time
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-from openbook._errors import UsageError
+from openbook._errors import OpenbookError, UsageError
 from openbook._server import open_webui
 from openbook._server.chat_text import ChatText, without_sources
 from openbook._server.lanes import Emit
@@ -20,6 +21,7 @@ from openbook._types import Answer, Message, Sentence
 router = APIRouter(prefix="/v1", tags=["Any key"])
 
 MODEL = "openbook"
+_MODEL_CARD = {"id": MODEL, "object": "model", "created": 0, "owned_by": "openbook"}
 
 
 class Part(BaseModel):
@@ -55,7 +57,15 @@ class ChatRequest(BaseModel):
 @router.get("/models")
 async def list_models() -> dict[str, Any]:
     """The one model that a chat client can choose."""
-    return {"object": "list", "data": [{"id": MODEL, "object": "model", "created": 0, "owned_by": "openbook"}]}
+    return {"object": "list", "data": [_MODEL_CARD]}
+
+
+@router.get("/models/{id:path}")  # Other servers' ids hold slashes, and get the same answer as any wrong one.
+async def show_model(id: str) -> dict[str, Any]:
+    """That model, by its id."""
+    if id != MODEL:
+        raise OpenbookError(f"There is no model {id!r:.80}. The only one is {MODEL!r}.", code="not_found")
+    return _MODEL_CARD
 
 
 @router.post("/chat/completions", response_model=dict[str, Any], responses=or_events("OpenAI's chunks, then [DONE]."))
@@ -70,7 +80,7 @@ async def chat(asked: ChatRequest, visit: Visiting) -> Response:
     )
 
 
-def _work(asked: ChatRequest, visit: Visit) -> Any:
+def _work(asked: ChatRequest, visit: Visit) -> Callable[[Emit], Answer | str]:
     turns = [message for message in asked.messages if message.role in ("user", "assistant")]
     while turns and turns[-1].role != "user":
         turns.pop()
@@ -78,11 +88,7 @@ def _work(asked: ChatRequest, visit: Visit) -> Any:
         raise UsageError("The last user message has no text. Ask a question in words.", code="bad_question")
     question = open_webui.question_in(turns[-1].text())
     if (chore := open_webui.reply_to_chore(question)) is not None:
-
-        def at_once(_: Emit) -> str:
-            return chore
-
-        return at_once
+        return lambda _: chore
     history: list[Message] = [
         {"role": turn.role, "content": without_sources(turn.text()) if turn.role == "assistant" else turn.text()}
         for turn in turns[:-1]
