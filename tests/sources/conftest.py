@@ -1,6 +1,7 @@
 import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -22,6 +23,15 @@ def made_up_surroundings(monkeypatch):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setattr(http, "BACKOFF_SECONDS", (0, 0))
     monkeypatch.setattr(github, "PAGE_SIZE", 2)  # The size of the fakes' pages.
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The HTTP layer's pauses. They take no time, and nothing else moves its clock."""
+    waited = []
+    clock = SimpleNamespace(monotonic=lambda: sum(waited), sleep=lambda seconds: seconds and waited.append(seconds))
+    monkeypatch.setattr(http, "time", clock)
+    return waited
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import gzip
 import time
-from types import SimpleNamespace
 
 import fake_services
 import pytest
@@ -13,14 +12,6 @@ from openbook import OpenbookError
 from openbook._ingest.sources import http
 
 RECORDS = [{"id": 1, "text": "One."}]
-
-
-@pytest.fixture
-def waits(monkeypatch):
-    waited = []
-    clock = SimpleNamespace(monotonic=time.monotonic, sleep=lambda seconds: seconds and waited.append(seconds))
-    monkeypatch.setattr(http, "time", clock)
-    return waited
 
 
 @pytest.fixture
@@ -117,9 +108,10 @@ def test_paging_that_never_advances_is_an_error(serve, tmp_path, book, paging):
 
 
 @pytest.mark.parametrize(("more", "gaps"), [("/items?page=2", ["pages_left"]), (None, [])])
-def test_a_first_page_does_not_pass_for_the_whole_listing(serve, api, more, gaps):
+@pytest.mark.parametrize("paging", [{}, {"next": "misspelt"}, {"paging": "cursor", "next": "misspelt"}])
+def test_a_first_page_does_not_pass_for_the_whole_listing(serve, api, paging, more, gaps):
     server = serve(lambda request: {"results": [{"id": 1, "text": "One."}], "next": more})
-    result = api(server, items="results")
+    result = api(server, items="results", **paging)
     assert ([*result.entries], codes(result.gaps)) == (["1"], gaps)
 
 

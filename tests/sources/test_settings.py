@@ -2,6 +2,7 @@
 
 import logging
 import re
+import sys
 import traceback
 from pathlib import Path
 
@@ -78,11 +79,49 @@ def test_a_wrong_setting_is_named_before_any_request(started, tmp_path, book, ch
     assert not jira.server.requests
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [{"kind": "api"}, {"kind": "sharepoint", "drive": "d"}, {"kind": "google-drive", "folder": "root"}],
+    ids=lambda settings: settings["kind"],
+)
+def test_a_token_that_was_pasted_with_a_stray_character_is_named(serve, tmp_path, monkeypatch, settings):
+    monkeypatch.setenv("FAKE_TOKEN", f"{SECRET}…")
+    with pytest.raises(UsageError, match="a character that no token has"):
+        locate(source_file(tmp_path, settings | {"url": serve(lambda request: None).url, "token_env": "FAKE_TOKEN"}))
+
+
+@pytest.mark.parametrize(
+    ("settings", "module", "extra"),
+    [
+        ({"kind": "objects", "url": "s3://bucket"}, "s3fs", "s3"),
+        ({"kind": "sql", "url": "postgresql://db.invalid/shop", "query": "SELECT 1"}, "psycopg", "sql"),
+    ],
+)
+def test_half_an_extra_names_the_install_command(tmp_path, monkeypatch, settings, module, extra):
+    monkeypatch.setitem(sys.modules, module, None)  # Other packages bring fsspec and SQLAlchemy, but not these.
+    with pytest.raises(OpenbookError, match=re.escape(f'pip install "openbook[{extra}]"')):
+        locate(source_file(tmp_path, settings))
+
+
+def test_a_key_that_ends_in_env_names_a_variable_only_where_secrets_belong(serve, tmp_path):
+    server = serve(lambda request: [{"id": 1, "text": "One.", "stage": "live", "acl": ["group:test_env"]}])
+    settings = {"kind": "api", "url": server.url, "allow": "acl", "headers": {"X-Key_env": "FAKE_TOKEN"}}
+    settings |= {"metadata": {"deploy_env": "stage"}, "names": {"group:test_env": ["qa"]}}
+
+    result = read(source_file(tmp_path, settings))
+
+    assert server.requests[0].headers["X-Key"] == fake_services.TOKEN
+    assert result.documents["1"].metadata == {"deploy_env": "live"}
+    assert result.allow("1") == [["group:test_env", "qa"]]
+
+
 def test_a_source_file_may_be_saved_by_notepad_and_a_broken_one_names_its_line(tmp_path):
     file = tmp_path / "help.source.toml"
-    for encoding in ("utf-8-sig", "utf-16"):
-        file.write_text('kind = "web"\nurl = "https://example.org"', encoding=encoding, newline="\r\n")
-        assert (locate(file).kind, locate(file).name) == ("web", "help")
+    file.write_text('kind = "web"\nurl = "https://example.org"', encoding="utf-8-sig", newline="\r\n")
+    assert (locate(file).kind, locate(file).name) == ("web", "help")
+    file.write_text('kind = "web"', encoding="utf-16")
+    with pytest.raises(UsageError, match="Save it as UTF-8"):
+        locate(file)
     file.write_text('kind = "web"\nurl = https://example.org')
     with pytest.raises(UsageError, match="line 2"):
         locate(file)

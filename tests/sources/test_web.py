@@ -1,6 +1,6 @@
 import gzip
 import hashlib
-import time
+import logging
 
 import pytest
 from fake_http import LOGIN_PAGE, Response, redirect
@@ -79,17 +79,16 @@ def test_a_host_named_in_also_is_read_but_gets_no_token(site, tmp_path):
     assert not any("Authorization" in request.headers for request in other.requests)
 
 
-def test_robots_txt_is_obeyed_by_its_longest_match_and_after_a_redirect(site):
-    robots = b"User-agent: *\nDisallow: /private\nAllow: /private/open\nDisallow: /*.doc$\nCrawl-delay: 0.05\n"
+def test_robots_txt_is_obeyed_by_its_longest_match_and_after_a_redirect(site, waits):
+    robots = b"User-agent: *\nDisallow: /private\nAllow: /private/open\nDisallow: /*.doc$\nCrawl-delay: 5\n"
     pages = {"/robots.txt": robots, "/": links("private/a", "private/open", "a.doc", "hop"), "/private/open": "Open."}
     server = site(pages | {"/hop": redirect("/private/b")})
 
-    started = time.monotonic()
     result = read(server.url)
 
     assert sorted(paths(server)) == ["/", "/hop", "/private/open", "/robots.txt"]
     assert codes(result.warnings) == ["robots_forbidden"] * 3
-    assert time.monotonic() - started >= 0.1
+    assert waits[-2:] == pytest.approx([5, 5])
 
 
 @pytest.mark.parametrize(
@@ -180,18 +179,20 @@ def test_a_page_that_was_always_about_errors_can_be_edited_and_a_file_is_not_rep
     assert (sorted(result.documents), result.failures["a.pdf"].code) == (["503", "index.html"], "error_page")
 
 
-def test_a_key_that_the_site_repeats_in_redirects_and_links_reaches_no_book(serve, tmp_path, monkeypatch):
+def test_a_key_that_the_site_repeats_reaches_no_book_or_log(serve, tmp_path, monkeypatch, caplog):
     def answer(request):
         pages = {"/d": redirect(f"/d/?{key}", 301), "/d/": links(f"a?{key}&amp;v=2"), "/d/a": "A."}
         return pages.get(request.path) if request.query.get("token") == "open/sesame" else None
 
     key, state, server = "token=open%2Fsesame", {}, serve(answer)
     monkeypatch.setenv("ADDRESS", f"{server.url}/d?{key}")
+    caplog.set_level(logging.DEBUG)
 
     result = read(source_file(tmp_path, {"kind": "web", "url_env": "ADDRESS"}), state)
 
     assert sorted(result.documents) == ["a?v=2", "index.html"]
     assert "sesame" not in str([state, *((one.uri, one.content) for one in result.documents.values())])
+    assert "sesame" not in caplog.text
 
 
 def test_a_page_is_removed_when_the_site_says_so_and_not_when_a_link_goes(site):
@@ -226,6 +227,12 @@ def test_a_sitemap_lists_the_pages_and_they_bring_their_pdfs(site):
     pages["/part.xml.gz"] = LOGIN_PAGE
     with pytest.raises(OpenbookError, match="not a valid sitemap"):
         read(f"{server.url}/sitemap.xml", state)
+
+
+def test_a_sitemap_that_is_not_there_is_a_missing_source(site):
+    with pytest.raises(OpenbookError) as raised:
+        read(f"{site({}).url}/sitemap.xml")
+    assert raised.value.code == "source_missing"
 
 
 def test_a_page_stays_when_the_address_that_redirects_to_it_fails(site):
@@ -263,8 +270,7 @@ def test_an_endless_site_ends_and_says_so(serve, tmp_path):
     assert crawl(nesting) == (4, ["too_deep"], [])
 
 
-def test_requests_keep_to_the_rate(site, tmp_path):
+def test_requests_keep_to_the_rate(site, tmp_path, waits):
     server = site({"/": links(*"abc")})
-    started = time.monotonic()
     read(source_file(tmp_path, {"kind": "web", "url": server.url, "requests_per_second": 20}))
-    assert time.monotonic() - started >= 4 / 20
+    assert waits == pytest.approx([1 / 20] * (len(server.requests) - 1))

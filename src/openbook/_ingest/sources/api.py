@@ -5,7 +5,8 @@ from itertools import count
 from typing import Any
 
 from openbook._errors import OpenbookError
-from openbook._ingest.sources.http import Http, authorization_from, going_in_circles
+from openbook._ingest.sources.credentials import authorization_from
+from openbook._ingest.sources.http import Http, going_in_circles
 from openbook._ingest.sources.items import Item, digest, moment
 from openbook._ingest.sources.options import Options
 from openbook._ingest.sources.records import FIELDS, record_items
@@ -21,11 +22,10 @@ _NEXT_PATHS = [
 class JsonApi:
     def __init__(self, options: Options) -> None:
         address = options.url()
-        authorization = authorization_from(options, address)
-        headers = {name: str(value) for name, value in options.table("headers").items()}
+        headers = {name: str(value) for name, value in options.table_with_secrets("headers").items()}
         if not all(text.isascii() and text.isprintable() for pair in headers.items() for text in pair):
             raise options.wrong("a header in [headers] holds a character that HTTP does not allow.")
-        self._http = Http(address, authorization=lambda: authorization, headers=headers)
+        self._http = Http(address, authorization=authorization_from(options, address), headers=headers)
         self._url = address.url
         self._items = options.text("items", "")
         self._texts = options.texts("text", ["text"])
@@ -42,11 +42,13 @@ class JsonApi:
         self._parameter = options.text("parameter", self._paging)
 
     def list(self, state: dict[str, Any]) -> Iterator[Item]:
-        numbers, page = count(1), None
+        numbers, pages = count(1), 0
         for page in self._pages():
+            pages += 1
             for item in self._records(page):
                 yield from self._record_items(item, f"Item {next(numbers)} of the API")
-        if self._paging == "link" and not self._next:
+        # A `next` that has never led to a second page may be misspelt.
+        if self._paging in ("link", "cursor") and (pages == 1 or not self._next):
             yield from _unfollowed(page)
 
     def _pages(self) -> Iterator[Any]:
@@ -103,8 +105,8 @@ def _unfollowed(last_page: Any) -> Iterator[Gap]:
     """A listing that stops at its first page would pass for the whole, and delete what has moved to the second."""
     found = ((path, _at(last_page, path)) for path in _NEXT_PATHS if isinstance(last_page, dict))
     if path := next((path for path, value in found if value and not isinstance(value, list)), None):
-        message = f"The answer's `{path}` says that more pages follow, and they were not read. Set `paging` and `next`."
-        yield Gap(code="pages_left", message=message)
+        message = f"The answer's `{path}` says that more pages follow, and they were not read."
+        yield Gap(code="pages_left", message=f"{message} Check the source's `paging` and `next`.")
 
 
 def _at(value: Any, path: str) -> Any:

@@ -9,13 +9,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol, cast
+from typing import Any, Protocol, TypeVar, cast
 
 from openbook._errors import OpenbookError
 from openbook._ingest.sources.ignoring import excluding
 from openbook._ingest.sources.items import SURPRISES, Item
 from openbook._ingest.sources.options import Options
 from openbook._types import Allow, Document, Entry, Gap, Problem
+
+T = TypeVar("T")
 
 # Each kind's module and class, imported only when it is used.
 KINDS = {
@@ -36,7 +38,7 @@ NAMED_PROBLEMS = 100  # Of one code. More would bury the rest of the report, so 
 
 
 class Connector(Protocol):
-    def list(self, state: dict[str, Any]) -> Iterator[Entry | Problem]: ...
+    def list(self, state: dict[str, Any]) -> Iterator[Item]: ...
 
 
 class ConfiguredSource:
@@ -74,10 +76,10 @@ class ConfiguredSource:
                 yield (Gap if is_gap else Problem)(code=code, message=message)
 
     def _fetch(self, fetch: Callable[[], Document]) -> Document:
-        document: Document = self._guarded(fetch)
+        document = self._guarded(fetch)
         return replace(document, allow=self._renamed(document.allow)) if self._names else document
 
-    def _guarded(self, step: Callable[[], Any]) -> Any:
+    def _guarded(self, step: Callable[[], T]) -> T:
         try:
             return step()
         except OpenbookError as error:

@@ -10,7 +10,8 @@ from typing import Any
 
 from openbook._errors import OpenbookError
 from openbook._ingest.sources.confluence_storage import storage_to_html
-from openbook._ingest.sources.http import Http, authorization_from
+from openbook._ingest.sources.credentials import authorization_from
+from openbook._ingest.sources.http import Http
 from openbook._ingest.sources.items import Item, check_size, digest, html_page, moment
 from openbook._ingest.sources.options import Options
 from openbook._ingest.sources.permissions import all_of, attempt, known, unknown_grant, with_permissions
@@ -27,7 +28,7 @@ class Confluence:
             raise options.wrong("`url` must end in /wiki, as https://example.atlassian.net/wiki does.")
         authorization = authorization_from(options, address)
         self._is_signed_in = authorization is not None
-        self._http = Http(address, authorization=lambda: authorization)
+        self._http = Http(address, authorization=authorization)
         self._site = address.url.rstrip("/")
         self._keys = options.texts("spaces")
         self._attachments = options.flag("attachments", True)

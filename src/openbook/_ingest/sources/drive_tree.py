@@ -31,6 +31,14 @@ class Node(TypedDict):
     uri: str | None
 
 
+class _Sharing(TypedDict):
+    """What was last read of one item's sharing."""
+
+    parent: str | None  # Then, so that a move shows as a difference.
+    names: list[str]
+    until: float | None  # When the first of them runs out.
+
+
 @dataclass(frozen=True)
 class Grant:
     name: str
@@ -40,8 +48,7 @@ class Grant:
 class DriveTree:
     def __init__(self, state: dict[str, Any]) -> None:
         self.nodes: dict[str, Node] = state.setdefault("nodes", {})
-        # For each id: its parent when its sharing was read, the names, and when the first of those runs out.
-        self._sharing: dict[str, list[Any]] = state.setdefault("sharing", {})
+        self._sharing: dict[str, _Sharing] = state.setdefault("sharing", {})
         self._changed: set[str] = set()
 
     def put(self, id: str, node: Node) -> None:
@@ -91,15 +98,17 @@ class DriveTree:
 
     def _names(self, id: str, is_stale: bool, read: Callable[[str], Iterable[Grant]]) -> Sequence[str] | OpenbookError:
         now, sharing = time.time(), self._sharing.get(id)
-        if sharing is None or is_stale or id in self._changed or (sharing[2] and sharing[2] <= now):
+        if sharing is None or is_stale or id in self._changed or (sharing["until"] and sharing["until"] <= now):
             self._sharing.pop(id, None)
             grants = attempt(lambda: [grant for grant in read(id) if not grant.until or grant.until.timestamp() > now])
             if isinstance(grants, OpenbookError):
                 return grants
-            ends = [grant.until.timestamp() for grant in grants if grant.until]
-            parent = self.nodes[id]["parent"] if id in self.nodes else None
-            sharing = self._sharing[id] = [parent, sorted({grant.name for grant in grants}), min(ends, default=None)]
-        return list(sharing[1])
+            sharing = self._sharing[id] = _Sharing(
+                parent=self.nodes[id]["parent"] if id in self.nodes else None,
+                names=sorted({grant.name for grant in grants}),
+                until=min((grant.until.timestamp() for grant in grants if grant.until), default=None),
+            )
+        return list(sharing["names"])
 
     def _named(self, siblings: list[str]) -> Iterator[tuple[str, str]]:
         """Google Drive lets a name hold a slash, and two files in one folder share a name."""

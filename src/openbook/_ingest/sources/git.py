@@ -21,7 +21,7 @@ from openbook._errors import OpenbookError
 from openbook._ingest.parsers.file import File
 from openbook._ingest.parsers.kinds import reader_for
 from openbook._ingest.sources.addresses import SCP_ADDRESS
-from openbook._ingest.sources.http import basic
+from openbook._ingest.sources.credentials import basic
 from openbook._ingest.sources.ignoring import is_clutter_path
 from openbook._ingest.sources.items import Item, check_size, digest
 from openbook._ingest.sources.options import Options
@@ -50,22 +50,21 @@ class Repository:
         self._config = {"credential.helper": "", "http.followRedirects": "false"}
         self._is_local = "://" not in self._url and not SCP_ADDRESS.fullmatch(self._url)
         if self._is_local:
-            self._url = str((options.folder / self._url).resolve())
-            link = f"{(options.folder / self._url).as_uri()}/{{path}}"
+            path = (options.folder / self._url).resolve()
+            self._url, link = str(path), f"{path.as_uri()}/{{path}}"
         elif self._url.startswith(("http://", "https://")):
             address = options.web_address("url", self._url)
             self._url = address.url
             user = user or address.user or (token and "git")
             if authorization := basic(options, user, token or address.password):
                 self._config["http.extraHeader"] = f"Authorization: {authorization}"
-            link = f"{self._url.rstrip('/').removesuffix('.git')}/blob/{{commit}}/{{path}}"
+            link = _hosted_link(self._url)
         else:
             url = self._url if "://" in self._url else "ssh://" + self._url.replace(":", "/", 1)
             if options.address(url).password:
                 raise options.wrong("only an https:// `url` can take a password.")
             parts = urlsplit(url)
-            link = f"https://{parts.hostname}{parts.path.rstrip('/').removesuffix('.git')}/blob/{{commit}}/{{path}}"
-            link = link if parts.hostname else f"{url}/{{path}}"
+            link = _hosted_link(f"https://{parts.hostname}{parts.path}") if parts.hostname else f"{url}/{{path}}"
         self._link = options.text("link", link)
         self._scratch: str | None = None
         self._fetched: set[str] = set()
@@ -156,6 +155,11 @@ class Repository:
         for number, (key, value) in enumerate(self._config.items()):
             environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         return environment
+
+
+def _hosted_link(url: str) -> str:
+    """Where GitHub and GitLab show a file."""
+    return url.rstrip("/").removesuffix(".git") + "/blob/{commit}/{path}"
 
 
 def _to_lines(link: str, file: File) -> str:

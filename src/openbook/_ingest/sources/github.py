@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from openbook._ingest.sources.http import Http, authorization_from, going_in_circles
+from openbook._ingest.sources.credentials import authorization_from
+from openbook._ingest.sources.http import Http, going_in_circles
 from openbook._ingest.sources.items import Item, digest, moment
 from openbook._ingest.sources.options import Options
 from openbook._ingest.sources.permissions import attempt, with_permissions
@@ -22,8 +23,7 @@ _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "20
 class GitHubIssues:
     def __init__(self, options: Options) -> None:
         address = options.url(default="https://api.github.com")
-        authorization = authorization_from(options, address)
-        self._http = Http(address, authorization=lambda: authorization, headers=_HEADERS)
+        self._http = Http(address, authorization=authorization_from(options, address), headers=_HEADERS)
         repository = options.text("repository")
         if not re.fullmatch(r"[\w-]+/[\w.-]+", repository):
             raise options.wrong("`repository` must be OWNER/NAME.")

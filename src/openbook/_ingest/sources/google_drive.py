@@ -2,16 +2,16 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from openbook._errors import OpenbookError, require
+from openbook._ingest.sources.credentials import RenewedToken, bearer
 from openbook._ingest.sources.drive_tree import DriveTree, Grant, Node
-from openbook._ingest.sources.http import Http
+from openbook._ingest.sources.http import Authorization, Http
 from openbook._ingest.sources.items import Item, moment
-from openbook._ingest.sources.oauth import RenewedToken
 from openbook._ingest.sources.options import Options
 
 SCOPE = "https://www.googleapis.com/auth/drive.readonly"
@@ -37,7 +37,7 @@ class GoogleDrive:
         if "/" in self._folder:
             raise options.wrong("`folder` must be an id: the last part of the folder's or shared drive's address.")
         self._permissions = options.flag("permissions", True)
-        self._http = Http(address, authorization=_authorization(options))
+        self._http = Http(address, authorization=bearer(options) or _service_account(options))
 
     def list(self, state: dict[str, Any]) -> Iterator[Item]:
         root = self._http.get(f"/files/{quote(self._folder)}", {**_ALL_DRIVES, "fields": "id,driveId,trashed"})
@@ -112,9 +112,7 @@ class GoogleDrive:
         return self._http.pages_by_token(path, {**params, "fields": f"nextPageToken,{fields}"}, next_params=next_params)
 
 
-def _authorization(options: Options) -> Callable[[], str]:
-    if token := options.secret("token"):
-        return lambda: f"Bearer {token}"
+def _service_account(options: Options) -> Authorization:
     file, subject = options.folder / Path(options.text("key_file")).expanduser(), options.optional("subject")
     jwt = require("jwt", extra="google")
     require("cryptography", extra="google")

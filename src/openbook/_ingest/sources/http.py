@@ -9,8 +9,8 @@ import logging
 import re
 import time
 import weakref
-from base64 import b64encode
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import closing
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -24,8 +24,9 @@ import httpx
 from openbook._errors import OpenbookError
 from openbook._ingest.sources.addresses import Address
 from openbook._ingest.sources.items import too_large
-from openbook._ingest.sources.options import Options
 from openbook._limits import FILE_BYTES
+
+Authorization = Callable[[], str]  # Gives that header's value for each request, so that it can renew a token.
 
 USER_AGENT = "openbook"
 TIMEOUT_SECONDS = 60  # Of silence.
@@ -35,6 +36,7 @@ LONGEST_WAIT_SECONDS = 120  # Asked to wait longer, a sync fails and says so, in
 PATIENCE = 3  # After this many failed requests in a row the service is down, and retries would only add hours.
 REDIRECTS = 10
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
+_BRIEF_BYTES = 600  # Of an error's body that still fits in a message.
 _PASSING_STATUSES = (408, 500, 502, 503, 504)
 _FAILURES = {
     401: ("source_denied", "Check the credentials: a token may have expired."),
@@ -45,9 +47,10 @@ _FAILURES = {
 
 _tls_context = cache(httpx.create_ssl_context)  # Loading the certificates takes longer than most syncs.
 
-# httpx logs each URL, and a URL can hold a key or be a signed download link.
+# httpx logs each URL, and httpcore each reply's headers. Either can hold a key, a session or a signed download link.
 _sending = ContextVar("sending", default=False)
-logging.getLogger("httpx").addFilter(lambda record: not _sending.get())
+for _logger in ("httpx", "httpcore.http11"):
+    logging.getLogger(_logger).addFilter(lambda record: not _sending.get())
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ class Reply:
         other = ("source_unavailable", "Try again later.") if self.status >= 500 else ("bad_response", "")
         code, advice = ("rate_limited", "Sync again later.") if self.is_throttled else _FAILURES.get(self.status, other)
         # A service's own words name the cause. They are quoted whole or not at all: half a secret can't be hidden.
-        is_brief = "json" in self.headers.get("content-type", "") and len(self.content) < 600
+        is_brief = "json" in self.headers.get("content-type", "") and len(self.content) < _BRIEF_BYTES
         words = f" It said: {' '.join(self.content.decode(errors='replace').split())}" if is_brief else ""
         return OpenbookError(f"{shown(self.url)} answered {self.status}. {advice}".strip() + words, code=code)
 
@@ -99,13 +102,11 @@ class Reply:
 
 
 class Http:
-    """`authorization` gives that header's value for each request, so that it can renew a token."""
-
     def __init__(
         self,
         address: Address,
         *,
-        authorization: Callable[[], str | None] = lambda: None,
+        authorization: Authorization | None = None,
         headers: Mapping[str, str] | None = None,
         interval: float = 0.0,
     ) -> None:
@@ -223,8 +224,8 @@ class Http:
     def _send(self, url: httpx.URL, is_home: bool, headers: Mapping[str, str], form: Mapping[str, str] | None) -> Reply:
         target = url
         if is_home:
-            authorization = self._authorization()
-            headers = {**({"Authorization": authorization} if authorization else {}), **headers, **self._headers}
+            signed = {"Authorization": self._authorization()} if self._authorization else {}
+            headers = {**signed, **headers, **self._headers}
             target = url.copy_merge_params(self._secret_parameters) if self._secret_parameters else url
         time.sleep(max(0, self._next_turn - time.monotonic()))
         started = time.monotonic()
@@ -237,21 +238,10 @@ class Http:
             response = self._client.send(request, stream=True)
         finally:
             _sending.reset(quiet)
-        try:
-            declared = response.headers.get("content-length", "")
-            if declared.isdecimal() and int(declared) > FILE_BYTES:
-                raise too_large(shown(url), int(declared))
-            content = bytearray()
-            for piece in response.iter_bytes():
-                content += piece
-                if len(content) > FILE_BYTES:
-                    raise too_large(shown(url))
-                if time.monotonic() - started > RESPONSE_SECONDS:
-                    raise OpenbookError(f"{shown(url)} never finished its answer.", code="source_unavailable")
-        finally:
-            response.close()
+        with closing(response):
+            content = _body(response, shown(url), deadline=started + RESPONSE_SECONDS)
         next_link = response.links.get("next", {}).get("url")
-        reply = Reply(url, response.status_code, response.headers, bytes(content), next_link)
+        reply = Reply(url, response.status_code, response.headers, content, next_link)
         return _without_echoes(reply, self._secret_parameters) if self._secret_parameters else reply
 
     @cached_property
@@ -260,6 +250,20 @@ class Http:
         client = httpx.Client(timeout=TIMEOUT_SECONDS, verify=_tls_context(), headers={"User-Agent": USER_AGENT})
         weakref.finalize(self, client.close)
         return client
+
+
+def _body(response: httpx.Response, place: str, *, deadline: float) -> bytes:
+    declared = response.headers.get("content-length", "")
+    if declared.isdecimal() and int(declared) > FILE_BYTES:
+        raise too_large(place, int(declared))
+    content = bytearray()
+    for piece in response.iter_bytes():
+        content += piece
+        if len(content) > FILE_BYTES:
+            raise too_large(place)
+        if time.monotonic() > deadline:
+            raise OpenbookError(f"{place} never finished its answer. Sync again later.", code="source_unavailable")
+    return bytes(content)
 
 
 def _without_echoes(reply: Reply, secrets: Mapping[str, str]) -> Reply:
@@ -276,24 +280,6 @@ def _without_echoes(reply: Reply, secrets: Mapping[str, str]) -> Reply:
     is_text = re.search(r"^text/|[/+](json|xml)\b", headers.get("content-type", ""))
     content = re.sub(echo.encode(), b"", reply.content) if is_text else reply.content
     return Reply(reply.url, reply.status, headers, content, reply.next_link and re.sub(echo, "", reply.next_link))
-
-
-def authorization_from(options: Options, address: Address) -> str | None:
-    """`token_env` alone is a bearer token. With `user` it is a password, as is one inside the URL."""
-    token, user = options.secret("token"), options.optional("user")
-    if user and not token:
-        raise options.missing("token_env")
-    if token and not (user or address.user):
-        if not token.isascii():
-            raise options.wrong("the variable that `token_env` names holds a character that no token has.")
-        return f"Bearer {token}"
-    return basic(options, user or address.user, token or address.password)
-
-
-def basic(options: Options, user: str | None, password: str | None) -> str | None:
-    if not (user or password):
-        return None
-    return "Basic " + options.conceal(b64encode(f"{user or ''}:{password or ''}".encode()).decode())
 
 
 def same_origin(home: httpx.URL, url: httpx.URL) -> bool:

@@ -11,7 +11,8 @@ from typing import Any
 
 from openbook._errors import OpenbookError
 from openbook._ingest.sources import jira_permissions
-from openbook._ingest.sources.http import Http, authorization_from
+from openbook._ingest.sources.credentials import authorization_from
+from openbook._ingest.sources.http import Http
 from openbook._ingest.sources.items import Item, digest, html_page, moment
 from openbook._ingest.sources.options import Options
 from openbook._ingest.sources.permissions import attempt, with_permissions
@@ -29,7 +30,7 @@ class Jira:
         address = options.url()
         authorization = authorization_from(options, address)
         self._is_signed_in = authorization is not None
-        self._http = Http(address, authorization=lambda: authorization)
+        self._http = Http(address, authorization=authorization)
         self._site = address.url.rstrip("/")
         self._projects = options.texts("projects")
         if not all(re.fullmatch(r"\w+", key) for key in self._projects):

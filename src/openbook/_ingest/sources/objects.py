@@ -33,8 +33,10 @@ class ObjectStore:
         if not separator or "::" in self._url:
             raise options.wrong("`url` must be one address, such as s3://bucket/prefix.")
 
-        self._settings = {"use_listings_cache": False, "skip_instance_cache": True, **options.table("options")}
+        self._settings: dict[str, Any] = {"use_listings_cache": False, "skip_instance_cache": True}
+        self._settings |= options.table_with_secrets("options")
         if protocol in ("s3", "s3a"):
+            require("s3fs", extra="s3")
             self._settings |= _s3_settings(options)
         if not (options.flag("ambient_credentials", False) or _CREDENTIALS & self._settings.keys()):
             self._settings |= _ANONYMOUS.get(protocol, {})

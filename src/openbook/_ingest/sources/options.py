@@ -4,7 +4,6 @@ Any text setting `x` can be given as `x_env`, the name of a variable that holds 
 A source reads all of its settings when it is built, so a wrong one is named before any request is made.
 """
 
-import json
 import os
 import re
 import tomllib
@@ -19,6 +18,7 @@ from openbook._ingest.sources.addresses import Address, take_apart
 from openbook._ingest.sources.items import digest
 
 _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*")
+_SHORT_SECRET = 8  # Characters. A password such as "a" is hidden only as a whole word, or no message could be read.
 _USER_IN_URL = re.compile(r"(?<=://)[^/\s]*@")
 
 
@@ -34,14 +34,14 @@ class Options:
     @classmethod
     def from_file(cls, path: Path) -> "Options":
         try:
-            content = path.read_bytes()
-            values = tomllib.loads(content.decode(json.detect_encoding(content)))
+            values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         except OSError as error:
             message = f"Can't read the source file {path}: {error.strerror}. Put it back, or remove the source."
             raise OpenbookError(message, code="source_missing") from error
+        except UnicodeError:
+            raise UsageError(f"{path} is not valid TOML. Save it as UTF-8.", code="bad_source_file") from None
         except (ValueError, RecursionError) as error:
-            reason = "it is not UTF-8" if isinstance(error, UnicodeError) else error
-            raise UsageError(f"{path} is not valid TOML: {reason}.", code="bad_source_file") from None
+            raise UsageError(f"{path} is not valid TOML: {error}.", code="bad_source_file") from None
         return cls(values, origin=str(path), folder=path.parent)
 
     def optional(self, key: str) -> str | None:
@@ -115,9 +115,13 @@ class Options:
         return self._as_texts(key, value)
 
     def table(self, key: str) -> dict[str, Any]:
-        """A table of the user's own keys. Values that come from variables are taken for secrets."""
+        """A table of the user's own keys, as they were written."""
+        return self._typed(key, dict, f"a table, [{key}]") or {}
+
+    def table_with_secrets(self, key: str) -> dict[str, Any]:
+        """A table in which a key that ends in `_env` names the variable that holds its secret value."""
         table = {}
-        for name, value in (self._typed(key, dict, f"a table, [{key}]") or {}).items():
+        for name, value in self.table(key).items():
             if name.endswith("_env"):
                 name, value = name.removesuffix("_env"), self.conceal(self._variable(f"{key}.{name}", str(value)))
             table[name] = value
@@ -143,8 +147,8 @@ class Options:
 
     def scrub(self, text: str) -> str:
         for secret in sorted(self._secrets, key=len, reverse=True):
-            # A short password such as "a" is hidden only as a whole word, or no message could be read.
-            text = re.sub(re.escape(secret) if len(secret) >= 8 else rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
+            pattern = re.escape(secret)
+            text = re.sub(rf"(?<!\w){pattern}(?!\w)" if len(secret) < _SHORT_SECRET else pattern, "***", text)
         return _USER_IN_URL.sub("", text)
 
     def missing(self, key: str) -> UsageError:

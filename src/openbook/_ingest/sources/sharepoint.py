@@ -1,14 +1,14 @@
 """A SharePoint library or a OneDrive, with its sharing, through Microsoft Graph's delta feed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urljoin
 
 from openbook._errors import OpenbookError
+from openbook._ingest.sources.credentials import RenewedToken, bearer
 from openbook._ingest.sources.drive_tree import DriveTree, Grant, Node
-from openbook._ingest.sources.http import Http
+from openbook._ingest.sources.http import Authorization, Http
 from openbook._ingest.sources.items import Item, moment
-from openbook._ingest.sources.oauth import RenewedToken
 from openbook._ingest.sources.options import Options
 
 # Without these the feed is silent about sharing. They need the permission Sites.FullControl.All.
@@ -28,7 +28,7 @@ class SharePoint:
             host, _, path = options.web_address("site", self._site).url.partition("://")[2].partition("/")
             self._site = f"{host}:/{path.strip('/')}" if path.strip("/") else host
         headers = {"Prefer": _SHARING_CHANGES} if self._permissions else {}
-        self._http = Http(address, authorization=_authorization(options, address.url), headers=headers)
+        self._http = Http(address, authorization=bearer(options) or _application(options, address.url), headers=headers)
 
     def list(self, state: dict[str, Any]) -> Iterator[Item]:
         drive = self._find_drive()
@@ -74,14 +74,12 @@ class SharePoint:
         return self._http.pages(path, next_link=lambda page: page.get("@odata.nextLink"))
 
 
-def _authorization(options: Options, graph: str) -> Callable[[], str]:
-    if token := options.secret("token"):
-        return lambda: f"Bearer {token}"
+def _application(options: Options, graph: str) -> Authorization:
     tenant, client, secret = options.text("tenant"), options.text("client_id"), options.secret("client_secret")
     if not secret:
         raise options.missing("client_secret_env")
     login = options.url("login_url", "https://login.microsoftonline.com").url.rstrip("/")
-    scope = "/".join(graph.split("/")[:3]) + "/.default"
+    scope = urljoin(graph, "/.default")
     form = {"grant_type": "client_credentials", "client_id": client, "client_secret": secret, "scope": scope}
     return RenewedToken(options, options.address(f"{login}/{quote(tenant)}/oauth2/v2.0/token"), lambda: form)
 

@@ -39,12 +39,13 @@ class Query:
         if "@" in (self._url.host or ""):
             raise options.wrong("the password in `url` holds an @. Write that as %40, or use `password_env`.")
         options.conceal(self._url.password or "")
-        options.address(f"sql://host?{url.partition('?')[2]}")
+        options.address(f"sql://host?{url.partition('?')[2]}")  # Conceals the secrets among its parameters.
         if password:
             self._url = self._url.set(password=password)
 
         self._arguments: dict[str, Any] = {}
         if self._url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
+            require("psycopg", extra="sql")
             self._url = self._url.set(drivername="postgresql+psycopg")
             # With none of its own, libpq would try PGPASSWORD and ~/.pgpass, which the source file did not name.
             unasked = {} if self._url.password else {"password": "", "passfile": f"{os.devnull}/none"}

@@ -16,15 +16,8 @@ from httpx import URL, InvalidURL
 
 from openbook._errors import OpenbookError
 from openbook._ingest.sources.addresses import is_sitemap
-from openbook._ingest.sources.http import (
-    REDIRECT_STATUSES,
-    REDIRECTS,
-    Http,
-    Reply,
-    authorization_from,
-    going_in_circles,
-    shown,
-)
+from openbook._ingest.sources.credentials import authorization_from
+from openbook._ingest.sources.http import REDIRECT_STATUSES, REDIRECTS, Http, Reply, going_in_circles, shown
 from openbook._ingest.sources.items import Item, failing, in_hand
 from openbook._ingest.sources.options import Options
 from openbook._ingest.sources.web_bounds import Area, areas, resolve
@@ -40,17 +33,23 @@ WITNESSES = 3  # Pages that must all look like the start. One alone may be a del
 HELD_BYTES = 2 * MIB  # Hundreds of entries wait at once, so a larger body is let go, and fetched again if needed.
 _ASSET = re.compile(r"\.(png|jpe?g|gif|svg|webp|ico|css|js|woff2?|ttf|mp[34]|mov|webm|exe|dmg|iso|zip|t?gz|whl)$", re.I)
 _DETOUR = re.compile(r"log[-_]?[io]n|sign[-_]?[io]n|\b(sso|saml2?|o?auth2?|authorize|maintenance|error)\b", re.I)
-_GONE = "page_gone"
+
+
+class _Gone(OpenbookError):
+    """The site says that a page is no more. In a crawl that removes the page; anywhere else it is a failure."""
+
+    def __init__(self, message: str, code: str = "source_missing") -> None:
+        super().__init__(message, code)
 
 
 class Site:
     def __init__(self, options: Options) -> None:
         address = options.url()
-        authorization = authorization_from(options, address)
         interval = 1 / options.number("requests_per_second", REQUESTS_PER_SECOND)
+        http = Http(address, authorization=authorization_from(options, address), interval=interval)
         others = [options.web_address("also", url) for url in options.texts("also", [])]
         try:
-            self._areas = areas(address, Http(address, authorization=lambda: authorization, interval=interval), others)
+            self._areas = areas(address, http, others)
         except (InvalidURL, UnicodeError):
             raise options.wrong("an address is not a valid URL.") from None
         self._max_pages = int(options.number("max_pages", MAX_PAGES))
@@ -143,8 +142,8 @@ class _Crawl:
                 page = {"id": entry.id, "links": page["links"], "is_notice": page.get("is_notice")}
         except OpenbookError as error:
             if url == self._start and not self._has_sitemap:
-                raise OpenbookError(error.message, "source_missing" if error.code == _GONE else error.code) from None
-            if error.code == _GONE:
+                raise
+            if isinstance(error, _Gone):
                 return
             is_outage = error.code in ("source_unavailable", "rate_limited")
             if error.code == "robots_forbidden" or not (address in self._known or is_outage):
@@ -194,7 +193,7 @@ class _Crawl:
             expected = (404, 410, *REDIRECT_STATUSES, *([304] if validators else []))
             reply = area.http.request(str(url), headers=validators, expect=expected)
             if reply.status in (404, 410):
-                raise OpenbookError(reply.error().message, code=_GONE)
+                raise _Gone(reply.error().message)
             if reply.status not in REDIRECT_STATUSES:
                 return reply
             target = resolve(url, reply.headers.get("location", ""))
@@ -204,13 +203,13 @@ class _Crawl:
             if is_detour and not is_permanent and "stamp" in known.get(str(url), {}):
                 raise OpenbookError(f"{shown(url)} redirects to a login or error page.", code="login_page")
             if target is None or following is None:
-                # A page that moved away for good is gone. Any other redirect may be a login or an outage.
-                has_moved = is_permanent and target and not is_detour
-                raise OpenbookError(
+                message = (
                     f"{shown(url)} redirects to {shown(target) if target else 'nowhere'}, outside the source's "
-                    "address. If that is no login page, add that address.",
-                    code=_GONE if has_moved and url != self._start else "redirect_refused",
+                    "address. If that is no login page, add that address."
                 )
+                # A page that moved away for good is gone. Any other redirect may be a login or an outage.
+                has_moved = is_permanent and target and not is_detour and url != self._start
+                raise _Gone(message) if has_moved else OpenbookError(message, code="redirect_refused")
             url, area = target, following
         raise going_in_circles(str(url))
 
@@ -227,11 +226,8 @@ class _Crawl:
         return page, Entry(id=id, stamp=page["stamp"], fetch=partial(self._fetch, id, reply.url))
 
     def _fetch(self, id: str, url: URL) -> Document:
-        try:
-            reply = self._get(url, {})
-        except OpenbookError as error:
-            raise OpenbookError(error.message, "source_missing" if error.code == _GONE else error.code) from None
-        _outline(reply)
+        reply = self._get(url, {})
+        _outline(reply)  # Refuses a login page.
         return _document(id, reply)
 
     def _links(self, reply: Reply, outline: Outline) -> list[str]:
