@@ -1,6 +1,8 @@
 """Errors. Programs tell them apart by `code`; the message is for people, and names the next step."""
 
 import importlib
+import importlib.util
+import sys
 from types import ModuleType
 from typing import Any
 
@@ -28,6 +30,14 @@ def require(module: str, *, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise OpenbookError(
-            f'This needs {module}, which could not be imported ({error}). Run: pip install "openbook[{extra}]"',
+            f"This needs {module}, which could not be imported ({error}). Run: {install_command(extra)}",
             code="missing_extra",
         ) from error
+
+
+def install_command(extra: str) -> str:
+    """It names this Python. In any other, openbook is not installed, and pip would look for that name on PyPI."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    if importlib.util.find_spec("pip"):
+        return f'{python} -m pip install "openbook[{extra}]"'
+    return f'uv pip install "openbook[{extra}]" --python {python}'  # uv makes environments without pip.

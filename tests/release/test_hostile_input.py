@@ -15,7 +15,8 @@ fuzz = runpy.run_path(str(Path(__file__).with_name("fuzz.py")))
 
 @pytest.mark.parametrize("target", fuzz["TARGETS"], ids=lambda target: target.__name__)
 def test_mutated_input_gives_a_result_or_one_of_our_errors(target):
-    target(fuzz["TARGETS"][target][0].encode())  # The seed itself is valid, so mutations reach past the first check.
+    for seed in fuzz["TARGETS"][target]:
+        target(seed.encode())  # Each seed is valid, so its mutations reach past the first check.
     for data in fuzz["mutations"](target, 300):
         fuzz["attempt"](target, data)
 

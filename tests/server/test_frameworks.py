@@ -105,3 +105,4 @@ def test_a_missing_extra_names_its_install_command(module, needs):
     script = f"import sys; sys.modules[{needs!r}] = None; import openbook.{module}"
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
     assert f'pip install "openbook[{module.replace("_", "-")}]"' in ran.stderr
+    assert sys.executable in ran.stderr.rpartition("Run: ")[2]  # A bare `pip` may be another Python's.

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from statistics import median
 from typing import Any
 
-from openbook._errors import require
+from openbook._errors import install_command, require
 from openbook._ingest.parsed import Parsed
 from openbook._ingest.parsers import layout, writing
 from openbook._ingest.parsers.file import File, Found, report_progress
@@ -29,7 +29,7 @@ def is_installed() -> bool:
 
 def missing(what: str) -> Problem:
     return Problem(
-        code="needs_ocr", message=f'{what} was not read, because OCR is not installed. Run: pip install "openbook[ocr]"'
+        code="needs_ocr", message=f"{what} was not read, because OCR is not installed. Run: {install_command('ocr')}"
     )
 
 
