@@ -9,7 +9,7 @@ Each of the rest is two sentences drawn at random from its other records, so it 
 
 import argparse
 import time
-from itertools import islice
+from collections import Counter
 from pathlib import Path
 from statistics import fmean, median
 
@@ -18,12 +18,15 @@ from harness import recombined, records, sentences_in
 from openbook import Book, Document
 
 SIZES = (100, 1000, 10_000, 100_000)
-QUESTIONS = 80
 CANDIDATES = (0, 10, 20, 40)  # 0 is no reranking.
 
 
 def labelled(path):
-    return [(one["question"], {item["source"] for item in one["evidence"]}) for one in islice(records(path), QUESTIONS)]
+    """As many questions as the smallest book can hold the documents of."""
+    asked = [(one["question"], {item["source"] for item in one["evidence"]}) for one in records(path)]
+    uses = Counter(source for _, sources in asked for source in sorted(sources))
+    kept = {source for source, _ in uses.most_common(SIZES[0])}
+    return [(question, sources) for question, sources in asked if sources <= kept]
 
 
 def grow(given):

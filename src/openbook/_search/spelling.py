@@ -4,7 +4,7 @@ A wrong correction is worse than none: it answers a question about a horse from 
 replaced only if all of this holds.
 
 - It is plain letters. Identifiers, numbers and names stay as typed.
-- Nothing that the asker may see holds it, and it is no everyday word. The embedder's vocabulary serves as the dictionary.
+- Nothing that the asker may see holds it, and it is no everyday word: the embedder's vocabulary is the dictionary.
 - One edit turns it into a word that stands in a chunk in scope, beside another word of the question.
 """
 
