@@ -222,3 +222,8 @@ def test_a_mailbox_is_parted_at_a_sender_with_a_space():
     content = b'From - Mon Jan 1 00:00:00 2020\nSubject: a\n\nFrom "b c"@d Mon Jan 1 00:00:00 2020\nSubject: e\n\n'
 
     assert [document.title for document in parse("a.mbox", content).documents] == ["a", "e"]
+
+
+def test_a_mailbox_with_the_line_ends_of_an_old_mac_is_parted():
+    box = "".join(f"From ada@example.com Mon Jun  3 10:00:00 2024\rSubject: No {n}\r\rHello.\r\r" for n in (1, 2))
+    assert [document.title for document in parse("in.mbox", box.encode()).documents] == ["No 1", "No 2"]

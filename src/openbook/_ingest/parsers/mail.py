@@ -81,7 +81,8 @@ def read_outlook(file: File) -> Iterator[Found]:
 
 def _as_sent(file: File) -> bytes:
     """Each part of a message states its own encoding, unless an editor has saved the whole file as UTF-16."""
-    return file.text().encode() if b"\0" in file.content[:4] else file.content.removeprefix(b"\xef\xbb\xbf")
+    content = file.text().encode() if b"\0" in file.content[:4] else file.content.removeprefix(b"\xef\xbb\xbf")
+    return content if b"\n" in content else content.replace(b"\r", b"\n")  # As old Macs ended their lines.
 
 
 def _letter(headers: dict[str, str | None], sent: datetime | None, body: str) -> Parsed:
