@@ -239,3 +239,48 @@ def test_other_languages_never_reach_the_english_model():
 @given(st.text(), st.text())
 def test_any_text_gets_a_score_from_0_to_1(answer, context):
     assert 0 <= verdict(answer, context + answer[:5]).score <= 1
+
+
+TABLES = """\
+# Hotel caps
+
+| Grade | Oslo | Berlin | London |
+|---|---|---|---|
+| B | 200 | 160 | 230 |
+| C | 170 | 130 | 195 |
+
+# Results
+
+| Item | 2022 | 2023 |
+|---|---|---|
+| Revenue | $410 | $455 |
+
+# People
+
+| Name | Role | Phone |
+|---|---|---|
+| Ada Lind | CTO | 5501 |
+| Chen Wu | Office manager | 5502 |
+"""
+
+
+@pytest.mark.parametrize(
+    ("claim", "supported"),
+    [
+        ("The hotel cap for grade C in London is 195.", True),
+        ("The hotel cap for grade C in London is 170.", False),
+        ("The hotel cap for grade C is 170 in Oslo and 195 in London.", True),
+        ("The hotel cap for grade C is 170 in Oslo and 130 in London.", False),
+        ("The hotel cap in London is 230 for grade B and 195 for grade C.", True),
+        ("Revenue was $455 in 2023.", True),
+        ("Revenue was $410 in 2023.", False),
+        ("Revenue was $455 in 2023, up from $410.", True),
+        ("Ada Lind is the CTO.", True),
+        ("Chen Wu is the CTO.", False),
+        ("Chen Wu is the office manager, on phone 5502.", True),
+        ("The phone of Chen Wu is 5501.", False),
+        ("Ada Lind is the CTO and Chen Wu is the office manager.", True),
+    ],
+)
+def test_a_cell_counts_only_in_its_own_row_and_column(claim, supported):
+    assert check(claim, TABLES, question=None, entailment=ENTAILMENT).supported == supported

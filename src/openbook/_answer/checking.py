@@ -15,6 +15,7 @@ from openbook._answer.markers import find_markers, without
 from openbook._answer.support.claims import claim_in, clauses, is_bare, is_yes_or_no, leaves_open, unhedged
 from openbook._answer.support.doubt import Signs, score_by_words, score_with_model
 from openbook._answer.support.evidence import Evidence, Line, Text
+from openbook._answer.support.rows import mixes_rows, takes_wrong_column
 from openbook._answer.support.rules import (
     alteration,
     borrows_figure,
@@ -128,6 +129,8 @@ class Checker:
         wrong = any(self._lacks_figure(*part) or borrows_figure(*part, self._evidence.lines) for part in parts)
         if wrong or swaps_half_of_day(claim, lines):
             return Finding(score=0.0, fault="figure")
+        if any(takes_wrong_column(*part) for part in parts) or mixes_rows(found, lines):
+            return Finding(score=0.0, fault="cell")
         if fault := alteration(found, lines):
             return Finding(score=0.0, fault=fault)
         facts = fact_keys(found)

@@ -1,0 +1,87 @@
+"""Exact rules for tables, where every word of a wrong claim is present and only its cell is wrong.
+
+The entailment model is shown a row as prose, and believes nearly anything that is made of its words.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from openbook._answer.support.evidence import Line
+from openbook._answer.support.words import Word, fact_keys, words
+from openbook._text.markup import cells, plain
+
+_SETS_APART = {"and", "or", "but", "while", "than", "not"}  # With one of these, a claim may be about two rows.
+
+
+class _Cell(NamedTuple):
+    column: set[str]  # The keys of its header.
+    words: list[Word]
+    shape: str  # What stands around its figure: a price and a count are not mistaken for each other.
+
+
+def takes_wrong_column(claim: Sequence[Word], lines: Sequence[Line]) -> bool:
+    """Whether the claim names one column and gives another's figure: "170 in London", where 170 is Oslo's."""
+    keys = {word.key for word in claim}
+    for figure in (word.key for word in claim if word.kind == "figure"):
+        holders = [line for line in lines if figure in line.known]
+        if holders and all(figure not in line.around and _is_misplaced(figure, keys, line) for line in holders):
+            return True
+    return False
+
+
+def mixes_rows(claim: Sequence[Word], lines: Sequence[Line]) -> bool:
+    """Whether the claim joins one row's cell to another's: "Chen is the CTO", where Ada is.
+
+    A claim that speaks of two rows, and rightly, takes something from the same column of each.
+    """
+    keys = {word.key for word in claim}
+    if keys & _SETS_APART:
+        return False
+    for one, other in combinations(lines, 2):
+        if one.header and (one.passage, one.header) == (other.passage, other.header):
+            rest = keys.difference(*(line.keys for line in lines if line.header != one.header), one.around)
+            ours, theirs = _columns_used(rest - other.keys, keys, one), _columns_used(rest - one.keys, keys, other)
+            if ours and theirs and not ours & theirs:
+                return True
+    return False
+
+
+def _is_misplaced(figure: str, keys: set[str], row: Line) -> bool:
+    values = _cells(row)[1:]  # The first cell names the row, and needs no column's name.
+    holders = [cell for cell in values if figure in fact_keys(cell.words)]
+    return bool(holders) and all(any(_is_meant(cell, holder, keys) for cell in values) for holder in holders)
+
+
+def _is_meant(cell: _Cell, holder: _Cell, keys: set[str]) -> bool:
+    """Whether the claim names this cell's column and not the holder's, and yet lacks this cell's figure."""
+    figures = {word.key for word in cell.words if word.kind == "figure"}
+    named = cell.column - holder.column
+    return (
+        bool(figures and named)
+        and cell.shape == holder.shape
+        and named <= keys
+        and not keys & (figures | (holder.column - cell.column))
+    )
+
+
+def _columns_used(own: set[str], keys: set[str], row: Line) -> set[int]:
+    """Where the row has one of its `own` keys, as a name or in a cell that the claim holds whole."""
+    return {
+        at
+        for at, cell in enumerate(_cells(row))
+        if any(word.key in own and (word.kind == "name" or fact_keys(cell.words) <= keys) for word in cell.words)
+    }
+
+
+def _cells(row: Line) -> list[_Cell]:
+    return [
+        _Cell(
+            fact_keys(words(plain(column), row.language)),
+            words(plain(value), row.language),
+            re.sub(r"[-−(]?\d[\d,.]*\)?", "0", re.sub(r"^(?:19|20)\d\d$", "year", plain(value))),
+        )
+        for column, value in zip(cells(row.header), cells(row.text), strict=False)
+        if row.header
+    ]
