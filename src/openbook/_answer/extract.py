@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from openbook._answer.gathering import side_not_found
-from openbook._answer.intent import Intent
-from openbook._answer.reading.composing import compose
+from openbook._answer.intent import Intent, read_intent
+from openbook._answer.reading.composing import are_rivals, compose
 from openbook._answer.reading.evidence import Evidence, Witnesses, collect, merit, weigh
 from openbook._answer.reading.misses import lacking
 from openbook._answer.reading.outline import Outline
-from openbook._answer.reading.question import Question, standalone, understood
-from openbook._answer.reading.quoting import ANSWER_CHARACTERS, Quote, quote
-from openbook._answer.reading.sides import compared, two_sides, without_names
+from openbook._answer.reading.question import Question, last_alone, standalone, understood
+from openbook._answer.reading.quoting import ANSWER_CHARACTERS, Quote, fit_an_answer, quote
+from openbook._answer.reading.sides import compared, is_only_names, two_sides, without_names
 from openbook._answer.reading.summary import SUMMARY_CHARACTERS, summarize
 from openbook._answer.reading.sureness import confidence
 from openbook._answer.shelf import Shelf
@@ -73,6 +73,11 @@ def extract(
     if intent.kind == "summary":
         return desk.summary(intent, hits)
     hits, asked = hits_read(hits, intent), without_names(question, intent)
+    if len(intent.named) == 1 and (earlier := last_alone(history, language)):
+        # The document that an earlier turn named may not be this one.
+        earlier = without_names(earlier, read_intent(earlier, shelf, language))
+        again = is_only_names(question, intent)
+        asked, history = (earlier, []) if again else (asked, [{"role": "user", "content": earlier}])
     if len(intent.named) > 1:
         return desk.comparison(asked, intent, hits, history)
     if intent.kind == "comparison" and (both := desk.two_things(asked, hits)):
@@ -93,6 +98,9 @@ class _Desk:
         if not ranked:
             return refusal
         quotes, warnings = compose(question, ranked, self.witnesses.language)
+        if are_rivals(quotes, self.witnesses.language):
+            named = [replace(one, text=f"{self._name(one.hit, hits)}: {one.text}") for one in quotes]
+            quotes = named if fit_an_answer(named) else quotes
         return Extraction(tuple(quotes), confidence(question, ranked[0]), tuple(warnings))
 
     def comparison(self, text: str, intent: Intent, hits: Sequence[Hit], history: Sequence[Message]) -> Extraction:

@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
+from functools import cache
+from itertools import pairwise, zip_longest
 
 from openbook._answer.intent import MOST_SIDES, Intent, Named, read_intent
+from openbook._answer.reading.question import leans
 from openbook._answer.shelf import Shelf
 from openbook._answer.tallies import needs_every_row
+from openbook._text.terms import terms
 from openbook._trace import Trace
 from openbook._types import Hit, Message, Problem, SearchResult
 
 HITS = 10  # The default context holds about eight chunks.
+FOLLOW_UPS = 5  # How far back a named document is looked for. Each turn costs a look-up of names.
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -23,13 +27,19 @@ class Gathered:
 
 
 def gather(question: str, *, shelf: Shelf, history: Sequence[Message], trace: Trace, language: str, k: int) -> Gathered:
-    def search(documents: Sequence[str] | None = None) -> SearchResult:
+    @cache
+    def search(documents: tuple[str, ...] | None = None) -> SearchResult:
         return shelf.search(question, k=k, history=history, trace=trace, documents=documents)
 
     def refused(code: str, message: str) -> Gathered:
         return Gathered(intent=intent, result=result, refusal=Problem(code=code, message=message))
 
     intent = read_intent(question, shelf, language)
+    if not intent.named and (last := _last_named(question, history, shelf, language)):
+        # "And the rent?" stays with the lease that was named last. "And the gym?" does not.
+        asked = set(terms(question, language))
+        if any(asked.intersection(terms(hit.text, language)) for hit in search(last.documents).hits):
+            intent = replace(intent, named=(last,))
     sides = [named for named in intent.named if named.documents]
     missing = [named for named in intent.named if not named.documents]
     if missing or not sides:
@@ -69,6 +79,17 @@ def uncited_sides(intent: Intent, cited: Sequence[str]) -> list[Problem]:
 def side_not_found(name: str, document: str | None = None) -> Problem:
     message = f"Nothing was found for {name!r}, so the answer covers only the rest."
     return Problem(document=document, code="side_not_found", message=message)
+
+
+def _last_named(question: str, history: Sequence[Message], shelf: Shelf, language: str) -> Named | None:
+    """The one document that this run of follow-ups named last."""
+    turns = [*(turn["content"] for turn in history if turn["role"] == "user"), question][-FOLLOW_UPS - 1 :]
+    for earlier, later in reversed(list(pairwise(turns))):
+        if not leans(later, language):
+            break
+        if named := read_intent(earlier, shelf, language).named:
+            return named[0] if len(named) == 1 and named[0].documents else None
+    return None
 
 
 def _summary(intent: Intent, result: SearchResult) -> Gathered:

@@ -22,7 +22,14 @@ MOST_MENTIONS = 2 * MOST_SIDES  # Names that are looked up. Some repeat, and som
 
 Kind = Literal["lookup", "tally", "summary", "comparison"]
 
-_FILE_NAME = re.compile(r"[\w./-]{0,200}\.(?:md|txt|pdf|docx?|odt|rtf|pptx|xlsx|csv|html?|epub|eml|msg)\b", re.I | re.A)
+_ENDINGS = "mdx?|rst|adoc|txt|pdf|docx?|od[tsp]|rtf|pptx?|xls[xm]?|[ct]sv|html?|epub|ipynb|eml|msg"
+_FILE_NAME = re.compile(
+    rf"[\w./-]{{0,200}}\.(?:{_ENDINGS})\b"
+    # Code and settings are as often a manual's topic, so these must be pointed at, and are never missing.
+    r"|(?:(?<=\bin )|(?<=\bdoes )|(?<=\band )|(?<=\bcompare )|(?<=\bsummari[sz]e ))"
+    rf"(?P<code>[\w./-]{{1,200}}\.[a-z]\w{{0,9}})(?![\w/-]|\.\w)",
+    re.I | re.A,
+)
 # Nouns that mean one whole document. "Policy", "guide" and "file" are left out: they as often name a topic.
 _KINDS = "lease|contract|agreement|invoice|memo|proposal|report|handbook"
 _VAGUE = ("document", "file", "text", "whole", "entire")
@@ -43,6 +50,7 @@ _SUMMARY = re.compile(
     r"(?:summari[sz]e|sum up|(?:summary|overview|gist) of|tl;?dr(?: of)?)\b(.*)",
     re.I | re.S,
 )
+_CONTENTS = re.compile(r"\W*what(?:['’]s| is| does) (?:in (.+?)|(.+?) (?:about|say|contain))\W*$", re.I)
 _COMPARISON = re.compile(r"\b(?:compar(?:e[ds]?|ison|ing)|differ(?:s|ences?)?|versus|vs\.?|contrast)(?!\w)", re.I)
 _TALLY = re.compile(
     r"\b(?:how many|(?:number|count|sum|total|average|mean|share|percentage|proportion) of|count(?= the| all)|"
@@ -82,6 +90,8 @@ def read_intent(question: str, shelf: Shelf, language: str) -> Intent:
         whole = named or _holders(subject, shelf)
         if whole or (all(map(_ANY_DOCUMENT.fullmatch, subject)) and shelf.count() == 1):
             return Intent(kind="summary", named=whole, unread=unread)
+    if len(named) == 1 and _asks_for_contents(question, named[0], language):
+        return Intent(kind="summary", named=named)
     if len(named) > 1 or _COMPARISON.search(question):
         return Intent(kind="comparison", named=named, unread=unread)
     return Intent(kind="tally" if _TALLY.search(question) or _EXTREME.search(question) else "lookup", named=named)
@@ -92,6 +102,12 @@ def counted_word(question: str) -> str:
     match = _TALLY.search(question) or _EXTREME.search(question)
     rest = re.findall(r"\w+", question[match.end() :].lower()) if match else []
     return next((word for word in rest if terms(word)), "")
+
+
+def _asks_for_contents(question: str, named: Named, language: str) -> bool:
+    """As in "What is in notes.txt?" and "What is the Alder lease about?"."""
+    found = _CONTENTS.match(question)
+    return found is not None and set(terms(found[1] or found[2], language)) <= set(terms(named.name, language))
 
 
 def _files(question: str, shelf: Shelf) -> tuple[Named, ...]:
@@ -107,9 +123,10 @@ def _files(question: str, shelf: Shelf) -> tuple[Named, ...]:
             or (len(_base(document)) > len(name) and before.endswith(_base(document)))
         ]
         longest = max((len(_base(document)) for document in fits), default=0)
-        if fits or not name.startswith("."):
+        if fits or not (name.startswith(".") or match["code"]):
             documents = tuple(document for document in fits if len(_base(document)) == longest)
-            found[name, documents] = Named(name=match[0], documents=documents)
+            typed = question[: match.end()][-max(longest, len(match[0])) :]
+            found[name, documents] = Named(name=typed, documents=documents)
     return tuple(found.values())
 
 

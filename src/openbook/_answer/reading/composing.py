@@ -40,6 +40,13 @@ def compose(question: Question, ranked: Sequence[Evidence], language: str) -> tu
     return quotes, []
 
 
+def are_rivals(quotes: Sequence[Quote], language: str) -> bool:
+    """Whether two documents answer in one pattern, as two leases do. Unnamed, they would contradict each other."""
+    if len(quotes) != 2 or quotes[0].hit.document == quotes[1].hit.document:
+        return False
+    return _alike(*(frozenset(terms(one.text, language)) for one in quotes))
+
+
 def _adds(question: Question, other: Evidence, best: Evidence) -> bool:
     """Of two rows, or two sentences of one pattern, the one that fits the question less is about something else."""
     if other.unit.announces or "code" in (other.unit.kind, best.unit.kind) or other.unit.text == best.unit.text:
@@ -47,8 +54,11 @@ def _adds(question: Question, other: Evidence, best: Evidence) -> bool:
     if not question.focus <= other.own:
         return False
     lacks = question.coverage(best.near) > question.coverage(other.near)
-    alike = len(other.own & best.own) >= 0.5 * len(other.own | best.own) or other.unit.kind == "row"
-    return not (lacks and alike)
+    return not (lacks and (_alike(other.own, best.own) or other.unit.kind == "row"))
+
+
+def _alike(one: frozenset[str], other: frozenset[str]) -> bool:
+    return len(one & other) >= 0.5 * len(one | other)
 
 
 def _equal_rows(question: Question, best: Evidence, language: str) -> list[Unit]:

@@ -44,6 +44,8 @@ _ASKING = re.compile(
     r"^\W*(?:list|name|explain|describe|show|give)\b|\b(?:tell me|what time|says?|means?|gets?|need|want)\b"
     r"|(?<=\bI )(?:bring|find|take|make|use)\b|\b(?:policy|rules?)(?= (?:on|for|about)\b|\W*$)"
     r"|\bhow (?:long|often|far|soon|big|large|old)\b|\b(?:clause|section|article|paragraph)(?= \d)"
+    # "How long" as a noun, at the end of a question: "six months' notice" is the notice period.
+    r"|(?<=\w )(?:periods?|length|duration|require)(?=\W*$)"
     r"|\bwie (?:lange|oft|hoch|groß|weit|alt|heißt)\b|\bcombien de temps\b"
     r"|为什么|什么|多少|哪[个些里一年种]?|如何|怎么|怎样|[谁吗呢几何]|ですか|ますか",
     re.I,
@@ -74,10 +76,8 @@ class Question:
 
 
 def understood(typed: str, *, history: Sequence[Message], shelf: Shelf, language: str) -> Question:
-    earlier = [turn["content"] for turn in history if turn["role"] == "user"]
-    # In a run of follow-ups, the subject is in the last turn that stood alone.
-    opening = next((turn for turn in reversed(earlier) if not _leans(turn, language)), earlier[0] if earlier else "")
-    if not opening or not _leans(typed, language):
+    opening = last_alone(history, language)
+    if not opening or not leans(typed, language):
         return standalone(typed, shelf=shelf, language=language)
     text = f"{opening} {typed}"
     fragment = _fragment(typed)
@@ -95,6 +95,12 @@ def understood(typed: str, *, history: Sequence[Message], shelf: Shelf, language
         or " ".join(word for word in re.findall(r"\w+", typed) if set(terms(word, language)) & set(new)),
         focus=frozenset(new),
     )
+
+
+def last_alone(history: Sequence[Message], language: str) -> str:
+    """In a run of follow-ups, the subject is in the last turn that stood alone."""
+    earlier = [turn["content"] for turn in history if turn["role"] == "user"]
+    return next((turn for turn in reversed(earlier) if not leans(turn, language)), earlier[0] if earlier else "")
 
 
 def standalone(text: str, *, shelf: Shelf, language: str) -> Question:
@@ -130,7 +136,7 @@ def _form(text: str, language: str) -> Form:
     return "fact" if _QUESTION_WORD.search(text) and not _QUOTATION.search(text) else "topic"
 
 
-def _leans(text: str, language: str) -> bool:
+def leans(text: str, language: str) -> bool:
     return bool(_fragment(text) or (_PRONOUN.search(text) and len(set(terms(text, language))) <= FRAGMENT_TERMS))
 
 

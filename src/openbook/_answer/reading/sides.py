@@ -9,6 +9,7 @@ _COMPARING = re.compile(
     r"\b(?:compar\w+|contrast|differ\w*|versus|vs\.?|between|same|how (?:do|does)|what (?:is|are)|and|or|with)(?!\w)",
     re.I,
 )
+_SAYS_ABOUT = re.compile(r"^what (?:does|do) (?:say|state) (?:about|on) ", re.I)  # Once its subject is gone.
 _WORD = r"(?!(?:between|for|of|in|on|and|with|the|compare|do|does|differ)\b)[\w-]{1,40}"
 _THING = rf"{_WORD}(?: {_WORD}){{0,2}}"
 _TWO_THINGS = re.compile(rf"\b({_THING}) (?:and|with|versus|vs\.?) (?:the |for )?({_THING})", re.I)
@@ -16,13 +17,22 @@ _TWO_THINGS = re.compile(rf"\b({_THING}) (?:and|with|versus|vs\.?) (?:the |for )
 
 def without_names(question: str, intent: Intent) -> str:
     """The search has already kept to the named documents, whose own sentences seldom repeat their names."""
+    stripped = _less_names(question, intent)
+    return stripped if intent.named and (terms(stripped) or len(intent.named) > 1) else question
+
+
+def is_only_names(question: str, intent: Intent) -> bool:
+    """As in "And the Birch lease?", which asks the last question again."""
+    return bool(intent.named) and not terms(_less_names(question, intent))
+
+
+def _less_names(question: str, intent: Intent) -> str:
     stripped = question
     for named in (*intent.named, *intent.unread):
         for word in named.name.split():
             name = rf"(?:\b(?:according to|in|of|under|for|from) )?(?:the )?(?<![\w.]){re.escape(word)}(?:['’]?s)?\b,?"
             stripped = re.sub(name, "", stripped, flags=re.I)
-    stripped = re.sub(r"\s+([?.,])", r"\1", " ".join(stripped.split()))
-    return stripped if intent.named and (terms(stripped) or len(intent.named) > 1) else question
+    return _SAYS_ABOUT.sub("", re.sub(r"\s+([?.,])", r"\1", " ".join(stripped.split())))
 
 
 def compared(question: str) -> str:
