@@ -139,3 +139,39 @@ def test_erasure_leaves_other_peoples_folders_alone(book, tmp_path):
     book.remove("a", erase=True)
 
     assert (theirs / "index.bin").exists()
+
+
+@pytest.mark.parametrize("holder", ["a reader of another role", "a writer in another database"])
+def test_an_erasure_is_unfinished_while_any_session_keeps_the_old_rows_alive(postgres_url, monkeypatch, holder):
+    import psycopg
+
+    monkeypatch.setattr("openbook._catalog.postgres._SCRUB_PATIENCE", 0.2)
+    server, _, database = postgres_url.rpartition("/")
+    with psycopg.connect(postgres_url, autocommit=True) as admin:
+        admin.execute(f"CREATE ROLE {database} LOGIN; ALTER DATABASE {database} OWNER TO {database}")
+    with Book(postgres_url.replace("postgres@", f"{database}@")) as book:  # Only a superuser sees all of a session.
+        book.add([Document(id="a", text=SECRETS[0])], vectors=False)
+        with psycopg.connect(postgres_url if "reader" in holder else f"{server}/postgres") as other:
+            other.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            other.execute("SELECT 1" if "reader" in holder else "SELECT pg_current_xact_id()")
+            with pytest.raises(OpenbookError, match="another session"):
+                book.remove("a", erase=True)
+            meanwhile = book.add([Document(id="b", text="Filler.")], vectors=False)
+
+        assert (meanwhile.added, codes(meanwhile.failed)) == (1, ["busy"])
+        assert book.sync(vectors=False).failed == ()
+    assert holders(postgres_url, [SECRETS[0][:8].encode()]) == []
+
+
+def test_erasure_reaches_a_damaged_catalog_that_a_restore_set_aside(book, tmp_path):
+    book.add([Document(id="a", text=SECRETS[0])], vectors=False)
+    book.backup(tmp_path / "file")
+    book.close()
+    catalog = tmp_path / "book/catalog.sqlite"
+    catalog.write_bytes(b"damage" + catalog.read_bytes()[6:])
+    book.restore(tmp_path / "file", force=True)
+    assert (tmp_path / "book/damaged-catalog.sqlite").exists()
+
+    book.remove("a", erase=True)
+
+    assert holders(str(tmp_path / "book"), [SECRETS[0][:8].encode()]) == []

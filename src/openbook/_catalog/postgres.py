@@ -20,6 +20,15 @@ from openbook._errors import OpenbookError, UsageError, require
 _KEPT_CONNECTIONS = 8  # PostgreSQL allows 100 by default, for all servers together.
 _SCRUB_PATIENCE = 60  # Seconds for which an erasure waits for searches that began before it.
 _TABLES = "SELECT oid::regclass::text FROM pg_class WHERE relnamespace = to_regnamespace('openbook') AND relkind = 'r'"
+# A rewrite keeps every row that a snapshot could still see: one in this database, a replica's, or its own, which a
+# writer in any database holds back. Only these columns show for another role's session. Autovacuum has no user.
+_OLDER_SNAPSHOTS = """
+SELECT 1 FROM (
+    SELECT backend_xmin FROM pg_stat_activity
+    WHERE usesysid IS NOT NULL AND (datname = current_database() OR datname IS NULL)
+    UNION ALL SELECT slot.xmin FROM pg_replication_slots slot
+) AS snapshots WHERE age(backend_xmin) > age(%s::text::xid)
+"""
 
 
 @lru_cache(maxsize=512)
@@ -137,13 +146,8 @@ class PostgresStore:
     def scrub(self) -> None:
         deadline = time.monotonic() + _SCRUB_PATIENCE
         with self._connection("SELECT 1") as connection:
-            # A rewrite keeps every row that an open snapshot could still see.
-            now = connection.execute("SELECT clock_timestamp()").fetchone()[0]
-            older = (
-                "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() "
-                "AND backend_type = 'client backend' AND backend_xmin IS NOT NULL AND xact_start < %s"
-            )
-            while connection.execute(older, [now]).fetchone():
+            erased_by = connection.execute("SELECT pg_snapshot_xmax(pg_current_snapshot())::xid::text").fetchone()[0]
+            while connection.execute(_OLDER_SNAPSHOTS, [erased_by]).fetchone():
                 self._wait(deadline)
             # Searches queue behind a waiting rewrite, so it steps back soon and tries again.
             connection.execute("SET lock_timeout = 500")

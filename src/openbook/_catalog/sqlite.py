@@ -95,6 +95,8 @@ class SqliteStore:
 
     def scrub(self) -> None:
         with self._connection() as connection:
+            for file in self._files():
+                _aside(file).unlink(missing_ok=True)  # It can't be rewritten, and may hold the text.
             self._in_turn(connection, "VACUUM")
             deadline = time.monotonic() + _SCRUB_PATIENCE
             while self._in_turn(connection, "PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
@@ -123,7 +125,7 @@ class SqliteStore:
         self.close()
         for file in self._files():
             with suppress(FileNotFoundError):
-                file.replace(file.with_name(f"damaged-{file.name}"))
+                file.replace(_aside(file))
 
     def _files(self) -> list[Path]:
         return [Path(f"{self._file}{ending}") for ending in ("-wal", "-shm", "")]
@@ -205,3 +207,7 @@ class SqliteStore:
             raise OpenbookError(f"Can't use the book at {self.location}: {error}. {advice}", code=code) from error
         except OSError as error:
             raise storage_error(error, self.location) from error
+
+
+def _aside(file: Path) -> Path:
+    return file.with_name(f"damaged-{file.name}")

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from openbook._catalog import facts
-from openbook._errors import UsageError
+from openbook._errors import OpenbookError, UsageError
 from openbook._indexes.following import Indexes
 from openbook._ingest.cutter import Cutter
 from openbook._ingest.job import Job
@@ -85,7 +85,7 @@ def language_of(sample: Sequence[str]) -> str:
 
 @contextmanager
 def job(wiring: Wiring, *, vectors: bool, dask: str | None, progress: OnProgress | None) -> Iterator[Job]:
-    finish_erasure(wiring, tolerate_outage=True)
+    unfinished = _erasure_left(wiring)
     site = BookSite(wiring)
     workers: Workers
     if dask and wiring.own.embedder is not None:
@@ -99,4 +99,17 @@ def job(wiring: Wiring, *, vectors: bool, dask: str | None, progress: OnProgress
     else:
         workers = LocalWorkers(site.cutter)
     with closing(Job(site, workers, embed=vectors, progress=progress)) as running:
+        if unfinished:
+            running.note("failed", unfinished)
         yield running
+
+
+def _erasure_left(wiring: Wiring) -> Problem | None:
+    """An erasure that can't finish yet must not hold up edits and changes of permission."""
+    try:
+        finish_erasure(wiring, tolerate_outage=True)
+    except OpenbookError as error:
+        if error.code not in ("busy", "read_only", "disk_full"):
+            raise
+        return Problem(code=error.code, message=f"An earlier erasure is unfinished. {error.message}")
+    return None
