@@ -229,6 +229,20 @@ def test_a_table_reads_the_same_however_it_was_saved(name, content):
     assert read(name, content).text == TABLE
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "part,count,bin\r\r\nbolt,5,A\r\r\nnut,7,B\r\r\npin,on order,C\r\r\ncap,9,D\r\r\n",  # Python's csv on Windows.
+        "part,count,bin\nbolt,5,A\nnut,7,C\n\npin,on order,C\ncap,9,D\n",
+    ],
+)
+def test_a_row_with_a_word_among_numbers_is_no_header_for_an_empty_row_above_it(content):
+    lines = read("a.csv", content).text.splitlines()
+
+    assert (lines[0], len(lines)) == ("| part | count | bin |", 6)
+    assert lines[-2:] == ["| pin | on order | C |", "| cap | 9 | D |"]
+
+
 def test_a_title_above_the_header_is_not_the_header():
     content = "Prices, March\nDraft;\n\nname;price\nKäse, alt;1,50\nBrötchen;0,40"
 

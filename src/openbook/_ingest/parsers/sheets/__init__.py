@@ -104,8 +104,10 @@ def _side_by_side(rows: list[tuple[int, Cells]]) -> Iterator[list[tuple[int, Cel
 def _stacked(rows: list[tuple[int, Cells]]) -> Iterator[list[Cells]]:
     """An empty row parts two tables only if a header follows. Otherwise it is a spacer inside one."""
     block: list[Cells] = []
+    # Some exports put an empty row after every row. Then only a wider gap means anything.
+    spacing = min((below - above for (above, _), (below, _) in pairwise(rows)), default=1)
     for at, (number, cells) in enumerate(rows):
-        if block and number - rows[at - 1][0] > 1:
+        if block and number - rows[at - 1][0] > spacing:
             ahead = [cells for _, cells in rows[at : at + 3]]
             if _opens_a_table(ahead[1:] if len(cells) == 1 and len(ahead) > 2 else ahead, block):
                 yield block
@@ -123,6 +125,8 @@ def _opens_a_table(ahead: list[Cells], block: list[Cells]) -> bool:
         return False  # What is above is this table's title.
     if len(last) > 1 and not any(header.keys() <= cells.keys() for cells in block[:_TITLE_ROWS]):
         return True
+    if len(block) > 1 and any(text == last.get(column) for column, text in header.items()):
+        return False  # It repeats a value of the row above, so it is more of the same.
     over_numbers = any(_NUMBER.fullmatch(ahead[1].get(column, "")) for column in header)
     # One "n/a" among numbers is no header, so every number above must have turned into a word.
     numbers = [column for column, text in last.items() if _NUMBER.fullmatch(text)]
