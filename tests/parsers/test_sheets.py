@@ -277,6 +277,12 @@ def test_a_stray_quote_costs_neither_its_own_cells_nor_a_cell_of_two_lines():
     ]
 
 
+def test_a_cell_that_starts_with_a_quoted_word_keeps_both_marks():
+    reading = parse("a.tsv", b'name\tteam\n"Bo" Ek\tOps\n')
+
+    assert reading.documents[0].text.splitlines()[2] == '| "Bo" Ek | Ops |'
+
+
 def test_a_power_in_a_cell_does_not_run_into_its_base():
     book, _ = workbook([[CellRichText("10", TextBlock(InlineFont(vertAlign="superscript"), "6"))]])
 

@@ -49,8 +49,10 @@ def _around_stray_quotes(text: str, separator: str) -> Iterator[list[str]]:
         except csv.Error:
             stream.seek(start)
             # A quoted cell ends at a quote before a separator. Without one, the next separator ends it.
+            # An opening quote then goes only if nothing in its cell closes it.
             edge = re.escape(separator)
-            cells = re.findall(rf'{edge} *(?:"(.*?)"(?={edge}|$)|"?([^{edge}]*))', separator + stream.readline())
+            cell = rf'{edge} *(?:"(.*?)"(?={edge}|$)|(?:"(?![^{edge}]*"))?([^{edge}]*))'
+            cells = re.findall(cell, separator + stream.readline())
             yield [quoted.replace('""', '"') or bare for quoted, bare in cells]
 
 
