@@ -118,6 +118,11 @@ def test_a_bad_line_is_named_by_its_number(saved, text, line):
     assert raised.value.message.startswith(f"Line {line}: ")
 
 
+def test_a_comment_above_json_lines_is_named_as_no_json_whichever_key_comes_first(saved):
+    with pytest.raises(UsageError, match="Line 1: It is not JSON"):
+        read_golden(saved('// March\n{"id": 1, "question": "Why?"}\n'))
+
+
 def test_written_csv_runs_no_formula_and_reads_back_whole(saved):
     risky = ["=HYPERLINK(1)", "+47 555", "-5 degrees", "@sum", "[x] done"]
     records = [{"question": text, "answers": [text], "evidence": [{"source": text, "quote": text}]} for text in risky]

@@ -98,7 +98,7 @@ def _records(text: str, warnings: list[Problem]) -> Iterator[tuple[int, Any]]:
     """Each record with its line. The content tells the format, since a file's ending often lies."""
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1] + fenced[2]  # The lines keep their numbers.
-    if not re.match(r'\s*(\{|\[\s*[{\]"])', text) and not re.search(r'^\{\s*"question"', text, re.MULTILINE):
+    if not re.match(r'\s*(\{|\[\s*[{\]"])', text) and not re.search(r'^\{.*"question"\s*:', text, re.MULTILINE):
         yield from spreadsheets.records(text, warnings)
         return
     whole = _json(text)
