@@ -4,7 +4,7 @@ import pytest
 from support import EXAMPLE, found, listed
 from word_embedder import WordEmbedder
 
-from openbook import Book, Document, UsageError
+from openbook import Book, Document, OpenbookError, UsageError
 from openbook._catalog import schema
 
 
@@ -105,3 +105,23 @@ def test_a_backup_from_an_earlier_format_is_migrated_and_left_as_it_was(book, lo
         assert (restored.status().format, found(restored, "otters")) == (len(schema.MIGRATIONS), ["kept"])
         assert [key.name for key in restored.key.list()] == ["migrated"]
     assert (tmp_path / "file").read_bytes() == written
+
+
+def test_a_backup_from_a_newer_release_is_refused_and_changes_nothing(any_book, tmp_path, monkeypatch):
+    any_book.add([Document(id="kept", text="Otters.")], vectors=False)
+    with monkeypatch.context() as later, Book(tmp_path / "later") as newer:
+        later.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, "ALTER TABLE api_keys ADD COLUMN note {text}"])
+        newer.backup(tmp_path / "file")
+    written = (tmp_path / "file").read_bytes()
+
+    with pytest.raises(OpenbookError, match=r"The backup at .* newer openbook.* Upgrade openbook") as raised:
+        any_book.restore(tmp_path / "file", force=True)
+
+    assert raised.value.code == "newer_format"
+    assert (found(any_book, "otters"), (tmp_path / "file").read_bytes()) == (["kept"], written)
+
+
+def test_a_mistyped_backup_is_named_as_missing_and_makes_no_book(tmp_path):
+    with Book(tmp_path / "new") as book, pytest.raises(UsageError, match="There is no file"):
+        book.restore(tmp_path / "typo")
+    assert list(tmp_path.iterdir()) == []

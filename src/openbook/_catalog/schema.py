@@ -118,12 +118,12 @@ def new_book_id() -> str:
     return os.urandom(8).hex()
 
 
-def checked_format(db: Transaction, location: str) -> int:
+def checked_format(db: Transaction, location: str, *, kind: str = "book") -> int:
     found = format_of(db)
     if found > len(MIGRATIONS):
         raise OpenbookError(
-            f"The book at {location} has format {found}, from a newer openbook; this one reads up to "
-            f"{len(MIGRATIONS)}. Upgrade openbook. The book is unchanged.",
+            f"The {kind} at {location} has format {found}, from a newer openbook; this one reads up to "
+            f"{len(MIGRATIONS)}. Upgrade openbook. Nothing was changed.",
             code="newer_format",
         )
     return found

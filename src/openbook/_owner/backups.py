@@ -83,6 +83,8 @@ def _set_aside_if_damaged(wiring: Wiring) -> None:
 @contextmanager
 def _in_this_format(file: Path) -> Iterator[Store]:
     """A backup is never written to, so one from an earlier release is migrated as a copy."""
+    if not file.exists():
+        raise UsageError(f"There is no file {file}. Check the path.", code="bad_backup")
     with closing(SqliteStore(file.absolute().parent, file.name, read_only=True)) as saved:
         if _format_of(saved, file) == len(schema.MIGRATIONS):
             yield saved
@@ -101,7 +103,7 @@ def _format_of(saved: Store, file: Path) -> int:
     try:
         if saved.exists():
             with saved.reading() as db:
-                found = schema.checked_format(db, str(file))
+                found = schema.checked_format(db, str(file), kind="backup")
             if found and not saved.damage():
                 return found
     except OpenbookError as error:
