@@ -164,6 +164,20 @@ def test_one_page_shown_at_every_address_is_an_outage_in_any_language(site, book
     assert (codes(report.failed), report.added, report.updated, report.removed) == (["error_page"], 0, 0, 0)
 
 
+@pytest.mark.parametrize(
+    ("moved", "status", "kept"), [("ab", 302, ["d/a", "d/b"]), ("ab", 301, []), ("a", 302, [])], ids=str
+)
+def test_pages_that_all_lead_to_the_start_for_now_are_kept_and_moved_ones_are_not(site, book, moved, status, kept):
+    pages = {"/d/": "Start." + links("a", "b"), "/d/a": "First page.", "/d/b": "Second page."}
+    book.add(f"{site(pages).url}/d/", vectors=False)
+    pages |= {f"/d/{name}": redirect("/d/", status) for name in moved}
+
+    first, second = book.sync(vectors=False), book.sync(vectors=False)
+
+    assert [[problem.document for problem in report.failed] for report in (first, second)] == [kept, kept]
+    assert (first.removed, second.removed) == (len(moved) - len(kept), 0)
+
+
 def test_a_page_that_was_always_about_errors_can_be_edited_and_a_file_is_not_replaced_by_a_page(site):
     pages, state = {"/": links("503", "a.pdf"), "/503": "<h1>503 errors</h1>Wait.", "/a.pdf": b"%PDF-1.4"}, {}
     server = site(pages)

@@ -7,7 +7,7 @@ that it is gone, and never because the page that led to it failed.
 
 import hashlib
 import re
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -81,6 +81,8 @@ class _Crawl:
         self._queued: set[str] = set()
         self._ids: set[str] = set()
         self._too_deep = 0
+        self._diverted: set[str] = set()  # Addresses whose redirects did not all say that they were for good.
+        self._led_to: dict[str, list[str]] = defaultdict(list)  # For an id, the once-read pages that now lead there.
 
     def run(self) -> Iterator[Item]:
         if self._has_sitemap:
@@ -101,6 +103,20 @@ class _Crawl:
         if not self._has_sitemap:  # A sitemap is the site's own word on what it holds.
             for url in [url for url in self._known if url not in self._queued]:
                 yield from self._visit(url, None)
+        yield from self._keep_diverted()
+
+    def _keep_diverted(self) -> Iterator[Item]:
+        """One page that leads to another may have moved. Several that lead to the same one meet a login or outage."""
+        for id, addresses in self._led_to.items():
+            own = {self._id(URL(address)): address for address in addresses}
+            for own_id, address in own.items() if len(own) > 1 else ():
+                self.pages[address] = self._known[address]
+                if own_id not in self._ids:
+                    message = (
+                        f"{shown(URL(address))} and other pages now all redirect to {id or 'the start'}, so its last "
+                        "text is kept. Check the token, and sync again later. If the page is gone, remove it."
+                    )
+                    yield failing(own_id, OpenbookError(message, code="error_page"))
 
     def _queue_sitemaps(self) -> Iterator[Item]:
         sitemaps, outside = [self._start], 0
@@ -140,6 +156,10 @@ class _Crawl:
             self.pages[str(reply.url)] = page
             if reply.url != url:  # Should this address fail one day, the page that it leads to must stay.
                 page = {"id": entry.id, "links": page["links"], "is_notice": page.get("is_notice")}
+                before = self._known.get(address, {})
+                if address in self._diverted and "stamp" in before and entry.id != self._id(url):
+                    self._led_to[entry.id].append(address)
+                    self._queue(before["links"] if self._has_sitemap else [], 1)  # Or its PDFs would be removed.
         except OpenbookError as error:
             if url == self._start and not self._has_sitemap:
                 raise
@@ -185,7 +205,7 @@ class _Crawl:
 
     def _get(self, url: URL, known: dict[str, Any]) -> Reply:
         """Follow redirects one at a time, so that each step is held to the bounds and to robots.txt."""
-        area = self._area(url) or self._areas[0]
+        area, asked = self._area(url) or self._areas[0], str(url)
         for _ in range(REDIRECTS):
             if not area.robots_allow(url):
                 raise OpenbookError(f"The site's robots.txt forbids {shown(url)}.", code="robots_forbidden")
@@ -210,6 +230,8 @@ class _Crawl:
                 # A page that moved away for good is gone. Any other redirect may be a login or an outage.
                 has_moved = is_permanent and target and not is_detour and url != self._start
                 raise _Gone(message) if has_moved else OpenbookError(message, code="redirect_refused")
+            if not is_permanent:
+                self._diverted.add(asked)
             url, area = target, following
         raise going_in_circles(str(url))
 
