@@ -142,3 +142,14 @@ def test_a_bad_setting_is_refused_and_the_book_works_as_before(any_book):
 
     assert any_book.config() == before
     assert found(any_book, "otters", mode="vector") == ["a"]
+
+
+def test_a_date_in_metadata_counts_however_it_is_spelt_unless_it_may_be_two_days(book):
+    spellings = ["31/01/2024", "1/31/2024", "31.01.2024", "2024/01/31", "31 Jan 2024", "01/02/2024"]
+    notes = [Document(id=str(n), text="Cargo.", metadata={"date": day}) for n, day in enumerate(spellings)]
+    book.add(notes, vectors=False)
+
+    def dated(when):
+        return [one.document for one in book.list(where={"date": when}).documents]
+
+    assert dated("2024-01-31") == dated("2024") == list("01234")

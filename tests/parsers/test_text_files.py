@@ -33,6 +33,13 @@ def test_toml_front_matter_and_a_date_in_words():
     assert (document.title, document.date, document.metadata) == ("Leave", "2024-03-03", {"reviewed": "2024-04-01"})
 
 
+def test_a_date_that_may_be_either_of_two_days_is_not_guessed_and_gets_a_warning():
+    reading = parse("a.md", b"---\ndate: 01/02/2024\n---\nBody")
+
+    assert (reading.documents[0].date, codes(reading.warnings)) == (None, [("", "front_matter")])
+    assert "01/02/2024" in reading.warnings[0].message
+
+
 @pytest.mark.parametrize("front", ["title: [unclosed", "a: &a [*a]"])
 def test_bad_front_matter_is_kept_as_text_with_a_warning(front):
     reading = parse("a.md", f"---\n{front}\n---\nBody".encode())

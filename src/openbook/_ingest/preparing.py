@@ -15,7 +15,7 @@ from openbook._errors import OpenbookError
 from openbook._ingest.cutter import Cutter
 from openbook._ingest.parsed import Parsed
 from openbook._scope import storable
-from openbook._text.dates import stated_date
+from openbook._text.dates import date_in_field, stated_date
 from openbook._text.minhash import signature
 from openbook._types import Document, Metadata
 
@@ -77,7 +77,7 @@ def version_of(name: str, document: Document, parsed: Parsed, cutter: Cutter) ->
     uri = document.uri and storable(document.uri)
     metadata = plain_metadata({**parsed.metadata, **document.metadata}) if parsed.metadata else document.metadata
     given = _ISO_DAY.match(str(metadata.get("date", "")))
-    stated = given[0] if given else parsed.date or stated_date(parsed.text)
+    stated = given[0] if given else date_in_field(metadata.get("date")) or parsed.date or stated_date(parsed.text)
     details = (parsed.title, uri, stated, parsed.syntax, parsed.pages, json.dumps(metadata, sort_keys=True))
     return NewVersion(
         document=name,

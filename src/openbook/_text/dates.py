@@ -69,6 +69,11 @@ def stated_date(text: str) -> str | None:
     return plain_days.pop() if len(plain_days) == 1 else None
 
 
+def date_in_field(value: object) -> str | None:
+    """The day that a date field spells, in any usual way. None for 01/02/2024, which may be either of two."""
+    return stated_date(f"Date: {value}") if value else None
+
+
 def edge_lines(text: str) -> tuple[list[str], list[str]]:
     """The first and the last lines that hold words, as plain text."""
     top = _worded(text[:EDGE_CHARACTERS])

@@ -11,7 +11,7 @@ from openbook._ingest.parsed import Parsed
 from openbook._ingest.parsers.facts import iso_date, top_heading
 from openbook._ingest.parsers.file import File, Found
 from openbook._ingest.parsers.writing import one_line
-from openbook._text.dates import stated_date
+from openbook._text.dates import date_in_field
 from openbook._types import Problem
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$\n*", re.DOTALL | re.MULTILINE)
@@ -20,6 +20,7 @@ _CODE_OR_COMMENT = re.compile(
     r"^[ \t>]*(?P<fence>`{3,}(?=[^`\n]*$)|~{3,})|`[^`\n]+`|\\<|(?P<comment><!--)", re.MULTILINE
 )
 _DATE_KEYS = ("date", "published", "publishdate", "pubdate", "created", "updated", "last_updated", "lastmod")
+_DAY_OR_MONTH_FIRST = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d")
 _FRONT_MATTER_VALUES = 20_000  # Aliases let a few lines of YAML stand for billions of values.
 
 
@@ -39,16 +40,18 @@ def read(file: File) -> Iterator[Found]:
     text = _without_comments(text)
     keys = {key.lower(): key for key in settings}
     title = settings.pop(keys.get("title", "title"), None)
-    dates = (iso_date(settings[keys[key]]) or _written_date(settings[keys[key]]) for key in _DATE_KEYS if key in keys)
+    dates = (iso_date(settings[keys[key]]) or date_in_field(settings[keys[key]]) for key in _DATE_KEYS if key in keys)
     date = next(filter(None, dates), None)
     if date and "date" in keys:
         del settings[keys["date"]]
+    elif "date" in keys and _DAY_OR_MONTH_FIRST.match(written := str(settings[keys["date"]])):
+        yield Problem(
+            code="front_matter",
+            message=f"Its date {written:.40} was not used, because the order of day and month is not clear. "
+            "Write it as 2024-03-31.",
+        )
     title = one_line(str(title)) if isinstance(title, str | int | float) else None
     yield Parsed(text=text, title=title or top_heading(text), date=date, metadata=settings)
-
-
-def _written_date(stated: object) -> str | None:
-    return stated_date(f"Date: {stated}")
 
 
 def _without_comments(text: str) -> str:
