@@ -87,3 +87,10 @@ def test_the_command_prints_json_lines(handbook, cli):
     ran = cli("questions", "-n", 3, "--book", handbook.status().location)
 
     assert [json.loads(line)["label"] for line in ran.out.splitlines()] == ["model-labelled"] * 3
+
+
+@pytest.mark.parametrize("name", ["golden.xlsx", "golden.tsv", "golden.json"])
+def test_a_draft_is_not_written_under_another_formats_ending(quick, tmp_path, name):
+    with pytest.raises(UsageError, match=r"\.csv or \.jsonl"):
+        quick.questions(output=tmp_path / name)
+    assert not (tmp_path / name).exists()

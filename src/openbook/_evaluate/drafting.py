@@ -63,6 +63,8 @@ def draft(
     checked_count("count", count, 1, _limits.GOLDEN_QUESTIONS)
     if output is not None and Path(output).is_file():  # It may hold a person's corrections.
         raise UsageError(f"{output} already exists. Name a new file.", code="exists")
+    if output is not None and Path(output).suffix.lower() not in ("", ".csv", ".jsonl", ".ndjson"):
+        raise UsageError(f"Can't write {output} in that format. Name a .csv or .jsonl file.", code="bad_file")
     exports.check_targets(files=[output])
     settings = wiring.settings()
     llm, language = wiring.llm(settings), settings.language or "en"
