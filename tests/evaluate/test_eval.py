@@ -274,3 +274,12 @@ def test_the_real_ragas_loads_the_export(handbook, tmp_path):
     assert samples[0]["reference"] == "five business days"
     assert "five business days" in samples[0]["response"]
     assert "five business days" in samples[0]["retrieved_contexts"][0]
+
+
+def test_a_source_that_is_nearly_a_documents_name_is_told_which(quick):
+    quick.add([Document(id="hr/leave.md", text="Employees get 25 days.")])
+    sources = ["Leave.md", "leave", "leave.docx", "people/leave.md", "travel.md"]
+
+    run = quick.eval([{"question": "Days?", "source": source} for source in sources], generation=False)
+
+    assert ["Did you mean hr/leave.md?" in one.message for one in run.missing] == [True] * 4 + [False]

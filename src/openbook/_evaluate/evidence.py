@@ -8,6 +8,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from openbook._catalog import holdings, sources
@@ -105,6 +107,14 @@ class _Stock:
         alike = self._by_last_part.get(_plain_name(source).rpartition("/")[2], [])
         return [holding for holding in alike if is_named(holding.document, source)]
 
+    def nearest(self, source: str) -> str | None:
+        """The document that is meant if only the letter case, the ending or the folder is wrong."""
+        return self._by_stem.get(_stem(source))
+
+    @cached_property
+    def _by_stem(self) -> dict[str, str]:
+        return {_stem(holding.document): holding.document for holding in self._held}
+
     def places(self, db: Transaction, items: Sequence[Evidence]) -> dict[Evidence, list[Place]]:
         quoted = self._quoted(db, [item for item in items if item.quote])
         return {item: quoted[item] if item.quote else self._unquoted(db, item) for item in items}
@@ -159,8 +169,10 @@ def _absence(item: Evidence, now: _Stock, earlier: Sequence[Place], problems: Se
     if problem:
         stage: LostAt = "source" if problem.code == "removed" else "parse"
         return Absence(stage, f"{problem.document} was not read: {problem.message}", problem.document)
-    advice = f"No document's id ends in {item.source!r}. Add or sync its source, and check the name and --exclude."
-    return Absence("source", advice)
+    step = "Add or sync its source, and check the name and --exclude."
+    if nearest := now.nearest(item.source):
+        step = f"Did you mean {nearest}? If not, add or sync its source."
+    return Absence("source", f"No document's id ends in {item.source!r}. {step}")
 
 
 def _covered(place: Place, candidates: Sequence[Candidate]) -> float:
@@ -169,6 +181,10 @@ def _covered(place: Place, candidates: Sequence[Candidate]) -> float:
         covered += max(0, end - max(start, reached))
         reached = max(reached, end)
     return covered / (place.end - place.start)
+
+
+def _stem(name: str) -> str:
+    return PurePosixPath(_plain_name(name)).stem.casefold()
 
 
 def _plain_name(name: str) -> str:
