@@ -139,7 +139,7 @@ def test_evidence_that_is_not_in_the_book_is_no_failure_of_the_search(stocked):
 
     assert run.retrieval == clean.retrieval
     assert [problem.message[:8] for problem in run.missing] == ["Line 25:", "Line 26:", "Line 27:"]
-    assert {stage: count for stage, count in run.lost_at.items() if count} == {"source": 2, "parse": 1}
+    assert {stage: count for stage, count in run.lost_at.items() if count} == {"source": 3}
 
 
 def test_scope_filters_and_history_reach_the_search(stocked):

@@ -50,9 +50,20 @@ def test_source_when_only_an_old_version_says_it(book):
     assert "Version 1 of refunds.md" in found.advice
 
 
-def test_parse_when_the_file_holds_what_its_text_lacks(book, tmp_path):
+@pytest.mark.parametrize("name", ["help.md", "help.html"])
+def test_source_when_the_named_file_never_said_it(quick, tmp_path, name):
+    (tmp_path / name).write_text("<p>Welcome to the shop.</p>")
+    quick.add(tmp_path / name)
+
+    found = quick.why(QUESTION, FACT, source=name)
+
+    assert (found.stage, found.document) == ("source", name)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_parse_when_the_file_holds_what_its_text_lacks(book, tmp_path, encoding):
     page = tmp_path / "help.html"
-    page.write_text(f"<html><body><p>Welcome to the shop.</p><script>show('{FACT}')</script></body></html>")
+    page.write_text(f"<html><body><p>Welcome to the shop.</p><script>show('{FACT}')</script></body></html>", encoding)
     book.add(page)
 
     found = book.why(QUESTION, FACT)

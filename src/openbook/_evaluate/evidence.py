@@ -18,6 +18,7 @@ from openbook._catalog.store import Transaction
 from openbook._evaluate.golden import Evidence
 from openbook._evaluate.quotes import Searchable, words
 from openbook._evaluate.results import LostAt
+from openbook._ingest.parsers.kinds import keeps_every_word
 from openbook._trace import Candidate
 from openbook._types import Problem
 
@@ -96,6 +97,14 @@ def is_named(document: str, source: str) -> bool:
     return f"/{_plain_name(document)}".endswith(f"/{_plain_name(source)}")
 
 
+def never_said(document: str) -> Absence:
+    advice = (
+        f"{document} is in the book, but does not say this. Correct the expected text, or put it in the document "
+        "and sync. `openbook show` prints what it says."
+    )
+    return Absence("source", advice, document, certain=False)
+
+
 class _Stock:
     def __init__(self, held: list[Holding]) -> None:
         self._held = held
@@ -159,6 +168,8 @@ def _absence(item: Evidence, now: _Stock, earlier: Sequence[Place], problems: Se
     problem = next((one for one in problems if one.document and is_named(one.document, item.source)), None)
     if named := now.named(item.source):
         document = named[0].document
+        if item.quote and not problem and keeps_every_word(document):
+            return never_said(document)
         lack = "these words are not in its text" if item.quote else f"it has no text on page {item.page}"
         cause = f" Reading it gave this problem: {problem.message}" if problem else ""
         advice = (

@@ -14,10 +14,11 @@ from contextlib import suppress
 from openbook._catalog import sources
 from openbook._catalog.sources import SourceRow
 from openbook._errors import OpenbookError
-from openbook._evaluate.evidence import Absence, is_named
+from openbook._evaluate.evidence import Absence, is_named, never_said
 from openbook._evaluate.golden import Evidence
 from openbook._evaluate.quotes import Searchable, words
 from openbook._ingest.sources import Location, open_source
+from openbook._text.decoding import decode
 from openbook._text.terms import terms
 from openbook._types import Document, Entry, Problem
 from openbook._wiring import Wiring
@@ -38,6 +39,10 @@ def explained(wiring: Wiring, absence: Absence, item: Evidence, question: str) -
     for row, name, file in _files(rows, item.source):
         if any(Searchable(text).exactly(quote) for text in _raw_texts(file)):
             return _held_by(row, name, file, problems)
+        # A page's bytes hold all of its words, which a PDF's or a scan's do not.
+        is_legible = name.lower().endswith((".html", ".htm")) and all(one.document != name for one in problems)
+        if item.source and name == absence.document and is_legible:
+            absence = never_said(name)
     if item.source:
         return absence
     language = wiring.settings().language or "en"
@@ -89,4 +94,4 @@ def _raw_texts(file: Document) -> Iterator[str]:
             if sum(member.file_size for member in members) <= _BYTES:
                 parts = [package.read(member) for member in members]
     yield file.text or ""
-    yield from (html.unescape(_TAG.sub(" ", part.decode(errors="ignore"))) for part in parts)
+    yield from (html.unescape(_TAG.sub(" ", decode(part) or "")) for part in parts)

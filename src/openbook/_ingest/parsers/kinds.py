@@ -147,6 +147,11 @@ def may_hold_scans(name: str) -> bool:
     return reader.startswith("mail.") if reader else ending not in _OFFICE_ENDINGS
 
 
+def keeps_every_word(name: str) -> bool:
+    """Whether all that a reader of the file sees comes through, as in Markdown, text, code and CSV."""
+    return _TEXT_READERS.get(File(name, b"").ending, "").startswith(("text.", "markdown.", "delimited."))
+
+
 def _is_never_text(file: File) -> bool:
     name = file.name.rpartition("/")[2]
     return name.startswith("~$") or ("." in name and bool(_NEVER_TEXT.fullmatch(file.ending)))  # ~$ is Office's lock.
