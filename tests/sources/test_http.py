@@ -115,6 +115,31 @@ def test_a_first_page_does_not_pass_for_the_whole_listing(serve, api, paging, mo
     assert ([*result.entries], codes(result.gaps)) == (["1"], gaps)
 
 
+@pytest.mark.parametrize(("total", "gaps"), [(2, ["pages_left"]), (1, [])])
+def test_a_larger_total_says_that_pages_are_left(serve, api, total, gaps):
+    result = api(serve(lambda request: {"items": RECORDS, "meta": {"total": total}}), items="items")
+    assert codes(result.gaps) == gaps
+
+
+def test_pages_may_count_from_0_and_a_cursor_may_be_the_last_id(serve, api):
+    records = [{"id": number, "text": "Text."} for number in range(1, 6)]
+
+    def answer(request):
+        return records[2 * int(request.query.get("page", 0)) + int(request.query.get("cursor", 0)) :][:2]
+
+    server = serve(answer)
+    assert [*api(server, url=f"{server.url}?page=0", paging="page").entries] == [*"12345"]
+    assert [*api(server, paging="cursor", next="-1.id").entries] == [*"12345"]
+
+
+def test_a_path_that_leads_to_the_wrong_thing_is_named(serve, api):
+    server = serve(lambda request: {"items": RECORDS, "page": 2})
+    [warning] = api(server, items="items", modified="udpated").warnings
+    assert "`udpated`" in warning.message
+    with pytest.raises(OpenbookError, match="no URL at `page`"):
+        api(server, items="items", next="page")
+
+
 def test_an_error_inside_a_200_is_not_an_empty_listing(serve, api):
     assert code_of(lambda: api(serve(lambda request: {"ok": False}), items="items")) == "bad_response"
 

@@ -1,8 +1,9 @@
 """Any JSON API that lists records. The source file says where things are, as dotted paths such as `data.0.body`."""
 
 from collections.abc import Iterator
-from itertools import count
+from datetime import datetime
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
 from openbook._errors import OpenbookError
 from openbook._ingest.sources.credentials import authorization_from
@@ -10,13 +11,12 @@ from openbook._ingest.sources.http import Http, going_in_circles
 from openbook._ingest.sources.items import Item, digest, moment
 from openbook._ingest.sources.options import Options
 from openbook._ingest.sources.records import FIELDS, record_items
-from openbook._types import Gap
+from openbook._types import Gap, Problem
 
 # Where the common frameworks say that more pages follow.
 _NEXT_KEYS = ("next", "next_page", "next_cursor", "nextCursor", "nextPageToken", "@odata.nextLink", "has_more")
-_NEXT_PATHS = [
-    part + key for part in ("", "links.", "_links.", "meta.", "paging.", "pagination.") for key in _NEXT_KEYS
-]
+_TOTAL_KEYS = ("total", "count", "total_count", "totalCount", "totalElements", "total_results", "@odata.count")
+_PARTS = ("", "links.", "_links.", "meta.", "paging.", "pagination.")
 
 
 class JsonApi:
@@ -42,14 +42,20 @@ class JsonApi:
         self._parameter = options.text("parameter", self._paging)
 
     def list(self, state: dict[str, Any]) -> Iterator[Item]:
-        numbers, pages = count(1), 0
+        number = pages = dated = 0
         for page in self._pages():
             pages += 1
             for item in self._records(page):
-                yield from self._record_items(item, f"Item {next(numbers)} of the API")
+                number += 1
+                modified = moment(_at(item, self._modified)) if self._modified else None
+                dated += modified is not None
+                yield from self._record_items(item, f"Item {number} of the API", modified)
+        if self._modified and number and not dated:
+            message = f"No item has a time in ISO 8601 at `{self._modified}`. Check the source's `modified`."
+            yield Problem(code="bad_record", message=message)
         # A `next` that has never led to a second page may be misspelt.
         if self._paging in ("link", "cursor") and (pages == 1 or not self._next):
-            yield from _unfollowed(page)
+            yield from _unfollowed(page, number)
 
     def _pages(self) -> Iterator[Any]:
         if self._paging == "link":
@@ -59,15 +65,20 @@ class JsonApi:
         return self._counted_pages()
 
     def _following(self, page: Any) -> Any:
-        return _at(page, self._next or "")
+        link = _at(page, self._next or "")
+        if link and not isinstance(link, str):
+            message = f"The answer has no URL at `{self._next}`. Check the source's `paging` and `next`."
+            raise OpenbookError(message, code="bad_response")
+        return link
 
     def _cursor(self, page: Any) -> dict[str, Any] | None:
-        cursor = self._following(page)
+        cursor = _at(page, self._next or "")
         return {self._parameter: cursor} if cursor else None
 
     def _counted_pages(self) -> Iterator[Any]:
         """Only an empty page ends the listing: a short one may be the service's own cap on the size."""
-        position, seen = int(self._paging == "page"), set()
+        first = dict(parse_qsl(urlsplit(self._url).query)).get(self._parameter, "")  # Some count pages from 0.
+        position, seen = int(first) if first.isdecimal() else int(self._paging == "page"), set()
         while records := self._records(page := self._http.get(self._url, {self._parameter: position})):
             ids = digest([_at(record, self._paths["id"]) for record in records])
             if ids in seen:
@@ -84,7 +95,7 @@ class JsonApi:
             raise OpenbookError(message, code="bad_response")
         return records
 
-    def _record_items(self, item: Any, place: str) -> Iterator[Item]:
+    def _record_items(self, item: Any, place: str, modified: datetime | None) -> Iterator[Item]:
         record = {name: value for name, path in self._paths.items() if (value := _at(item, path)) is not None}
         if record.get("id", "") == "":
             yield Gap(
@@ -97,16 +108,20 @@ class JsonApi:
         texts = [part for text in texts for part in (text if isinstance(text, list) else [text])]
         if texts and not any(isinstance(text, dict | list) for text in texts):
             record["text"] = "\n\n".join(str(text) for text in texts if text is not None)
-        modified = moment(_at(item, self._modified)) if self._modified else None
         yield from record_items(record, place=place, modified=modified)
 
 
-def _unfollowed(last_page: Any) -> Iterator[Gap]:
+def _unfollowed(last_page: Any, read: int) -> Iterator[Gap]:
     """A listing that stops at its first page would pass for the whole, and delete what has moved to the second."""
-    found = ((path, _at(last_page, path)) for path in _NEXT_PATHS if isinstance(last_page, dict))
-    if path := next((path for path, value in found if value and not isinstance(value, list)), None):
-        message = f"The answer's `{path}` says that more pages follow, and they were not read."
+    signs = [path for path, value in _found(last_page, _NEXT_KEYS) if value and not isinstance(value, list)]
+    signs += [path for path, value in _found(last_page, _TOTAL_KEYS) if isinstance(value, int) and value > read]
+    if signs:
+        message = f"The answer's `{signs[0]}` says that more pages follow, and they were not read."
         yield Gap(code="pages_left", message=f"{message} Check the source's `paging` and `next`.")
+
+
+def _found(page: Any, keys: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
+    return ((part + key, _at(page, part + key)) for part in _PARTS for key in keys if isinstance(page, dict))
 
 
 def _at(value: Any, path: str) -> Any:
@@ -117,7 +132,7 @@ def _at(value: Any, path: str) -> Any:
         return value[path]
     step, _, rest = path.partition(".")
     if isinstance(value, list):
-        if step.isdecimal():
-            return _at(value[int(step)], rest) if int(step) < len(value) else None
+        if step.removeprefix("-").isdecimal():
+            return _at(value[int(step)], rest) if -len(value) <= int(step) < len(value) else None
         return [_at(item, path) for item in value]
     return _at(value.get(step), rest) if isinstance(value, dict) else None
