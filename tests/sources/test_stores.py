@@ -180,6 +180,20 @@ def test_only_the_named_branch_is_read_and_links_are_not_followed(repository, tm
         read(source_file(tmp_path, repository.settings() | {"branch": "mian"}))
 
 
+def test_a_folder_may_be_spelt_as_a_path_and_a_wrong_one_is_missing_and_no_outage(repository, tmp_path):
+    (repository.path / "docs" / "hr").mkdir(parents=True)
+    repository.put("docs/hr/a", "A.")
+    settings = repository.settings() | {"link": "https://example.org/{path}"}
+
+    result = read(source_file(tmp_path, settings | {"folder": "./docs/hr/"}))
+
+    assert result.documents["a.txt"].uri == "https://example.org/docs/hr/a.txt#L"
+    for wrong in ({"folder": "dcos"}, {"folder": "docs/hr/a.txt"}, {"url": "elsewhere"}):
+        with pytest.raises(OpenbookError, match=f"Check the source's `{next(iter(wrong))}`") as raised:
+            read(source_file(tmp_path, settings | wrong))
+        assert raised.value.code == "source_missing"
+
+
 @pytest.fixture
 def commands(monkeypatch):
     seen, run = [], subprocess.run

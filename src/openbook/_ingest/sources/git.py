@@ -5,6 +5,7 @@ kept, so erased text lives on nowhere. A token reaches git through its environme
 """
 
 import os
+import posixpath
 import re
 import shutil
 import subprocess
@@ -14,6 +15,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -41,7 +43,7 @@ class Repository:
         self._url = options.text("url")
         branch, token, user = options.optional("branch"), options.secret("token"), options.optional("user")
         self._ref = f"refs/heads/{branch}" if branch else "HEAD"
-        self._folder = options.text("folder", "").strip("/")
+        self._folder = posixpath.normpath("/" + options.text("folder", "").strip("/"))[1:]
         if self._url.startswith("-") or any(mark in self._ref for mark in ":*?[ \\^~"):
             raise options.wrong("`url` or `branch` is not one that git accepts.")
         if not shutil.which("git"):
@@ -70,6 +72,8 @@ class Repository:
         self._fetched: set[str] = set()
 
     def list(self, state: dict[str, Any]) -> Iterator[Item]:
+        if self._is_local and not Path(self._url).exists():
+            raise OpenbookError(f"There is nothing at {self._url}. Check the source's `url`.", code="source_missing")
         refs = dict(line.split()[::-1] for line in self._git("ls-remote", self._url, self._ref).decode().splitlines())
         if self._ref not in refs:
             message = f"{self._url} has no {self._ref}. Check the source's `branch`."
@@ -89,6 +93,9 @@ class Repository:
             self._download(commit)
             commit = self._read("rev-parse", "FETCH_HEAD").decode().strip()  # The branch may have just moved.
             self._fetched.add(commit)
+        if self._folder and not self._read("ls-tree", "-d", "--full-tree", commit, "--", self._folder):
+            message = f"{self._url} has no folder {self._folder} in {self._ref}. Check the source's `folder`."
+            raise OpenbookError(message, code="source_missing")
         files = {}
         for line in filter(None, self._read("ls-tree", "-rlz", "--full-tree", f"{commit}:{self._folder}").split(b"\0")):
             details, _, id = line.decode(errors="backslashreplace").partition("\t")
