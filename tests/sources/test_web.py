@@ -67,6 +67,11 @@ def test_a_crawl_stays_under_its_address_and_on_its_host(site):
     assert not other.requests
 
 
+def test_a_folders_listing_is_read_once_and_not_in_each_order(site):
+    server = site({"/files/": links("?C=N;O=D", "?C=M&amp;O=A", "?page=2")})
+    assert sorted(read(f"{server.url}/files/").entries) == ["index.html", "index.html?page=2"]
+
+
 def test_a_host_named_in_also_is_read_but_gets_no_token(site, tmp_path):
     other = site({"/files/a.txt": b"A."})
     server = site({"/": links(f"{other.url}/files/a.txt", f"{other.url}/b.txt")})

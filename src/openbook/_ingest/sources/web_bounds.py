@@ -1,6 +1,7 @@
 """Where a crawl may go: under the addresses that the user named, as far as each host's robots.txt allows."""
 
 import posixpath
+import re
 from dataclasses import dataclass
 
 from httpx import URL, InvalidURL
@@ -12,6 +13,7 @@ from openbook._ingest.sources.http import USER_AGENT, Http, same_origin
 
 LONGEST_CRAWL_DELAY_SECONDS = 60
 ROBOTS_BYTES = 512_000  # RFC 9309 asks that at least 500 KiB be read.
+_SORTING = re.compile(rb"C=[NMSD][;&]O=[AD]")  # The column headings of a folder's listing, in Apache and nginx.
 
 
 @dataclass
@@ -73,7 +75,8 @@ def resolve(base: URL, link: str) -> URL | None:
 
 
 def normal(url: URL) -> URL:
-    """One spelling for each page: no fragment, credentials or campaign tags."""
+    """One spelling for each page: no fragment, credentials, campaign tags or order of a folder's listing."""
     query = b"&".join(pair for pair in url.query.split(b"&") if pair and not pair.startswith(b"utm_"))
+    query = b"" if _SORTING.fullmatch(query) else query
     path = url.raw_path.partition(b"?")[0]
     return url.copy_with(raw_path=path + b"?" + query if query else path, fragment=None, userinfo=b"")
