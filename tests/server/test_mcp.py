@@ -41,6 +41,7 @@ def test_new_and_old_clients_work_within_their_keys_view_over_http(team, mode):
             assert (await result(client, "ask", question="How long do refunds take?"))["text"] == f"{REFUNDS} [1]"
             assert "not_found" in await result(client, "read_document", document=BOARD)
             assert "bad_filter" in await result(client, "list_documents", where={"year": {"near": 1}})
+            assert "has no argument 'filter'" in await result(client, "search", query="bonus", filter={"team": "hr"})
 
             first = await result(client, "read_document", document=PUBLIC, characters=20)
             rest = await result(client, "read_document", document=PUBLIC, start=first["end"])

@@ -49,11 +49,22 @@ class Excerpt:
     text: str
 
 
+class _Strict(MCPServer[Any]):
+    """The SDK drops an unknown argument, so a misspelt `where` would search without its filter."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None) -> Any:
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (unknown := sorted(arguments.keys() - known.keys())):
+                raise ToolError(f"bad_argument: {name} has no argument {unknown[0]!r:.80}. It has: {', '.join(known)}.")
+        return await super().call_tool(name, arguments, context)
+
+
 def tools(
     view_for: Callable[[Any], View], lanes: Lanes, *, where: Sequence[Where] = (), at: str | None = None
 ) -> MCPServer[Any]:
     """`view_for` gets the HTTP request, or None on stdio. An agent can narrow `where`, and never widen it."""
-    server: MCPServer[Any] = MCPServer(
+    server = _Strict(
         "openbook", instructions=_INSTRUCTIONS, version=installed("openbook"), log_level=None, subscriptions=False
     )
 
