@@ -37,11 +37,10 @@ def explained(wiring: Wiring, absence: Absence, item: Evidence, question: str) -
         problems = [problem for row in rows for _, _, problem in sources.problems(db, row.id)]
     quote = words(item.quote)
     for row, name, file in _files(rows, item.source):
-        if any(Searchable(text).exactly(quote) for text in _raw_texts(file)):
+        is_page = name.lower().endswith((".html", ".htm"))  # Its bytes hold all of its words, unlike a PDF's.
+        if any(Searchable(text).exactly(quote) for text in _raw_texts(file, is_page=is_page)):
             return _held_by(row, name, file, problems)
-        # A page's bytes hold all of its words, which a PDF's or a scan's do not.
-        is_legible = name.lower().endswith((".html", ".htm")) and all(one.document != name for one in problems)
-        if item.source and name == absence.document and is_legible:
+        if is_page and name == absence.document and all(one.document != name for one in problems):
             absence = never_said(name)
     if item.source:
         return absence
@@ -85,7 +84,7 @@ def _files(rows: list[SourceRow], source: str | None) -> Iterator[tuple[SourceRo
                         yield row, row.document_id(listed.id), listed.fetch()
 
 
-def _raw_texts(file: Document) -> Iterator[str]:
+def _raw_texts(file: Document, *, is_page: bool) -> Iterator[str]:
     content = (file.content or b"")[:_BYTES]
     parts = [content]
     if content.startswith(b"PK"):  # Office files are zipped XML.
@@ -94,4 +93,5 @@ def _raw_texts(file: Document) -> Iterator[str]:
             if sum(member.file_size for member in members) <= _BYTES:
                 parts = [package.read(member) for member in members]
     yield file.text or ""
-    yield from (html.unescape(_TAG.sub(" ", decode(part) or "")) for part in parts)
+    texts = [decode(content) or ""] if is_page else (part.decode(errors="ignore") for part in parts)
+    yield from (html.unescape(_TAG.sub(" ", text)) for text in texts)
