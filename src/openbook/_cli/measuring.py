@@ -44,9 +44,7 @@ def evaluate(
     with progress_shown() as progress:
         run = place.open(llm=llm).eval(
             golden,
-            names=asker.names or None,
-            where=asker.where,
-            at=asker.at,
+            **asker.scope,
             generation=not no_generation,
             judge=judge,
             progress=progress,
@@ -75,7 +73,7 @@ def why(place: Place, asker: Asker, question: str, expect: str | None, source: s
     openbook why "How long do refunds take?" --expect "five business days"
     """
     book = place.open(llm=llm)
-    found = book.why(question, expect, source=source, names=asker.names or None, where=asker.where, at=asker.at)
+    found = book.why(question, expect, source=source, **asker.scope)
     (emit if place.as_json else measures.show_diagnosis)(found)
 
 
@@ -105,9 +103,7 @@ def tune(place: Place, asker: Asker, golden: str, tries: tuple[str, ...], apply:
             golden,
             tries=_values_by_key(tries) or None,
             apply=apply,
-            names=asker.names or None,
-            where=asker.where,
-            at=asker.at,
+            **asker.scope,
             html=html,
             progress=progress,
         )
@@ -141,9 +137,7 @@ def questions(place: Place, asker: Asker, count: int, output: str | None, llm: s
     openbook questions -n 50 -o golden.csv
     """
     with progress_shown() as progress:
-        drafted = place.open(llm=llm).questions(
-            count, output=output, names=asker.names or None, where=asker.where, at=asker.at, progress=progress
-        )
+        drafted = place.open(llm=llm).questions(count, output=output, **asker.scope, progress=progress)
     if place.as_json:
         emit({"questions": drafted})
         return

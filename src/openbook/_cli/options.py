@@ -55,6 +55,11 @@ class Asker:
     where: list[Where]
     at: str | None
 
+    @property
+    def scope(self) -> dict[str, Any]:
+        """As the keywords of the owner's measuring methods, to which no names mean the owner."""
+        return {"names": self.names or None, "where": self.where, "at": self.at}
+
     def view(self, book: Book) -> View:
         return book.view(self.names) if self.names else book
 
