@@ -51,6 +51,22 @@ def test_links_with_their_own_words_dates_and_tasks_are_kept():
     assert storage_to_html(storage) == "these words by 2025-03-04<ul><li>[x] Ship</li></ul>"
 
 
+@pytest.mark.parametrize(
+    ("storage", "html"),
+    [
+        ('<td><ac:emoticon ac:name="tick" /></td><td><ac:emoticon ac:name="cross" /></td>', "<td>✓</td><td>✗</td>"),
+        (
+            '<ac:emoticon ac:name="blue-star" ac:emoji-fallback="🚀" /> <ac:emoticon ac:name="warning" />',
+            "🚀 :warning:",
+        ),
+        ('See <ac:link ac:anchor="Setup" />.', "See Setup."),
+        ("<ac:adf-content>Buy</ac:adf-content><ac:adf-content>Sell</ac:adf-content>", "<div>Buy</div><div>Sell</div>"),
+    ],
+)
+def test_icons_links_within_a_page_and_decisions_are_kept(storage, html):
+    assert storage_to_html(storage) == html
+
+
 def test_a_page_and_its_attachments_need_the_space_and_every_ancestor(confluence, tmp_path):
     confluence.put("board", "", readers=["ann", "bob", "cy"])
     confluence.put("minutes", "", parent="board", type="folder", readers=["ann", "dee"])

@@ -15,11 +15,13 @@ _AS_HTML = {
     "ac:task-list": "ul",
     "ac:task": "li",
     "ac:layout-cell": "div",
+    "ac:adf-content": "div",
 }
 _HIDDEN = {"ac:task-id", "ac:task-uuid", "ac:placeholder", "ac:adf-attribute", "ac:adf-fallback"}
 _SHOWN_PARAMETERS = {"title", "key"}  # A panel's heading, a status label, a ticket's key. The others are settings.
 _TARGETS = ("ri:content-title", "ri:filename", "ri:space-key", "ri:value")
 _TASK_MARKS = {"complete": "[x] ", "incomplete": "[ ] "}
+_ICONS = {"tick": "✓", "cross": "✗"}  # Often all that a table's cell holds.
 
 
 def storage_to_html(storage: str) -> str:
@@ -29,12 +31,17 @@ def storage_to_html(storage: str) -> str:
     return "".join(converter.pieces)
 
 
+def _icon(values: dict[str, str]) -> str:
+    name = values.get("ac:name", "")
+    return _ICONS.get(name) or values.get("ac:emoji-fallback") or f":{name}:"
+
+
 class _Converter(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.pieces: list[str] = []
         self._open: list[tuple[str, int, bool]] = []  # Its own tags: where each one's pieces start, and if it shows.
-        self._target = ""
+        self._target = self._anchor = ""
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         values = {name: value or "" for name, value in attrs}
@@ -46,7 +53,9 @@ class _Converter(HTMLParser):
             self.pieces.append(self.get_starttag_text() or "")
         else:
             if tag == "ac:link":
-                self._target = ""
+                self._target, self._anchor = "", values.get("ac:anchor", "")
+            elif tag == "ac:emoticon":
+                self.pieces.append(escape(_icon(values)))
             is_setting = tag == "ac:parameter" and values.get("ac:name") not in _SHOWN_PARAMETERS
             self._open.append((tag, len(self.pieces), not (is_setting or tag in _HIDDEN)))
 
@@ -67,7 +76,7 @@ class _Converter(HTMLParser):
 
     def _as_html(self, tag: str, inner: str) -> str:
         if tag == "ac:link":
-            return inner.strip() or escape(self._target)
+            return inner.strip() or escape(self._target or self._anchor)
         if tag == "ac:task-status":
             return _TASK_MARKS.get(inner.strip(), "")
         if tag == "ac:parameter":
