@@ -105,6 +105,7 @@ def test_scope_names_the_permission_the_filter_or_the_time(any_book):
     early = any_book.why(QUESTION, FACT, at=before)
 
     assert [hidden.stage, filtered.stage, early.stage] == ["scope"] * 3
+    assert "may not be seen by staff." in hidden.advice
     assert "--allow" in hidden.advice
     assert "'team'" in filtered.advice
     assert "--at" in early.advice

@@ -9,7 +9,7 @@ from openbook._catalog.store import Transaction
 from openbook._evaluate.evidence import Located, Place
 from openbook._evaluate.results import LostAt
 from openbook._evaluate.running import STAGES, Run, stretches
-from openbook._scope import Scope
+from openbook._scope import EVERYONE, Scope
 from openbook._search.copies import CopyFinder
 from openbook._settings import Settings
 
@@ -107,7 +107,7 @@ def _out_of_scope(db: Transaction, place: Place, scope: Scope) -> str:
     held = place.holding
     its_time = Scope(names=scope.names, at=None if held.until is None else held.since)
     if not reading.names_in(db, its_time, [held.id]):
-        names = ", ".join(sorted(scope.names or ()))
+        names = ", ".join(sorted(set(scope.names or ()) - {EVERYONE})) or EVERYONE
         return (
             f"{held.document} holds it, but may not be seen by {names}. "
             "If it should be, add its source again with --allow, or change the document's own permissions."
