@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import click
 
@@ -47,6 +47,12 @@ class Place:
         return next((book for book in above if book.is_dir()), DEFAULT_BOOK)
 
 
+class ScopeKeywords(TypedDict):
+    names: tuple[str, ...] | None
+    where: list[Where]
+    at: str | None
+
+
 @dataclass(frozen=True)
 class Asker:
     """--as, --where and --at."""
@@ -56,7 +62,7 @@ class Asker:
     at: str | None
 
     @property
-    def scope(self) -> dict[str, Any]:
+    def scope(self) -> ScopeKeywords:
         """As the keywords of the owner's measuring methods, to which no names mean the owner."""
         return {"names": self.names or None, "where": self.where, "at": self.at}
 
