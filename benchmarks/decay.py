@@ -4,7 +4,7 @@
     python benchmarks/decay.py measure WORK --questions questions.jsonl --chart decay.svg
 
 Every document is real text with real vectors. Those that the questions need are whole records of the corpus.
-Each of the rest is two sentences drawn at random from its other records, so it is on the same topics.
+Each of the rest is two short sentences drawn at random from its other records, so it is on the same topics.
 """
 
 import argparse
@@ -12,13 +12,25 @@ import time
 from collections import Counter
 from pathlib import Path
 from statistics import fmean, median
+from typing import NamedTuple
+from unittest.mock import patch
 
 from harness import recombined, records, sentences_in
 
 from openbook import Book, Document
+from openbook._search import ranking
 
 SIZES = (100, 1000, 10_000, 100_000)
-CANDIDATES = (0, 10, 20, 40)  # 0 is no reranking.
+SHORT_SENTENCE = 140  # Characters. Embedding is most of the time that growing takes.
+VARIANTS = {f"{depth} from each index": {"depth": depth} for depth in (25, 100, 400)} | {
+    f"up to {most} reranked": {"candidates": most} for most in (10, 20, 40)
+}
+
+
+class Result(NamedTuple):
+    mrr: float  # The mean reciprocal rank of the first right document.
+    found: float
+    ms: float
 
 
 def labelled(path):
@@ -34,7 +46,7 @@ def grow(given):
     corpus = list(records(given.corpus))
     documents = [Document(id=one["id"], title=one["title"], text=one["text"]) for one in corpus if one["id"] in needed]
     others = sorted(set(sentences_in(one["text"] for one in corpus if one["id"] not in needed)))
-    fillers = recombined(others, SIZES[-1], each=2)
+    fillers = recombined([one for one in others if len(one) <= SHORT_SENTENCE], SIZES[-1], each=2)
     documents += [Document(id=f"filler/{number}", text=text) for number, text in enumerate(fillers)]
     given.work.mkdir(parents=True, exist_ok=True)
     with Book(given.work / "growing") as book:
@@ -46,26 +58,27 @@ def grow(given):
                 print(f"{kept.list(limit=0).total:,} documents", flush=True)
 
 
-def score(book, questions, candidates):
-    """The mean reciprocal rank of the first right document, and the median time in milliseconds."""
-    book.config("search.candidates", candidates or None)
-    book.search(questions[0][0])
+def score(book, questions, *, depth=None, candidates=None):
+    """`depth` fixes how many chunks each index gives. Without `candidates`, nothing is reranked."""
+    book.config("search.candidates", candidates or 1)
     ranks, times = [], []
-    for question, sources in questions:
-        started = time.perf_counter()
-        hits = book.search(question, rerank=bool(candidates)).hits
-        times.append(1000 * (time.perf_counter() - started))
-        ranks.append(next((1 / rank for rank, hit in enumerate(hits, start=1) if hit.document in sources), 0))
-    return fmean(ranks), median(times)
+    with patch.object(ranking, "depth_for", (lambda _: depth) if depth else ranking.depth_for):
+        book.search(questions[0][0])
+        for question, sources in questions:
+            started = time.perf_counter()
+            hits = book.search(question, rerank=bool(candidates)).hits
+            times.append(1000 * (time.perf_counter() - started))
+            ranks.append(next((1 / rank for rank, hit in enumerate(hits, start=1) if hit.document in sources), 0))
+    return Result(fmean(ranks), fmean(map(bool, ranks)), median(times))
 
 
 def measure(given):
     questions, results = labelled(given.questions), {}
     for size in SIZES:
         with Book(given.work / str(size), create=False) as book:
-            for candidates in CANDIDATES:
-                results[candidates, size] = quality, ms = score(book, questions, candidates)
-                print(f"{size:>7,} documents, {candidates:>2} candidates: MRR {quality:.3f}, {ms:.0f} ms", flush=True)
+            for name, variant in VARIANTS.items():
+                results[name, size] = mrr, found, ms = score(book, questions, **variant)
+                print(f"{size:>7,} documents, {name}: MRR {mrr:.3f}, in the top ten {found:.3f}, {ms:.0f} ms")
     if given.chart:
         plot(results, given.chart)
 
@@ -74,13 +87,14 @@ def plot(results, file):
     from matplotlib import pyplot
 
     pyplot.rcParams["svg.fonttype"] = "none"
-    figure, panels = pyplot.subplots(1, 2, figsize=(9, 3.2), layout="constrained")
-    for column, (panel, title) in enumerate(zip(panels, ("Mean reciprocal rank", "Median search, ms"), strict=True)):
-        for candidates in CANDIDATES:
-            label = f"up to {candidates} reranked" if candidates else "no reranking"
-            panel.plot(SIZES, [results[candidates, size][column] for size in SIZES], marker="o", label=label)
-        panel.set(xscale="log", title=title, xlabel="Documents")
-    panels[0].legend()
+    figure, (quality, latency) = pyplot.subplots(1, 2, figsize=(9, 3.4), layout="constrained")
+    for name, variant in VARIANTS.items():
+        style = {"marker": "o", "linestyle": "-" if "candidates" in variant else ":", "label": name}
+        quality.plot(SIZES, [results[name, size].mrr for size in SIZES], **style)
+        latency.plot(SIZES, [results[name, size].ms for size in SIZES], **style)
+    quality.set(xscale="log", title="Mean reciprocal rank", xlabel="Documents")
+    latency.set(xscale="log", yscale="log", title="Median search, ms", xlabel="Documents")
+    quality.legend()
     figure.savefig(file, metadata={"Date": None})
 
 

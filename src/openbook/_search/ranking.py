@@ -52,6 +52,10 @@ WEIGHTS = {
 }
 
 
+def depth_for(chunks: int) -> int:
+    return DEPTH
+
+
 @dataclass(kw_only=True)
 class Ranking:
     """One search. It is used once."""
@@ -69,7 +73,7 @@ class Ranking:
 
     def rank(self, text: str, *, k: int, mode: Mode, history: Sequence[Message], reranker: Reranker | None) -> Scored:
         """At least k chunks, if k exist, best first."""
-        depth = max(DEPTH, k, self.settings.search_candidates)
+        depth = max(depth_for(self._lexicon.size), k, self.settings.search_candidates)
         query = read_query(self._reworded(text) if mode == "hybrid" else text, history, self._lexicon.language)
         documents = DocumentEvidence()
         by_words: Scores = {}
