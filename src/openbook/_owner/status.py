@@ -25,7 +25,8 @@ def status(wiring: Wiring, *, verify: bool) -> Status:
         if outdated := count_cut_otherwise(db, cutter.cutting):
             problems.append(_warning("reindex_needed", f"{outdated:,} versions were cut under earlier settings."))
         elif unembedded:
-            problems.append(_warning("vectors_missing", f"{unembedded:,} chunks have no vector yet."))
+            message = f"{unembedded:,} chunks, of current or earlier versions, have no vector yet."
+            problems.append(_warning("vectors_missing", message))
         groups, unchecked = _copies(db)
     if unchecked:
         message = f"{unchecked:,} more documents resemble others, and are not listed. Questions still check them."
