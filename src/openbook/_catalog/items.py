@@ -121,7 +121,9 @@ class _Plan:
             column(db, "SELECT document FROM removals WHERE source = ? AND document IN ?", source.id, names)
         )
         self._next_id = facts.new_ids(db, "documents", len(names))
-        self._taken: set[str] = set()
+        # `remove` takes the name of a source or of a document, so no name may stand for both.
+        sql = "SELECT name FROM sources WHERE name IN ? AND id <> ? AND removed IS NULL"
+        self._taken = set(column(db, sql, names, source.id))
 
     def take(self, item: int, change: ItemChange, held: list[_Document]) -> None:
         stored = {version.document for version in change.versions or () if self._put(item, change, version)}
@@ -151,7 +153,7 @@ class _Plan:
             return False
         old = self._named.get(name)
         if name in self._taken or (old and old.digest and old.item != item):
-            message = "Another document already has this id. Rename one of them, or remove the other first."
+            message = "Another document or a source already has this id. Rename one of them, or remove the other first."
             problem = Problem(document=name, code="id_in_use", message=message)
             change.problems = [*(change.problems or ()), ("failed", problem)]
             return False

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from openbook._catalog import audiences, facts
+from openbook._catalog.scoping import VERSIONS
 from openbook._catalog.store import Row, Transaction, column, value
 from openbook._errors import UsageError
 from openbook._scope import Rules
@@ -65,6 +66,9 @@ def remember(
             "Give this one another name with --name, or remove that one first.",
             code="name_in_use",
         )
+    if not known and value(db, f"SELECT 1 FROM {VERSIONS} WHERE d.name = ? AND v.until IS NULL", name):
+        message = f"The book already has a document with the id {name!r}. Give this source another name with --name."
+        raise UsageError(message, code="name_in_use")
     source = known.id if known else facts.new_ids(db, "sources")
     if not known:
         _adopt_history(db, source, name, kind, address)
