@@ -22,8 +22,10 @@ from openbook._search import ranking
 
 SIZES = (100, 1000, 10_000, 100_000)
 SHORT_SENTENCE = 140  # Characters. Embedding is most of the time that growing takes.
-VARIANTS = {f"{depth} from each index": {"depth": depth} for depth in (25, 100, 400)} | {
-    f"up to {most} reranked": {"candidates": most} for most in (10, 20, 40)
+VARIANTS = {f"{depth} from each index": {"depth": depth} for depth in (25, 100, 400)} | {"default": {"candidates": 20}}
+FOR_THE_LARGEST = {
+    "reranked, 100 from each index": {"depth": 100, "candidates": 20},
+    "up to 40 reranked": {"candidates": 40},
 }
 
 
@@ -62,7 +64,7 @@ def score(book, questions, *, depth=None, candidates=None):
     """`depth` fixes how many chunks each index gives. Without `candidates`, nothing is reranked."""
     book.config("search.candidates", candidates or 1)
     ranks, times = [], []
-    with patch.object(ranking, "depth_for", (lambda _: depth) if depth else ranking.depth_for):
+    with patch.object(ranking, "depth_for", (lambda *_, **__: depth) if depth else ranking.depth_for):
         book.search(questions[0][0])
         for question, sources in questions:
             started = time.perf_counter()
@@ -73,14 +75,19 @@ def score(book, questions, *, depth=None, candidates=None):
 
 
 def measure(given):
-    questions, results = labelled(given.questions), {}
-    for size in SIZES:
+    questions = labelled(given.questions)
+
+    def tried(size, variants):
         with Book(given.work / str(size), create=False) as book:
-            for name, variant in VARIANTS.items():
-                results[name, size] = mrr, found, ms = score(book, questions, **variant)
+            for name, variant in variants.items():
+                mrr, found, ms = result = score(book, questions, **variant)
                 print(f"{size:>7,} documents, {name}: MRR {mrr:.3f}, in the top ten {found:.3f}, {ms:.0f} ms")
+                yield (name, size), result
+
+    results = {key: result for size in SIZES for key, result in tried(size, VARIANTS)}
     if given.chart:
         plot(results, given.chart)
+    list(tried(SIZES[-1], FOR_THE_LARGEST))
 
 
 def plot(results, file):
@@ -94,7 +101,7 @@ def plot(results, file):
         latency.plot(SIZES, [results[name, size].ms for size in SIZES], **style)
     quality.set(xscale="log", title="Mean reciprocal rank", xlabel="Documents")
     latency.set(xscale="log", yscale="log", title="Median search, ms", xlabel="Documents")
-    quality.legend()
+    quality.legend(title="Dotted: no reranking")
     figure.savefig(file, metadata={"Date": None})
 
 

@@ -4,6 +4,7 @@ import pytest
 from search.search_support import OFFICE, ScriptedReranker, documents, found, stages
 
 from openbook import Book
+from openbook._search.ranking import depth_for
 from openbook._search.reranking import FEWEST, contenders
 from openbook._settings import MULTILINGUAL_EMBEDDER
 
@@ -67,3 +68,17 @@ def test_a_german_book_gets_stems_and_a_multilingual_embedder_once(book):
     book.add(documents(OFFICE), vectors=False)
     settings = book.config()
     assert (settings["language"], settings["embedder"], settings["reranker"]) == ("de", MULTILINGUAL_EMBEDDER, "none")
+
+
+def test_a_larger_book_offers_the_reranker_a_deeper_first_stage(tmp_path, monkeypatch):
+    monkeypatch.setattr("openbook._search.ranking.CHUNKS_PER_CANDIDATE", 2)
+    with Book(tmp_path / "book", reranker=ScriptedReranker(len)) as book:
+        book.add(documents({str(number): f"Otter {number}" for number in range(300)}), vectors=False)
+        depths = [len(stages(book, "otter", rerank=rerank)["keyword"].candidates) for rerank in (True, False)]
+
+    assert depths == [150, 100]
+
+
+@pytest.mark.parametrize(("chunks", "depth"), [(0, 100), (25_000, 100), (50_000, 200), (10**5, 400), (10**8, 400)])
+def test_the_first_stage_grows_within_bounds(chunks, depth):
+    assert depth_for(chunks, reranking=True) == depth

@@ -1,6 +1,6 @@
 """Rank the chunks in scope for one question, stage by stage.
 
-keyword and vector   each find their best hundred chunks, and the best of any document that the question names
+keyword and vector   each find their best hundred chunks or more, and the best of any document that the question names
 fuse                 adds their scores to evidence from the whole document, its name and phrases
 rerank               lets a cross-encoder reorder the leaders
 """
@@ -36,6 +36,7 @@ from openbook._trace import Candidate, Stage, Trace
 from openbook._types import Message, Mode, Problem
 
 DEPTH = 100  # Chunks from each index. The last of them marks the zero of its scale.
+CHUNKS_PER_CANDIDATE, MOST_DEPTH = 250, 400  # In benchmarks/decay.py, 400 pays at 100,000 chunks and not at 10,000.
 NAMED_DEPTH = 40  # More from the documents that the question names.
 TIED_MEANING = 0.05  # On the practice sets, the best cosine leads the hundredth by more than this share.
 FOREIGN_MEANING = 0.1  # What is left of an English embedder's say on text in another language.
@@ -52,8 +53,9 @@ WEIGHTS = {
 }
 
 
-def depth_for(chunks: int) -> int:
-    return DEPTH
+def depth_for(chunks: int, *, reranking: bool) -> int:
+    """A larger book has more near misses to look past. That doubles a search's time, unless a reranker dwarfs it."""
+    return min(max(DEPTH, chunks // CHUNKS_PER_CANDIDATE), MOST_DEPTH) if reranking else DEPTH
 
 
 @dataclass(kw_only=True)
@@ -73,7 +75,7 @@ class Ranking:
 
     def rank(self, text: str, *, k: int, mode: Mode, history: Sequence[Message], reranker: Reranker | None) -> Scored:
         """At least k chunks, if k exist, best first."""
-        depth = max(depth_for(self._lexicon.size), k, self.settings.search_candidates)
+        depth = max(depth_for(self._lexicon.size, reranking=reranker is not None), k, self.settings.search_candidates)
         query = read_query(self._reworded(text) if mode == "hybrid" else text, history, self._lexicon.language)
         documents = DocumentEvidence()
         by_words: Scores = {}
