@@ -61,6 +61,8 @@ def test_a_url_with_a_secret_is_refused_and_not_repeated(url):
         ({"projects": None, "project": "OPS"}, "bad_source_file", "Is `project` a misspelling"),
         ({"permision": False}, "bad_source_file", "Did you mean `permissions`"),
         ({"permissions": "no"}, "bad_source_file", "true or false"),
+        ({"projects": ["A\0"]}, "bad_source_file", "`projects` holds a NUL"),
+        ({"token_env": "A\0"}, "bad_source_file", "`token_env` holds a NUL"),
         ({"url": "example.org"}, "bad_source_file", "starts with https://"),
         ({"token": SECRET, "token_env": None}, "bad_source_file", "is a secret"),
         ({"token_env": "NOT_SET_ANYWHERE"}, "missing_variable", "NOT_SET_ANYWHERE"),

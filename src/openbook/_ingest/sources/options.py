@@ -163,6 +163,8 @@ class Options:
         value = self._values.get(key)
         if value is not None and (not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool)):
             raise self.wrong(f"`{key}` must be {expected}.")
+        if _holds_nul(value):  # No path, argument or variable's name can.
+            raise self.wrong(f"`{key}` holds a NUL character. Take it out.")
         return value
 
     def _as_texts(self, key: str, value: Any) -> list[str]:
@@ -178,3 +180,9 @@ class Options:
         which = f"the variable {name}" if _VARIABLE.fullmatch(name) else "a variable"
         message = f"In {self._origin}: `{key}` names {which}, which is not set. Set it, then try again."
         raise UsageError(message, code="missing_variable")
+
+
+def _holds_nul(value: object) -> bool:
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    return any(map(_holds_nul, value)) if isinstance(value, list) else isinstance(value, str) and "\0" in value
