@@ -73,7 +73,7 @@ def extract(
     if intent.kind == "summary":
         return desk.summary(intent, hits)
     hits, asked = hits_read(hits, intent), without_names(question, intent)
-    if len(intent.named) == 1 and (earlier := last_alone(history, language)):
+    if len(intent.named) <= 1 and (earlier := last_alone(history, language)):
         # The document that an earlier turn named may not be this one.
         earlier = without_names(earlier, read_intent(earlier, shelf, language))
         again = is_only_names(question, intent)

@@ -81,6 +81,9 @@ def understood(typed: str, *, history: Sequence[Message], shelf: Shelf, language
         return standalone(typed, shelf=shelf, language=language)
     text = f"{opening} {typed}"
     fragment = _fragment(typed)
+    if re.fullmatch("the [a-z]+", fragment) and len(_sought(opening, language)) == 1:
+        # After "What is the rent?", nothing of that question is left in "And the deposit?".
+        return standalone(fragment, shelf=shelf, language=language)
     new = terms(_ASKING.sub(" ", fragment or typed), language)
     # The earlier turn's terms count half: the follow-up may well replace one of them.
     weights = {term: weight / 2 for term, weight in _weights(_sought(opening, language), shelf).items()}
