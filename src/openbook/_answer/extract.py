@@ -13,7 +13,7 @@ from openbook._answer.reading.composing import are_rivals, compose
 from openbook._answer.reading.evidence import Evidence, Witnesses, collect, merit, weigh
 from openbook._answer.reading.misses import lacking
 from openbook._answer.reading.outline import Outline
-from openbook._answer.reading.question import Question, last_alone, standalone, understood
+from openbook._answer.reading.question import Question, last_alone, leans, standalone, understood
 from openbook._answer.reading.quoting import ANSWER_CHARACTERS, Quote, fit_an_answer, quote
 from openbook._answer.reading.sides import compared, is_only_names, two_sides, without_names
 from openbook._answer.reading.summary import SUMMARY_CHARACTERS, summarize
@@ -73,10 +73,10 @@ def extract(
     if intent.kind == "summary":
         return desk.summary(intent, hits)
     hits, asked = hits_read(hits, intent), without_names(question, intent)
-    if len(intent.named) <= 1 and (earlier := last_alone(history, language)):
+    again = is_only_names(question, intent)
+    if len(intent.named) <= 1 and (again or leans(asked, language)) and (earlier := last_alone(history, language)):
         # The document that an earlier turn named may not be this one.
         earlier = without_names(earlier, read_intent(earlier, shelf, language))
-        again = is_only_names(question, intent)
         asked, history = (earlier, []) if again else (asked, [{"role": "user", "content": earlier}])
     if len(intent.named) > 1:
         return desk.comparison(asked, intent, hits, history)
