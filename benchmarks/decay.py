@@ -74,20 +74,21 @@ def score(book, questions, *, depth=None, candidates=None):
     return Result(fmean(ranks), fmean(map(bool, ranks)), median(times))
 
 
+def compare(work, size, variants, questions):
+    results = {}
+    with Book(work / str(size), create=False) as book:
+        for name, variant in variants.items():
+            results[name] = mrr, found, ms = score(book, questions, **variant)
+            print(f"{size:>7,} documents, {name}: MRR {mrr:.3f}, in the top ten {found:.3f}, {ms:.0f} ms")
+    return results
+
+
 def measure(given):
     questions = labelled(given.questions)
-
-    def tried(size, variants):
-        with Book(given.work / str(size), create=False) as book:
-            for name, variant in variants.items():
-                mrr, found, ms = result = score(book, questions, **variant)
-                print(f"{size:>7,} documents, {name}: MRR {mrr:.3f}, in the top ten {found:.3f}, {ms:.0f} ms")
-                yield (name, size), result
-
-    results = {key: result for size in SIZES for key, result in tried(size, VARIANTS)}
+    results = {size: compare(given.work, size, VARIANTS, questions) for size in SIZES}
     if given.chart:
         plot(results, given.chart)
-    list(tried(SIZES[-1], FOR_THE_LARGEST))
+    compare(given.work, SIZES[-1], FOR_THE_LARGEST, questions)
 
 
 def plot(results, file):
@@ -97,8 +98,8 @@ def plot(results, file):
     figure, (quality, latency) = pyplot.subplots(1, 2, figsize=(9, 3.4), layout="constrained")
     for name, variant in VARIANTS.items():
         style = {"marker": "o", "linestyle": "-" if "candidates" in variant else ":", "label": name}
-        quality.plot(SIZES, [results[name, size].mrr for size in SIZES], **style)
-        latency.plot(SIZES, [results[name, size].ms for size in SIZES], **style)
+        quality.plot(SIZES, [results[size][name].mrr for size in SIZES], **style)
+        latency.plot(SIZES, [results[size][name].ms for size in SIZES], **style)
     quality.set(xscale="log", title="Mean reciprocal rank", xlabel="Documents")
     latency.set(xscale="log", yscale="log", title="Median search, ms", xlabel="Documents")
     quality.legend(title="Dotted: no reranking")
