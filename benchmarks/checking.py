@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 from openbook import Book, Document, Sentence
-from openbook._text.sentences import sentences
+from openbook._document.sentences import sentences
 from openbook._types import Message
 
 SENTENCES = 5

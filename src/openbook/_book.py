@@ -181,7 +181,7 @@ class Book(View):
 
     def check(self, answer: str, context: str, *, question: str | None = None) -> Verdict:
         """Which sentences of any answer the context supports. It reads nothing from the book."""
-        from openbook._answer.checking import check
+        from openbook._answer.checking.checker import check
 
         asked = question and storable(question)
         return check(storable(answer), storable(context), question=asked, entailment=self._wiring.entailment())

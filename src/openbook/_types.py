@@ -162,13 +162,17 @@ class Usage:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Answer:
-    """A cited answer or, when `refusal` holds a code, the reason why there is none."""
+    """A cited answer or, when `refusal` holds a code, the reason why there is none and what to try.
+
+    With a refusal, `nearest` holds up to three passages that are worth reading, best first. They are no answer.
+    """
 
     text: str
     refusal: str | None = None
     confidence: float = 0.0
     citations: tuple[Citation, ...] = ()
     sentences: tuple[Sentence, ...] = ()
+    nearest: tuple[Citation, ...] = ()
     usage: Usage = Usage()
     warnings: tuple[Problem, ...] = ()
     trace: str | None = None

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from openbook import _cancelling, _limits
 from openbook._catalog import reading, traces
 from openbook._errors import OpenbookError, UsageError
-from openbook._questions import checked_count, checked_history, checked_question
+from openbook._question.validation import checked_count, checked_history, checked_question
 from openbook._recorder import Finished
 from openbook._scope import Scope, Time, conditions_of, moment_of, storable
 from openbook._settings import Settings

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from openbook._answer.checking import check
+from openbook._answer.checking.checker import check
 from openbook._models.entailment import Entailment
 
 ENTAILMENT = Entailment()

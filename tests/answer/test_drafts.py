@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from openbook._answer.drafts import Draft, Restart
+from openbook._answer.llm.drafts import Draft, Restart
 from openbook._answer.markers import answer_text
 from openbook._types import Sentence
 

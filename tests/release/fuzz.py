@@ -46,7 +46,7 @@ def golden_sets(data):
 
 
 def markers(data):
-    from openbook._answer.drafts import Draft, Drafted
+    from openbook._answer.llm.drafts import Draft, Drafted
     from openbook._answer.markers import answer_text, past_turn
     from openbook._types import Sentence
 

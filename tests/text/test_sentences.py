@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from openbook._document.sentences import sentences
 from openbook._text.markup import cells, heading_words, plain
-from openbook._text.sentences import sentences
 
 
 def split(text, language="en"):

@@ -9,16 +9,16 @@ from functools import cache
 
 from openbook._answer.gathering import side_not_found
 from openbook._answer.intent import Intent, read_intent
-from openbook._answer.reading.composing import are_rivals, compose
-from openbook._answer.reading.evidence import Evidence, Witnesses, collect, merit, weigh
-from openbook._answer.reading.misses import lacking
-from openbook._answer.reading.outline import Outline
-from openbook._answer.reading.question import Question, last_alone, leans, standalone, understood
-from openbook._answer.reading.quoting import ANSWER_CHARACTERS, Quote, fit_an_answer, quote
-from openbook._answer.reading.sides import compared, is_only_names, two_sides, without_names
-from openbook._answer.reading.summary import SUMMARY_CHARACTERS, summarize
-from openbook._answer.reading.sureness import confidence
+from openbook._answer.quoting.composing import are_rivals, compose
+from openbook._answer.quoting.evidence import Evidence, Witnesses, collect, merit, weigh
+from openbook._answer.quoting.misses import lacking
+from openbook._answer.quoting.question import Question, last_alone, leans, standalone, understood
+from openbook._answer.quoting.quoting import ANSWER_CHARACTERS, Quote, fit_an_answer, quote
+from openbook._answer.quoting.sides import compared, is_only_names, two_sides, without_names
+from openbook._answer.quoting.summary import SUMMARY_CHARACTERS, summarize
+from openbook._answer.quoting.sureness import confidence
 from openbook._answer.shelf import Shelf
+from openbook._document.outline import Outline
 from openbook._models.embedders import Encoder
 from openbook._models.reader import Reader
 from openbook._protocols import Reranker

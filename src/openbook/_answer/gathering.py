@@ -6,7 +6,7 @@ from functools import cache
 from itertools import pairwise, zip_longest
 
 from openbook._answer.intent import MOST_SIDES, Intent, Named, read_intent
-from openbook._answer.reading.question import leans
+from openbook._answer.quoting.question import leans
 from openbook._answer.shelf import Shelf
 from openbook._answer.tallies import needs_every_row
 from openbook._text.terms import terms

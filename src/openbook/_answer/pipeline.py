@@ -7,15 +7,15 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from openbook._answer.checking import Checker
-from openbook._answer.context import Passage, cite, from_document, from_hits
+from openbook._answer.checking.checker import Checker
 from openbook._answer.extract import extract, hits_read
 from openbook._answer.gathering import HITS, Gathered, gather, uncited_sides
+from openbook._answer.llm.context import Passage, cite, from_document, from_hits
+from openbook._answer.llm.prompt import messages
+from openbook._answer.llm.reply import Reply
+from openbook._answer.llm.writing import Writing
 from openbook._answer.markers import answer_text
-from openbook._answer.prompt import messages
-from openbook._answer.reply import Reply
 from openbook._answer.shelf import Shelf
-from openbook._answer.writing import Writing
 from openbook._models.embedders import Encoder
 from openbook._models.entailment import Entailment
 from openbook._models.reader import Reader
@@ -104,7 +104,15 @@ class Answerer:
             text = "The documents don't seem to answer this."
             if found.lacks:
                 text += f" The closest passage says nothing of {found.lacks!r}."
-            return Answer(text=text, refusal="declined", confidence=found.confidence, warnings=found.warnings)
+            text += " Try other words, or name the document."
+            nearest = [cite(shelf.show(h.document, h.version), h.start, min(h.end, h.start + 600)) for h in hits[:3]]
+            return Answer(
+                text=text,
+                refusal="declined",
+                confidence=found.confidence,
+                nearest=tuple(nearest),
+                warnings=found.warnings,
+            )
         with trace.stage("check") as stage:
             show, numbers, sentences = cache(shelf.show), dict[Citation, int](), []
             for quote in found.quotes:

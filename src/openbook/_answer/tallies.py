@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from openbook._answer.intent import counted_word
-from openbook._text.sentences import sentences
+from openbook._document.sentences import sentences
 from openbook._text.terms import terms
 from openbook._types import Hit
 

@@ -14,7 +14,7 @@ from openbook._cli.options import Asker, Place, on_book, scoped
 from openbook._cli.output import DONE, FAILED, REFUSED, emit, fail, one_line, say
 from openbook._cli.progress import progress_shown
 from openbook._errors import OpenbookError, UsageError
-from openbook._questions import checked_question
+from openbook._question.validation import checked_question
 from openbook._types import Message, Mode, SearchResult, SyncReport, Verdict
 
 _TURNS_KEPT = 20  # More than a follow-up leans on, and a long chat stays below the limit on history.

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from openbook import _limits
 from openbook._catalog import reading, traces
 from openbook._catalog.log import Run
+from openbook._document.sentences import sentences
 from openbook._errors import OpenbookError, UsageError
 from openbook._evaluate import exports
 from openbook._evaluate.golden import MODEL_LABELLED
@@ -21,10 +22,9 @@ from openbook._evaluate.quotes import holds
 from openbook._evaluate.reporting import weak_questions, weakness
 from openbook._evaluate.wording import question_from
 from openbook._protocols import LLM
-from openbook._questions import checked_count
+from openbook._question.validation import checked_count
 from openbook._scope import Scope, storable
 from openbook._text.markup import plain
-from openbook._text.sentences import sentences
 from openbook._types import OnProgress, Progress
 from openbook._wiring import Wiring
 

@@ -17,7 +17,7 @@ from openbook import _limits
 from openbook._errors import UsageError
 from openbook._evaluate import spreadsheets
 from openbook._evaluate.quotes import words
-from openbook._questions import checked_history, checked_question
+from openbook._question.validation import checked_history, checked_question
 from openbook._scope import Condition, conditions_of, storable
 from openbook._text.decoding import decode
 from openbook._types import FilePath, Message, Problem

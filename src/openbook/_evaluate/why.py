@@ -11,7 +11,7 @@ from openbook._evaluate.golden import Evidence, Golden, evidence_of
 from openbook._evaluate.quotes import holds
 from openbook._evaluate.results import Diagnosis
 from openbook._evaluate.running import Run, Runner
-from openbook._questions import checked_history, checked_question
+from openbook._question.validation import checked_history, checked_question
 from openbook._scope import OWNER, Scope
 from openbook._wiring import Wiring
 

@@ -15,7 +15,7 @@ from openbook._cancelling import stop_if_cancelled
 from openbook._errors import UsageError
 from openbook._ingest.chunking import Cut, cut
 from openbook._ingest.parsed import Parsed
-from openbook._questions import checked_question
+from openbook._question.validation import checked_question
 from openbook._search import fusion
 from openbook._settings import Settings
 from openbook._text.terms import terms

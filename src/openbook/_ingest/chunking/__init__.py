@@ -13,10 +13,11 @@ that no chunk may cross (`parts`, `semantic`) and the places where one may end (
 
 from collections.abc import Callable, Iterable, Sequence
 
+from openbook._document.blocks import blocks
+from openbook._document.sections import Outline, markdown_outline
 from openbook._errors import UsageError
 from openbook._ingest.chunking.code import code_outline
 from openbook._ingest.chunking.leads import Leads
-from openbook._ingest.chunking.outline import Outline, markdown_outline
 from openbook._ingest.chunking.packing import SMALL, Cut, Packer
 from openbook._ingest.chunking.parts import Part, parts
 from openbook._ingest.chunking.ruler import Ruler
@@ -24,7 +25,6 @@ from openbook._ingest.chunking.seams import markdown_seams, plain_seams, words
 from openbook._ingest.chunking.semantic import by_subject
 from openbook._ingest.parsed import Parsed
 from openbook._protocols import Tokenizer, Vectors
-from openbook._text.blocks import blocks
 
 __all__ = ["CHUNKING_VERSION", "Cut", "cut"]
 

@@ -14,7 +14,7 @@ from functools import cache
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
-from openbook._ingest.chunking.outline import LONGEST_HEADING, Heading, Outline, Section
+from openbook._document.sections import LONGEST_HEADING, Heading, Outline, Section
 from openbook._ingest.chunking.ruler import Ruler
 
 if TYPE_CHECKING:

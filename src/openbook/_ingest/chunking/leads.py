@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from openbook._ingest.chunking.outline import LONGEST_HEADING, Heading, shortened
+from openbook._document.sections import LONGEST_HEADING, Heading, shortened
 from openbook._protocols import Tokenizer
 
 SEPARATOR = " > "

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from openbook._document.sections import Heading, Outline
 from openbook._ingest.chunking.leads import SEPARATOR, Leads
-from openbook._ingest.chunking.outline import Heading, Outline
 from openbook._ingest.chunking.parts import Part
 from openbook._ingest.chunking.ruler import Ruler
 from openbook._ingest.chunking.seams import Seams

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from openbook._ingest.chunking.outline import Outline, Section
+from openbook._document.sections import Outline, Section
 from openbook._ingest.chunking.ruler import Ruler
 from openbook._types import Page
 

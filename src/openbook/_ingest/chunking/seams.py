@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from openbook._ingest.chunking.outline import Outline
-from openbook._text.blocks import Block
-from openbook._text.sentences import prose_sentences
+from openbook._document.blocks import Block
+from openbook._document.sections import Outline
+from openbook._document.sentences import prose_sentences
 
 LONGEST_LABEL = 60  # Characters. A paragraph this short, with no full stop, names what follows: "**Note**".
 

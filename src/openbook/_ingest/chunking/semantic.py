@@ -7,11 +7,11 @@ It embeds every sentence, and so about doubles the time that indexing takes.
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from openbook._ingest.chunking.outline import Outline
+from openbook._document.sections import Outline
+from openbook._document.sentences import prose_sentences
 from openbook._ingest.chunking.parts import Part
 from openbook._ingest.chunking.ruler import Ruler
 from openbook._protocols import Vectors
-from openbook._text.sentences import prose_sentences
 
 NEIGHBOURS = 3  # Sentences on each side. One alone is too often an aside.
 FEWEST = 2  # On each side, at the ends of a part.

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from openbook._answer.reading.evidence import Evidence, merit
-from openbook._answer.reading.lists import list_wanted, next_item, whole_list
-from openbook._answer.reading.outline import Unit
-from openbook._answer.reading.question import Question
-from openbook._answer.reading.quoting import Quote, fit_an_answer, quote
+from openbook._answer.quoting.evidence import Evidence, merit
+from openbook._answer.quoting.lists import list_wanted, next_item, whole_list
+from openbook._answer.quoting.question import Question
+from openbook._answer.quoting.quoting import Quote, fit_an_answer, quote
+from openbook._document.outline import Unit
 from openbook._text.terms import terms
 from openbook._types import Problem
 

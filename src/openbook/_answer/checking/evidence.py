@@ -13,9 +13,9 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from openbook._answer.support.words import Word, words
+from openbook._answer.checking.words import Word, words
+from openbook._document.sentences import sentences
 from openbook._text.language import detect_language
-from openbook._text.sentences import sentences
 
 MOST_LINES = 4  # Sentences of evidence for one claim.
 LINE_CHARACTERS = 600  # Text with no full stops is read in overlapping pieces of this size.

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from openbook._answer.support.evidence import Line
-from openbook._answer.support.words import Word, fact_keys, words
+from openbook._answer.checking.evidence import Line
+from openbook._answer.checking.words import Word, fact_keys, words
 from openbook._text.markup import cells, plain
 
 _SETS_APART = {"and", "or", "but", "while", "than", "not"}  # With one of these, a claim may be about two rows.

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from openbook._answer.reading.evidence import Evidence
-from openbook._answer.reading.question import Question
+from openbook._answer.quoting.evidence import Evidence
+from openbook._answer.quoting.question import Question
 from openbook._protocols import Tokenizer
 from openbook._text.terms import terms
 

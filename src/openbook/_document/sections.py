@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from openbook._text.blocks import Block
+from openbook._document.blocks import Block
 from openbook._text.markup import plain
 
 LONGEST_HEADING = 120  # Characters. PDF readers take whole paragraphs for headings.

@@ -7,7 +7,7 @@ joined, and what room remains widens the best hits to their sections.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from openbook._answer.support.evidence import Text
+from openbook._answer.checking.evidence import Text
 from openbook._types import Citation, Hit, StoredDocument
 
 ALWAYS_KEPT = 3  # So many hits are never called weak: the top of a ranking is too noisy for that.

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from openbook._answer.context import Count, Passage
+from openbook._answer.checking.claims import NO_ANSWER
 from openbook._answer.intent import Kind
+from openbook._answer.llm.context import Count, Passage
 from openbook._answer.markers import past_turn
-from openbook._answer.support.claims import NO_ANSWER
 from openbook._types import Message
 
 HISTORY_TOKENS = 500  # A few turns: enough to resolve "it" and "those", without crowding out the passages.

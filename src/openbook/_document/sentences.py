@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import sentencex
 
-from openbook._text.blocks import blocks
+from openbook._document.blocks import blocks
 from openbook._text.markup import ESCAPE
 
 WINDOW = 8000  # Characters given to sentencex at once, which keeps the time linear whatever the text.

@@ -7,7 +7,7 @@ The patterns are English; in another language every sentence is checked whole.
 
 import re
 
-from openbook._answer.support.rules import ADDRESS
+from openbook._answer.checking.rules import ADDRESS
 
 NO_ANSWER = "NO_ANSWER"  # What the prompt tells a model to reply when the passages don't suffice.
 

@@ -14,9 +14,9 @@ from itertools import zip_longest
 from textwrap import dedent
 from typing import Literal
 
-from openbook._text.blocks import Block, blocks
+from openbook._document.blocks import Block, blocks
+from openbook._document.sentences import prose_sentences
 from openbook._text.markup import cells, heading_words, plain
-from openbook._text.sentences import prose_sentences
 from openbook._text.terms import terms
 from openbook._types import StoredDocument
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from openbook._answer.reading.evidence import Evidence
-from openbook._answer.reading.outline import Unit, labelled
-from openbook._answer.reading.question import Question
+from openbook._answer.quoting.evidence import Evidence
+from openbook._answer.quoting.question import Question
+from openbook._document.outline import Unit, labelled
 from openbook._text.terms import terms
 from openbook._types import Hit
 

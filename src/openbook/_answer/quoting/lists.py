@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from openbook._answer.reading.evidence import Evidence
-from openbook._answer.reading.outline import Outline
-from openbook._answer.reading.question import Question
-from openbook._answer.reading.quoting import ANSWER_CHARACTERS, Quote, clipped
+from openbook._answer.quoting.evidence import Evidence
+from openbook._answer.quoting.question import Question
+from openbook._answer.quoting.quoting import ANSWER_CHARACTERS, Quote, clipped
+from openbook._document.outline import Outline
 from openbook._types import Problem
 
 STEPS_CHARACTERS = 6000  # Half a procedure is worse than none, so steps get two pages.

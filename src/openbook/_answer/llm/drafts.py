@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from openbook._answer.checking.claims import is_yes_or_no
 from openbook._answer.markers import find_markers, without
-from openbook._answer.support.claims import is_yes_or_no
-from openbook._text.sentences import sentences
+from openbook._document.sentences import sentences
 
 _TAG = re.compile(r"[<◁\[](/?)(?:think|thinking|thought|reasoning)(?:[>▷]|(?-i:(?<=THINK))\])", re.I)
 _UNFINISHED = re.compile(r"[<◁]/?[a-zA-Z]{0,9}$|[\[【][^\]】\n]{0,20}$")

@@ -11,12 +11,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from openbook._answer.markers import find_markers, without
-from openbook._answer.support.claims import claim_in, clauses, is_bare, is_yes_or_no, leaves_open, unhedged
-from openbook._answer.support.doubt import Signs, score_by_words, score_with_model
-from openbook._answer.support.evidence import Evidence, Line, Text
-from openbook._answer.support.rows import mixes_rows, takes_wrong_column
-from openbook._answer.support.rules import (
+from openbook._answer.checking.claims import claim_in, clauses, is_bare, is_yes_or_no, leaves_open, unhedged
+from openbook._answer.checking.doubt import Signs, score_by_words, score_with_model
+from openbook._answer.checking.evidence import Evidence, Line, Text
+from openbook._answer.checking.rows import mixes_rows, takes_wrong_column
+from openbook._answer.checking.rules import (
     alteration,
     borrows_figure,
     has_new_address,
@@ -26,11 +25,12 @@ from openbook._answer.support.rules import (
     swapped_subject,
     swaps_half_of_day,
 )
-from openbook._answer.support.words import Word, fact_keys, words
+from openbook._answer.checking.words import Word, fact_keys, words
+from openbook._answer.markers import find_markers, without
+from openbook._document.sentences import sentences
 from openbook._models.entailment import CONTRADICTS, ENTAILS, Entailment
 from openbook._text.language import detect_language
 from openbook._text.markup import cells, plain
-from openbook._text.sentences import sentences
 from openbook._types import SentenceVerdict, Verdict
 
 THRESHOLD = 0.5

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from openbook._answer.reading.outline import Outline, Unit
-from openbook._answer.reading.quoting import Quote, as_quote
+from openbook._answer.quoting.quoting import Quote, as_quote
+from openbook._document.outline import Outline, Unit
 from openbook._text.terms import terms
 from openbook._types import Hit, Problem
 

@@ -11,8 +11,8 @@ same of "How much holiday do I have?", and of any table, so it is heard only on 
 import math
 import re
 
-from openbook._answer.reading.evidence import Evidence
-from openbook._answer.reading.question import Question
+from openbook._answer.quoting.evidence import Evidence
+from openbook._answer.quoting.question import Question
 
 SUREST = 3.0  # Log odds of 20 to 1. The signals agree too often for their sum to be believed beyond that.
 TERSE = 2  # Terms. SQuAD's questions have about five.

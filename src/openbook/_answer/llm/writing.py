@@ -10,13 +10,13 @@ from contextlib import closing
 from dataclasses import replace
 from statistics import fmean
 
-from openbook._answer.checking import Checker, Finding
-from openbook._answer.context import Passage, cite
-from openbook._answer.drafts import Draft, Drafted, Restart
+from openbook._answer.checking.checker import Checker, Finding
+from openbook._answer.checking.claims import NO_ANSWER, declines, gives_up, is_bare
+from openbook._answer.checking.evidence import Line
+from openbook._answer.llm.context import Passage, cite
+from openbook._answer.llm.drafts import Draft, Drafted, Restart
+from openbook._answer.llm.reply import Reply
 from openbook._answer.markers import answer_text
-from openbook._answer.reply import Reply
-from openbook._answer.support.claims import NO_ANSWER, declines, gives_up, is_bare
-from openbook._answer.support.evidence import Line
 from openbook._trace import Candidate, Stage, Trace
 from openbook._types import Answer, Citation, Problem, Sentence
 

@@ -14,8 +14,8 @@ from itertools import accumulate, groupby
 
 import numpy as np
 
-from openbook._answer.reading.outline import Outline, Unit
-from openbook._answer.reading.question import Question
+from openbook._answer.quoting.question import Question
+from openbook._document.outline import Outline, Unit
 from openbook._errors import OpenbookError
 from openbook._models.embedders import Encoder
 from openbook._models.reader import Reader

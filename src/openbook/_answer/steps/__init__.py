@@ -1,0 +1,1 @@
+"""What a planner may do. Each step stays inside the asker's scope."""

@@ -1,0 +1,1 @@
+"""The structure of a stored text, as offsets into it: sections, paragraphs, lists, code and tables."""

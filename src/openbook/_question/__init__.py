@@ -1,0 +1,1 @@
+"""What an asker means, read once for both search and answering."""
