@@ -12,6 +12,7 @@ import numpy as np
 from openbook._models.formats import Output
 from openbook._models.graph import Array, Graph
 from openbook._models.hub import ModelFiles
+from openbook._models.t5 import t5
 from openbook._models.tokens import MOST_TOKENS, first_position
 from openbook._models.weights import Weights
 
@@ -27,9 +28,12 @@ def build(files: ModelFiles, output: Output, folder: Path, *, int8: bool) -> Non
     with (folder / "graph.data").open("wb") as side_file:
         graph = Graph(side_file, int8=int8)
         try:
-            encoder = _modernbert if config["model_type"] == "modernbert" else _bert
-            result, tables = encoder(graph, weights, config, output)
-            graph.save(folder / "graph.onnx", result, config["hidden_size"])
+            if output == "reply":
+                result, tables = t5(graph, weights, config)
+            else:
+                encoder = _modernbert if config["model_type"] == "modernbert" else _bert
+                result, tables = encoder(graph, weights, config, output)
+            graph.save(folder / "graph.onnx", result, tables["words"].shape[1])
         except KeyError as error:
             raise files.unsupported(f"its config.json lacks or misuses {error}") from error
     for name, table in tables.items():
@@ -149,8 +153,6 @@ def _rotations(graph: Graph, config: dict[str, Any], *, local: bool) -> list[str
 
 def _nearby(graph: Graph, reach: int) -> str:
     """A bias of shape (1, 1, tokens, tokens) that hides each token from those further away than `reach`."""
-    count = graph.op("Gather", graph.op("Shape", "embedded"), np.array(1, np.int64))
-    positions = graph.op("Range", np.array(0, np.int64), count, np.array(1, np.int64))
-    column = graph.op("Reshape", positions, np.array([1, 1, -1, 1], np.int64))
-    far = graph.op("Greater", graph.op("Abs", graph.op("Sub", column, positions)), np.array(reach, np.int64))
+    distances = graph.op("Unsqueeze", graph.distances(), np.array([0, 1], np.int64))
+    far = graph.op("Greater", graph.op("Abs", distances), np.array(reach, np.int64))
     return graph.op("Mul", graph.op("Cast", far, to=1), np.array(-1e9, np.float32))

@@ -6,10 +6,10 @@ from typing import Literal
 from openbook._errors import UsageError
 
 # A row for every token; one for the first token; one row of class scores; a start and an end score for every token.
-Output = Literal["tokens", "first", "labels", "spans"]
+Output = Literal["tokens", "first", "labels", "spans", "reply"]
 
 WEIGHTS = "model.safetensors"
-_ARCHITECTURES = ("bert", "roberta", "xlm-roberta", "camembert", "modernbert")  # Those in `architectures.py`.
+_ARCHITECTURES = ("bert", "roberta", "xlm-roberta", "camembert", "modernbert", "t5")  # Those in `architectures.py`.
 _PUBLISHED_GRAPHS = ("onnx/model.onnx", "model.onnx")
 
 

@@ -63,6 +63,12 @@ class Graph:
     def first_token(self, x: str) -> str:
         return self.op("Gather", x, np.array([0], np.int64), axis=1)
 
+    def distances(self) -> str:
+        """Shape (tokens, tokens): how far the token of each column lies after that of each row."""
+        count = self.op("Gather", self.op("Shape", "embedded"), np.array(1, np.int64))
+        positions = self.op("Range", np.array(0, np.int64), count, np.array(1, np.int64))
+        return self.op("Sub", positions, self.op("Reshape", positions, np.array([-1, 1], np.int64)))
+
     def exact_linear(self, x: str, weight: Array, bias: Array | None) -> str:
         """`weight` is (outputs, inputs), as PyTorch keeps it."""
         product = self.op("MatMul", x, weight.T)
