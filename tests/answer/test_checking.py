@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from openbook._answer.checking.checker import check
+from openbook._answer.checking.checker import Checker, check
+from openbook._answer.checking.premises import Excerpt, Premises
+from openbook._document.structure import Structure
 from openbook._models.entailment import Entailment
 
 ENTAILMENT = Entailment()
@@ -284,3 +286,23 @@ TABLES = """\
 )
 def test_a_cell_counts_only_in_its_own_row_and_column(claim, supported):
     assert check(claim, TABLES, question=None, entailment=ENTAILMENT).supported == supported
+
+
+@pytest.mark.parametrize("edge", ["|", ""])
+@pytest.mark.parametrize(("cap", "supported"), [(195, True), (170, False)])
+def test_a_passage_from_the_middle_of_a_table_is_read_under_its_header(edge, cap, supported):
+    lines = ["Grade | Oslo | London", "---|---|---", "B | 200 | 230", "C | 170 | 195"]
+    text = "# Hotel caps\n\n" + "\n".join(edge + line + edge for line in lines)
+    last_row = Excerpt(structure=Structure.of_markdown(text), start=text.rindex("\n") + 1, end=len(text))
+    checker = Checker([last_row], question="", entailment=ENTAILMENT)
+
+    [finding] = checker.weigh([f"The hotel cap for grade C in London is {cap}."])
+
+    assert finding.supported == supported
+
+
+def test_the_part_of_a_row_that_a_passage_cuts_off_supports_nothing():
+    text = "| Name | Note |\n|---|---|\n| Ada | Leads the team and earns 900 |"
+    cut = Excerpt(structure=Structure.of_markdown(text), start=text.index("| Ada"), end=text.index(" and"))
+    [row] = Premises([cut]).lines
+    assert [(cell.column, cell.text) for cell in row.cells] == [("Name", "Ada"), ("Note", "Leads the team")]

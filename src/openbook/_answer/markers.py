@@ -7,6 +7,7 @@ backslashes, so that every bare `[1]` there points at a citation.
 import re
 from collections.abc import Sequence
 
+from openbook._document.blocks import opening_kind
 from openbook._types import Sentence
 
 UNSUPPORTED = "[unsupported]"
@@ -22,7 +23,6 @@ _MARKER = re.compile(
     re.I | re.M,
 )
 _BRACKETED = re.compile(r"\[(\d+(?: ?[,–-] ?\d+)*)\]")
-_BLOCK = re.compile(r"[-*+•] |\d{1,3}[.)] |\||#{1,6} |```")
 
 
 def find_markers(draft: str, passages: Sequence[str]) -> list[re.Match[str]]:
@@ -67,7 +67,8 @@ def separator(previous: Sentence | None, sentence: Sentence) -> str:
     """What goes before a sentence: list items, rows and code keep lines of their own."""
     if previous is None:
         return ""
-    return "\n" if any(_BLOCK.match(one.text) or "\n" in one.text for one in (previous, sentence)) else " "
+    texts = (previous.text, sentence.text)
+    return "\n" if any("\n" in text or opening_kind(text) not in ("paragraph", None) for text in texts) else " "
 
 
 def answer_text(sentences: Sequence[Sentence]) -> str:

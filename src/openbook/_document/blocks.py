@@ -70,6 +70,11 @@ def blocks(text: str) -> Iterator[Block]:
         yield current
 
 
+def opening_kind(text: str) -> Kind | None:
+    """The kind of block that a text opens with; None if it is blank."""
+    return next((block.kind for block in blocks(text)), None)
+
+
 def _underlined(above: Block, previous: str, line: str, end: int) -> Block | None:
     """The heading or table header that a line of dashes makes of the single line above it."""
     if line[0] not in "=-|:" or above.kind not in ("paragraph", "row", "item"):

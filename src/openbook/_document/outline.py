@@ -10,13 +10,14 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import zip_longest
 from textwrap import dedent
 from typing import Literal
 
-from openbook._document.blocks import Block, blocks
+from openbook._document.blocks import Block
 from openbook._document.sentences import prose_sentences
-from openbook._text.markup import cells, heading_words, plain
+from openbook._document.structure import Structure
+from openbook._document.tables import Table
+from openbook._text.markup import heading_words, plain
 from openbook._text.terms import terms
 from openbook._types import StoredDocument
 
@@ -30,7 +31,6 @@ _QUOTED = re.compile(r"^[ \t]*(?:> ?)+", re.M)
 _PICTURE = re.compile(r"!\[(?:[^\[\]\\]|\\.){0,300}\]\([^\s()]*\)")
 _ONLY_A_LINK = re.compile(r"\s*\[[^\[\]]*\]\([^\s()]*\)\s*")
 _HALF_BOLD = re.compile(r"(?<!\S)\*\*(?=[A-Z])|(?<=\S)\*\*(?![\w(])")  # Bold that spans the end of a sentence.
-_STANZA = re.compile(r"^[^\S\n]*+\S.*+(?:\n[^\S\n]*+\S.*+)*+", re.M)
 _FENCE = re.compile(r"^[ \t]*(?:`{3,}|~{3,}).*$", re.M)
 _FULL_STOPS = tuple('.!。！।;"”)')
 
@@ -61,20 +61,13 @@ class Unit:
 class Outline:
     def __init__(self, source: StoredDocument, language: str) -> None:
         self.source = source
-        is_code = source.syntax not in ("markdown", "text")
-        stanzas = (Block("code", *found.span()) for found in _STANZA.finditer(source.text))
-        self.blocks = list(stanzas if is_code else blocks(source.text))
+        self.structure = Structure.of_document(source)
+        self.blocks = list(self.structure.blocks)
         self._language = language
-        self._openers: list[int] = []  # For each block, the first block of its table or unbroken list.
-        self._headings: list[tuple[Block, ...]] = []
-        above: tuple[Block, ...] = ()
+        self._openers: list[int] = []  # For each block, the first block of its unbroken list.
         for number, block in enumerate(self.blocks):
-            if block.kind == "heading":
-                above = (*(other for other in above if other.level < block.level), block)
-            before = self.blocks[number - 1].kind if number else ""
-            goes_on = before == block.kind == "item" or (block.kind == "row" and before in ("header", "row"))
+            goes_on = number > 0 and self.blocks[number - 1].kind == block.kind == "item"
             self._openers.append(self._openers[-1] if goes_on else number)
-            self._headings.append(above)
 
     @cached_property
     def vocabulary(self) -> frozenset[str]:
@@ -93,8 +86,8 @@ class Outline:
         """The units of one block. A heading with text below it has none, nor has an entry in a table of contents."""
         block = self.blocks[number]
         start, end = max(start, block.start), min(block.end, end or block.end)
-        if block.kind == "row":
-            return self._row(number)
+        if block.kind == "row" and (table := self.table(number)):
+            return _row_units(table, number)
         if block.kind == "code":
             text = dedent(_FENCE.sub("", self.source.text[start:end])).strip("\r\n")
             unit = Unit(kind="code", block=number, start=start, end=end, text=text, lead=self.line_before(number))
@@ -118,8 +111,18 @@ class Outline:
 
     def headings(self, number: int) -> list[str]:
         """The document's title and the headings above a block."""
-        lines = [self.source.title or "", *map(self._heading, self._headings[number])]
+        path = self.structure.headings_at(self.blocks[number].start)
+        above = filter(None, (self.structure.block_at(heading.start) for heading in path))
+        lines = [self.source.title or "", *(self._heading(block) for block in above if block.kind == "heading")]
         return [line for line in dict.fromkeys(lines) if line]
+
+    def clause(self, number: str) -> range | None:
+        """The block numbers of the clause called "2.1", "Section 4", "Article 7" or "§ 3", with its sub-clauses."""
+        return self.structure.clause(number)
+
+    def table(self, block: int) -> Table | None:
+        """The table that this block is the header or a row of."""
+        return self.structure.table_at(self.blocks[block].start)
 
     def line_before(self, number: int) -> Unit | None:
         """The last sentence of the paragraph just above a block."""
@@ -192,19 +195,14 @@ class Outline:
         shown = ((first, last, _readable(text[first:last])) for first, last in spans)
         return [sentence for sentence in shown if any(map(str.isalnum, sentence[2]))]
 
-    def _row(self, number: int) -> list[Unit]:
-        row, top = self.blocks[number], self.blocks[self._openers[number]]
-        lead, columns = None, list[str]()
-        if top.kind == "header":
-            line = self.raw(top).splitlines()[0].rstrip()
-            columns = [plain(cell) for cell in cells(line)]
-            end = top.start + len(line)
-            lead = Unit(kind="row", block=self._openers[number], start=top.start, end=end, text=", ".join(columns))
-        values = map(plain, cells(self.raw(row)))
-        filled = tuple((column, value) for column, value in zip_longest(columns, values, fillvalue="") if value)
-        text = labelled(filled)
-        unit = Unit(kind="row", block=number, start=row.start, end=row.end, text=text, lead=lead, cells=filled)
-        return [unit] if filled else []
+
+def _row_units(table: Table, number: int) -> list[Unit]:
+    row, lead = table.row(number), None
+    if header := table.header:
+        lead = Unit(kind="row", block=header.block, start=header.start, end=header.end, text=", ".join(table.columns))
+    filled = tuple((cell.column, cell.text) for cell in row.cells if cell.text)
+    unit = Unit(kind="row", block=number, start=row.start, end=row.end, text=labelled(filled), lead=lead, cells=filled)
+    return [unit] if filled else []
 
 
 def labelled(row: Iterable[tuple[str, str]]) -> str:

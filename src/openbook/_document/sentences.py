@@ -6,12 +6,12 @@ which is shown them without their line wraps and backslash escapes.
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import sentencex
 
-from openbook._document.blocks import blocks
+from openbook._document.blocks import Block, blocks
 from openbook._text.markup import ESCAPE
 
 WINDOW = 8000  # Characters given to sentencex at once, which keeps the time linear whatever the text.
@@ -34,15 +34,19 @@ _BREAK = re.compile(
 
 def sentences(text: str, language: str = "en") -> list[tuple[int, int]]:
     """The start and end of each sentence, in order. Only white space lies outside them."""
-    spans: list[tuple[int, int]] = []
-    for kind, start, end, _ in blocks(text):
-        if kind in ("paragraph", "item"):
-            spans += prose_sentences(text, start, end, language)
-        elif kind in ("code", "header"):
-            spans += (line.span() for line in _LINE.finditer(text, start, end))
-        else:
-            spans.append((start, end))
-    return spans
+    return list(sentences_in(text, blocks(text), 0, len(text), language))
+
+
+def sentences_in(text: str, found: Iterable[Block], start: int, end: int, language: str) -> Iterator[tuple[int, int]]:
+    """The sentences of these blocks, as far as they lie between `start` and `end`."""
+    for block in found:
+        first, last = max(start, block.start), min(end, block.end)
+        if block.kind in ("paragraph", "item"):
+            yield from prose_sentences(text, first, last, language)
+        elif block.kind in ("code", "header"):
+            yield from (line.span() for line in _LINE.finditer(text, first, last))
+        elif first < last:
+            yield first, last
 
 
 def prose_sentences(text: str, start: int, end: int, language: str) -> Iterator[tuple[int, int]]:

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 from openbook import _limits
 from openbook._catalog import reading, traces
 from openbook._catalog.log import Run
-from openbook._document.sentences import sentences
+from openbook._document.blocks import blocks
+from openbook._document.sentences import sentences, sentences_in
 from openbook._errors import OpenbookError, UsageError
 from openbook._evaluate import exports
 from openbook._evaluate.golden import MODEL_LABELLED
@@ -132,7 +133,11 @@ def _units(passage: _Passage, language: str) -> list[str]:
 
 
 def _by_rule(passage: _Passage, language: str) -> _Draft | None:
-    prose = (_LIST_MARK.sub("", unit) for unit in _units(passage, language) if not unit.startswith(("#", "|", "`")))
+    text = passage.text
+    running = (block for block in blocks(text) if block.kind in ("paragraph", "item"))
+    spans = sentences_in(text, running, 0, len(text), language)
+    # A sentence that opens with code seldom makes a question.
+    prose = (_LIST_MARK.sub("", text[start:end]) for start, end in spans if text[start] != "`")
     whole = (plain(unit) for unit in prose if unit.endswith((".", "。", "!")) and not unit[0].islower())
     worded = [(found, sentence) for sentence in whole if (found := question_from(sentence, language))]
     if not worded:

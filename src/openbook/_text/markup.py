@@ -16,7 +16,6 @@ _LINK = re.compile(r"!?\[([^\[\]]*)" + _TARGET)
 _EMPHASIS = re.compile(r"(?<![\w\\])(\*{1,3}|_{1,3}|`+)(?=\S)(.{1,300}?)(?<![\s\\])\1(?!\w)")
 _HEADING_ID = re.compile(r"\{#[\w-]+\}\s*$")
 _HEADING_MARKS = re.compile(r"^#+[ \t]+|[ \t]#+$")
-_CELL_BORDER = re.compile(r"(?<!\\)\|")
 _PYTHON_NAME = re.compile(r"__[a-z]+__")
 
 
@@ -43,6 +42,8 @@ def heading_words(heading: str) -> str:
     return _HEADING_MARKS.sub("", heading.splitlines()[0].strip())
 
 
-def cells(row: str) -> list[str]:
-    """The Markdown in each cell of a table's row."""
-    return [cell.strip() for cell in _CELL_BORDER.split(row.strip().removeprefix("|").removesuffix("|"))]
+def shortened(markdown: str, characters: int) -> str:
+    """What is shown of it, cut at a word if that is longer than `characters`."""
+    # Links and anchors can make the Markdown many times longer than what it shows.
+    shown = plain(markdown[: characters * 10])
+    return shown if len(shown) <= characters else shown[: characters - 1].rsplit(" ", 1)[0] + "…"

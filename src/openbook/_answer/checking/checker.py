@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from openbook._answer.checking.claims import claim_in, clauses, is_bare, is_yes_or_no, leaves_open, unhedged
 from openbook._answer.checking.doubt import Signs, score_by_words, score_with_model
-from openbook._answer.checking.evidence import Evidence, Line, Text
+from openbook._answer.checking.premises import Excerpt, Line, Premises
 from openbook._answer.checking.rows import mixes_rows, takes_wrong_column
 from openbook._answer.checking.rules import (
     alteration,
@@ -28,9 +28,10 @@ from openbook._answer.checking.rules import (
 from openbook._answer.checking.words import Word, fact_keys, words
 from openbook._answer.markers import find_markers, without
 from openbook._document.sentences import sentences
+from openbook._document.structure import Structure
 from openbook._models.entailment import CONTRADICTS, ENTAILS, Entailment
 from openbook._text.language import detect_language
-from openbook._text.markup import cells, plain
+from openbook._text.markup import plain
 from openbook._types import SentenceVerdict, Verdict
 
 THRESHOLD = 0.5
@@ -63,7 +64,8 @@ class _Undecided(NamedTuple):
 
 def check(answer: str, context: str, *, question: str | None, entailment: Entailment) -> Verdict:
     """Check any answer against any context. The answer is as good as its weakest sentence."""
-    checker = Checker([Text(context)], question=question or "", entailment=entailment)
+    whole = Excerpt(structure=Structure.of_markdown(context), start=0, end=len(context))
+    checker = Checker([whole], question=question or "", entailment=entailment)
     texts = _sentences(answer)
     said = [_unmarked(text, context) for text in texts]
     claims = said if len(said) == 1 and is_bare(said[0]) else [checker.claim_in(text) for text in said]
@@ -80,8 +82,8 @@ def check(answer: str, context: str, *, question: str | None, entailment: Entail
 class Checker:
     """Weighs claims against one set of passages."""
 
-    def __init__(self, passages: Sequence[Text], *, question: str, entailment: Entailment) -> None:
-        self._evidence = Evidence(passages)
+    def __init__(self, passages: Sequence[Excerpt], *, question: str, entailment: Entailment) -> None:
+        self._premises = Premises(passages)
         self._texts = [f"{passage.label}\n{passage.text}" for passage in passages]
         self._entailment = entailment
         self._asked = set(pairwise(word.key for word in words(question, "en")))
@@ -126,7 +128,7 @@ class Checker:
             return Finding(score=1.0, lines=(lines[0],))
         # Clause by clause as well, or two figures could change places unseen.
         parts = [(found, lines), *(self._read(clause, cited) for clause in clauses(claim))]
-        wrong = any(self._lacks_figure(*part) or borrows_figure(*part, self._evidence.lines) for part in parts)
+        wrong = any(self._lacks_figure(*part) or borrows_figure(*part, self._premises.lines) for part in parts)
         if wrong or swaps_half_of_day(claim, lines):
             return Finding(score=0.0, fault="figure")
         if any(takes_wrong_column(*part) for part in parts) or mixes_rows(found, lines):
@@ -134,7 +136,7 @@ class Checker:
         if fault := alteration(found, lines):
             return Finding(score=0.0, fault=fault)
         facts = fact_keys(found)
-        new = {key for key in facts if not self._evidence.mentions(key)}
+        new = {key for key in facts if not self._premises.mentions(key)}
         short = len(facts) <= SHORT_CLAIM and not claim.endswith(":")
         signs = Signs(
             words=len(facts),
@@ -144,7 +146,7 @@ class Checker:
             near_copy=is_near_copy(found, lines[0]),
             plain_addition=bool(new) and (short or retells(found, lines[0])),
         )
-        if signs.near_copy and any(word.key in self._evidence for word in swapped_subject(found, lines[0])):
+        if signs.near_copy and any(word.key in self._premises for word in swapped_subject(found, lines[0])):
             return Finding(score=0.0, fault="name")
         if signs.near_copy:
             lines = lines[:1]
@@ -156,14 +158,14 @@ class Checker:
 
     def _read(self, claim: str, cited: Sequence[int]) -> tuple[list[Word], list[Line]]:
         """One sentence is too short to tell its language, so it is read in whichever one the passages know best."""
-        readings = [words(claim, language) for language in self._evidence.languages] or [[]]
-        found = max(readings, key=lambda reading: sum(word.key in self._evidence for word in reading))
-        return found, self._evidence.bearing_on(found, cited)
+        readings = [words(claim, language) for language in self._premises.languages] or [[]]
+        found = max(readings, key=lambda reading: sum(word.key in self._premises for word in reading))
+        return found, self._premises.bearing_on(found, cited)
 
     def _lacks_figure(self, found: Sequence[Word], lines: Sequence[Line]) -> bool:
         # The figure in "Windows 10" is part of a name that the asker chose. It may be absent, but not contradicted.
         named = [(one.key, two.key) for one, two in pairwise(found) if one.kind == "name"]
-        asked = {two for one, two in named if (one, two) in self._asked and not self._evidence.numbers(one)}
+        asked = {two for one, two in named if (one, two) in self._asked and not self._premises.numbers(one)}
         figures = {word.key for word in found if word.kind == "figure"} - asked
         return any(all(figure not in line.known for line in lines) for figure in figures)
 
@@ -188,7 +190,7 @@ def _premise(facts: set[str], lines: Sequence[Line]) -> str:
     kept: list[tuple[int, int, str]] = []
     room = PREMISE_CHARACTERS
     for line in lines:
-        text = _row_as_prose(line) if line.header else plain(line.text)
+        text = _row_as_prose(line) if line.cells else plain(line.text)
         if (facts & line.around) - line.keys and line.heading:
             text = f"{line.heading[-PREMISE_CHARACTERS // 4 :]}: {text}"
         if not kept or len(text) <= room:
@@ -198,8 +200,7 @@ def _premise(facts: set[str], lines: Sequence[Line]) -> str:
 
 
 def _row_as_prose(row: Line) -> str:
-    columns = zip(cells(row.header), map(plain, cells(row.text)), strict=False)
-    return ", ".join(f"{name} is {value}" for name, value in columns if value) + "."
+    return ", ".join(f"{cell.column} is {cell.text}" for cell in row.cells if cell.text) + "."
 
 
 def _worth_citing(claim: Sequence[Word], lines: Sequence[Line]) -> tuple[Line, ...]:

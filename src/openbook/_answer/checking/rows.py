@@ -8,14 +8,16 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from openbook._answer.checking.evidence import Line
-from openbook._answer.checking.words import Word, fact_keys, words
-from openbook._text.markup import cells, plain
+from openbook._answer.checking.premises import Line
+from openbook._answer.checking.words import Word, fact_keys, is_year, words
+from openbook._document.tables import Cell
 
 _SETS_APART = {"and", "or", "but", "while", "than", "not"}  # With one of these, a claim may be about two rows.
+_FIGURE = re.compile(r"[-−(]?\d[\d,.]*\)?")
 
 
-class _Cell(NamedTuple):
+class _ReadCell(NamedTuple):
+    number: int
     column: set[str]  # The keys of its header.
     words: list[Word]
     shape: str  # What stands around its figure: a price and a count are not mistaken for each other.
@@ -40,8 +42,8 @@ def mixes_rows(claim: Sequence[Word], lines: Sequence[Line]) -> bool:
     if keys & _SETS_APART:
         return False
     for one, other in combinations(lines, 2):
-        if one.header and (one.passage, one.header) == (other.passage, other.header):
-            rest = keys.difference(*(line.keys for line in lines if line.header != one.header), one.around)
+        if one.columns and (one.passage, one.columns) == (other.passage, other.columns):
+            rest = keys.difference(*(line.keys for line in lines if line.columns != one.columns), one.around)
             ours, theirs = _columns_used(rest - other.keys, keys, one), _columns_used(rest - one.keys, keys, other)
             if ours and theirs and not ours & theirs:
                 return True
@@ -49,12 +51,12 @@ def mixes_rows(claim: Sequence[Word], lines: Sequence[Line]) -> bool:
 
 
 def _is_misplaced(figure: str, keys: set[str], row: Line) -> bool:
-    values = _cells(row)[1:]  # The first cell names the row, and needs no column's name.
+    values = [cell for cell in _cells(row) if cell.number]  # The first cell names the row, and needs no column's name.
     holders = [cell for cell in values if figure in fact_keys(cell.words)]
     return bool(holders) and all(any(_is_meant(cell, holder, keys) for cell in values) for holder in holders)
 
 
-def _is_meant(cell: _Cell, holder: _Cell, keys: set[str]) -> bool:
+def _is_meant(cell: _ReadCell, holder: _ReadCell, keys: set[str]) -> bool:
     """Whether the claim names this cell's column and not the holder's, and yet lacks this cell's figure."""
     figures = {word.key for word in cell.words if word.kind == "figure"}
     named = cell.column - holder.column
@@ -69,19 +71,20 @@ def _is_meant(cell: _Cell, holder: _Cell, keys: set[str]) -> bool:
 def _columns_used(own: set[str], keys: set[str], row: Line) -> set[int]:
     """Where the row has one of its `own` keys, as a name or in a cell that the claim holds whole."""
     return {
-        at
-        for at, cell in enumerate(_cells(row))
+        cell.number
+        for cell in _cells(row)
         if any(word.key in own and (word.kind == "name" or fact_keys(cell.words) <= keys) for word in cell.words)
     }
 
 
-def _cells(row: Line) -> list[_Cell]:
+def _cells(row: Line) -> list[_ReadCell]:
     return [
-        _Cell(
-            fact_keys(words(plain(column), row.language)),
-            words(plain(value), row.language),
-            re.sub(r"[-−(]?\d[\d,.]*\)?", "0", re.sub(r"^(?:19|20)\d\d$", "year", plain(value))),
+        _ReadCell(
+            cell.number, fact_keys(words(cell.column, row.language)), words(cell.text, row.language), _shape(cell)
         )
-        for column, value in zip(cells(row.header), cells(row.text), strict=False)
-        if row.header
+        for cell in row.cells
     ]
+
+
+def _shape(cell: Cell) -> str:
+    return "year" if is_year(cell.text, since=1900) else _FIGURE.sub("0", cell.text)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from openbook._answer.checking.evidence import Line
+from openbook._answer.checking.premises import Line
 from openbook._answer.checking.words import Word, fact_keys
 
 COPIED_SHARE = 0.6  # With this much of a claim in the line's own order, it is a copy and no paraphrase.

@@ -104,6 +104,10 @@ def fact_keys(found: Sequence[Word]) -> set[str]:
     return {word.key for word in found if word.kind in ("figure", "name", "content")}
 
 
+def is_year(figure: str, *, since: int) -> bool:
+    return len(figure) == 4 and figure.isdecimal() and since <= int(figure) < 2100
+
+
 @lru_cache(maxsize=50_000)
 def _word(token: str, opens: bool, language: str) -> Word:
     lower = re.sub(r"'(s|re|ve|ll|d|m)$", "", token.lower())

@@ -7,7 +7,8 @@ joined, and what room remains widens the best hits to their sections.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from openbook._answer.checking.evidence import Text
+from openbook._answer.checking.premises import Excerpt
+from openbook._document.structure import Structure
 from openbook._types import Citation, Hit, StoredDocument
 
 ALWAYS_KEPT = 3  # So many hits are never called weak: the top of a ranking is too noisy for that.
@@ -36,11 +37,11 @@ class Passage:
         parts = (self.source.document, self.source.title, *self.section.split(" > "))
         return " > ".join(dict.fromkeys(filter(None, parts)))
 
-    def as_evidence(self) -> Text:
-        """With each chunk's own section, so that one section's name never vouches for the next one's facts."""
-        chunks = (chunk for chunk in self.source.chunks if chunk.start < self.end and chunk.end > self.start)
+    def as_evidence(self, structure: Structure | None = None) -> Excerpt:
+        """The passage as the checker reads it. Pass its document's `structure` to save reading that again."""
         label = " > ".join(filter(None, (self.source.document, self.source.title)))
-        return Text(self.text, label, [(chunk.start - self.start, chunk.section) for chunk in chunks])
+        structure = structure or Structure.of_document(self.source)
+        return Excerpt(structure=structure, start=self.start, end=self.end, label=label)
 
 
 def cite(source: StoredDocument, start: int, end: int) -> Citation:

@@ -12,7 +12,7 @@ from statistics import fmean
 
 from openbook._answer.checking.checker import Checker, Finding
 from openbook._answer.checking.claims import NO_ANSWER, declines, gives_up, is_bare
-from openbook._answer.checking.evidence import Line
+from openbook._answer.checking.premises import Line
 from openbook._answer.llm.context import Passage, cite
 from openbook._answer.llm.drafts import Draft, Drafted, Restart
 from openbook._answer.llm.reply import Reply

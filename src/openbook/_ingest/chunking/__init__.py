@@ -1,6 +1,6 @@
 """Cut a document into chunks: spans of its text that are embedded, found and cited.
 
-The text is tokenized once (`ruler`) and read for its structure (`outline`, `code`). A method then chooses the parts
+The text is tokenized once (`ruler`) and read for its structure (`_document`, `code`). A method then chooses the parts
 that no chunk may cross (`parts`, `semantic`) and the places where one may end (`seams`), and `packing` does the rest.
 
 | Method     | Parts                              | Seams                                        |
@@ -13,10 +13,9 @@ that no chunk may cross (`parts`, `semantic`) and the places where one may end (
 
 from collections.abc import Callable, Iterable, Sequence
 
-from openbook._document.blocks import blocks
-from openbook._document.sections import Outline, markdown_outline
+from openbook._document.structure import PROSE, Structure
 from openbook._errors import UsageError
-from openbook._ingest.chunking.code import code_outline
+from openbook._ingest.chunking.code import code_sections
 from openbook._ingest.chunking.leads import Leads
 from openbook._ingest.chunking.packing import SMALL, Cut, Packer
 from openbook._ingest.chunking.parts import Part, parts
@@ -53,33 +52,33 @@ def cut(
     text = parsed.text
     ruler = Ruler(text, tokenizer)
     usable = min(size, tokenizer.limit)
-    is_prose = parsed.syntax in ("markdown", "text")
+    is_prose = parsed.syntax in PROSE
     if is_prose:
-        outline = markdown_outline(text, list(blocks(text)))
+        structure = Structure.of_markdown(text)
     else:
-        outline = code_outline(ruler, parsed.syntax, usable) or Outline(text, [])
+        structure = Structure(text, [], code_sections(ruler, parsed.syntax, usable))
 
     divided: Iterable[Part]
     if method == "fixed":
         divided, seams = [Part(0, len(text), 0)], [words(text)]
     elif method == "recursive":
-        divided, seams = parts(ruler, outline, [], parsed.pages), plain_seams(text, language)
+        divided, seams = parts(ruler, structure, [], parsed.pages), plain_seams(text, language)
     else:
-        divided = parts(ruler, outline, outline.sections, parsed.pages)
-        seams = markdown_seams(text, outline, language) if is_prose else plain_seams(text, language)
+        divided = parts(ruler, structure, structure.sections, parsed.pages)
+        seams = markdown_seams(text, structure, language) if is_prose else plain_seams(text, language)
     if method == "semantic":
         shortest = int(usable * SMALL / 2)
         divided = [
             subject
             for part in divided
             for subject in by_subject(
-                part, ruler=ruler, outline=outline, language=language, shortest=shortest, embed=embed
+                part, ruler=ruler, structure=structure, language=language, shortest=shortest, embed=embed
             )
         ]
 
     packer = Packer(
         ruler=ruler,
-        outline=outline,
+        structure=structure,
         seams=seams,
         leads=Leads(parsed.title, tokenizer),
         tokenizer=tokenizer,

@@ -1,4 +1,4 @@
-"""The outline of source code: a section for each function and class, found by tree-sitter.
+"""The sections of source code: one for each function and class, found by tree-sitter.
 
 A class too long for one chunk is opened, and each of its members is a section. Comments and decorators stay with
 the definition below them. Sections begin at the start of a line.
@@ -14,7 +14,7 @@ from functools import cache
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
-from openbook._document.sections import LONGEST_HEADING, Heading, Outline, Section
+from openbook._document.sections import LONGEST_HEADING, Heading, Section
 from openbook._ingest.chunking.ruler import Ruler
 
 if TYPE_CHECKING:
@@ -50,18 +50,18 @@ _WRAPPERS = frozenset({"decorated_definition", "export_statement", "template_dec
 _PREAMBLE = re.compile(r".*comment|decorator|attribute_item")
 
 
-def code_outline(ruler: Ruler, syntax: str, size: int) -> Outline | None:
-    """None where there is no grammar for the language, or the file is too long to parse."""
+def code_sections(ruler: Ruler, syntax: str, size: int) -> list[Section]:
+    """Empty where there is no grammar for the language, or the file is too long to parse."""
     text = ruler.text
     if syntax not in GRAMMARS or len(text) > LONGEST_SOURCE:
-        return None
+        return []
     from tree_sitter import Parser
 
     source = _Source(ruler, size)
     tree = Parser(_language(syntax)).parse(source.encoded)
     paths = dict(source.paths(tree.root_node, (), 0))  # Where two start on one line, the later holds.
     sections = [Section(start, start, path) for start, path in sorted(({0: ()} | paths).items())]
-    return Outline(text, list(_without_scraps(sections, ruler, size)))
+    return list(_without_scraps(sections, ruler, size))
 
 
 @cache

@@ -1,15 +1,13 @@
 """The words put before a chunk when it is embedded: its document's title, its headings and its table's header."""
 
-import re
 from collections.abc import Sequence
 
-from openbook._document.sections import LONGEST_HEADING, Heading, shortened
+from openbook._document.sections import LONGEST_HEADING, SEPARATOR, Heading
+from openbook._document.tables import without_empty_cells
 from openbook._protocols import Tokenizer
+from openbook._text.markup import shortened
 
-SEPARATOR = " > "
 LONGEST_LEAD = 64  # Tokens, and at most a quarter of the model's limit. Every chunk pays for its lead in time.
-
-_EMPTY_CELLS = re.compile(r"\|(?: \|)+")  # A PDF's tables have many, and each bar is a token.
 
 
 class Leads:
@@ -20,7 +18,7 @@ class Leads:
 
     def lead(self, path: Sequence[Heading], start: int, room: int) -> tuple[str, int]:
         """The lead of a chunk at `start`, in at most `room` tokens, and its length. It omits what the chunk holds."""
-        names = [_EMPTY_CELLS.sub("|", heading.name) for heading in path if heading.start < start]
+        names = [without_empty_cells(heading.name) for heading in path if heading.start < start]
         if self._title and not (path and path[0].name.casefold() == self._title.casefold()):
             names.insert(0, self._title)
         key = (tuple(names), min(room, LONGEST_LEAD, self._tokenizer.limit // 4))

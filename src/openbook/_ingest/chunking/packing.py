@@ -9,8 +9,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from openbook._document.sections import Heading, Outline
-from openbook._ingest.chunking.leads import SEPARATOR, Leads
+from openbook._document.sections import SEPARATOR, Heading
+from openbook._document.structure import Structure
+from openbook._ingest.chunking.leads import Leads
 from openbook._ingest.chunking.parts import Part
 from openbook._ingest.chunking.ruler import Ruler
 from openbook._ingest.chunking.seams import Seams
@@ -39,7 +40,7 @@ class _End(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Packer:
     ruler: Ruler
-    outline: Outline
+    structure: Structure
     seams: Sequence[Seams]
     leads: Leads
     tokenizer: Tokenizer
@@ -68,7 +69,7 @@ class Packer:
             if reach <= done and start < done:  # The overlap has left no room for anything new.
                 return self._next(part, done, done)
             end = self._end(part, start, done, reach, budget)
-            row = self.outline.row_at(end.position)
+            row = self.structure.row_at(end.position)
             if row and row.start < end.position:
                 if row.start > done:
                     end = _End(row.start, -1)
@@ -83,9 +84,7 @@ class Packer:
     def _path(self, start: int, part: Part) -> tuple[Heading, ...]:
         # A chunk that opens with a run of headings belongs to the last, if it gets that far.
         opens = start < part.body and self.ruler.tokens(start, part.body) < min(self.size, self.tokenizer.limit) // 2
-        headings = self.outline.headings_at(part.body if opens else start)
-        header = self.outline.header_at(part.body if opens else start)
-        return (*headings, header) if header else headings
+        return self.structure.path_at(part.body if opens else start)
 
     def _end(self, part: Part, start: int, done: int, reach: int, budget: int) -> _End:
         if reach >= part.end:
@@ -153,7 +152,7 @@ class Packer:
             positions = self.seams[rank].find(cut.start, cut.end)
             place = bisect_left(positions, start)
             start = self.ruler.after_space(positions[place]) if place < len(positions) else done
-        row = self.outline.row_at(start)
+        row = self.structure.row_at(start)
         if row and row.start < start and row.end <= cut.end:
             start = self.ruler.after_space(row.end)
         return start if start > cut.start else done

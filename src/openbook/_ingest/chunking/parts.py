@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from openbook._document.sections import Outline, Section
+from openbook._document.sections import Section
+from openbook._document.structure import Structure
 from openbook._ingest.chunking.ruler import Ruler
 from openbook._types import Page
 
@@ -20,10 +21,10 @@ class Part(NamedTuple):
     body: int  # Where the headings that open it end. Its first chunk takes its section from here.
 
 
-def parts(ruler: Ruler, outline: Outline, sections: Sequence[Section], pages: Sequence[Page]) -> Iterator[Part]:
+def parts(ruler: Ruler, structure: Structure, sections: Sequence[Section], pages: Sequence[Page]) -> Iterator[Part]:
     """A part for each section on each page. A heading with no text of its own joins its neighbour on the page."""
     length = len(ruler.text)
-    turns = {_outside_row(outline, page.start) for page in pages if 0 < page.start < length}
+    turns = {_outside_row(structure, page.start) for page in pages if 0 < page.start < length}
     starts = [section.start for section in sections]
     for page_start, page_end in pairwise(sorted({0, *turns, length})):
         opening = sections[bisect_left(starts, page_start) : bisect_right(starts, page_end - 1)]
@@ -41,6 +42,6 @@ def parts(ruler: Ruler, outline: Outline, sections: Sequence[Section], pages: Se
         yield from found
 
 
-def _outside_row(outline: Outline, position: int) -> int:
-    row = outline.row_at(position)
+def _outside_row(structure: Structure, position: int) -> int:
+    row = structure.row_at(position)
     return row.start if row else position

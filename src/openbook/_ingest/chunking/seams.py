@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from openbook._document.blocks import Block
-from openbook._document.sections import Outline
 from openbook._document.sentences import prose_sentences
+from openbook._document.structure import Structure
 
 LONGEST_LABEL = 60  # Characters. A paragraph this short, with no full stop, names what follows: "**Note**".
 
@@ -39,11 +39,11 @@ def plain_seams(text: str, language: str) -> list[Seams]:
     ]
 
 
-def markdown_seams(text: str, outline: Outline, language: str) -> list[Seams]:
+def markdown_seams(text: str, structure: Structure, language: str) -> list[Seams]:
     """Between paragraphs and whole lists; between items and rows; between any blocks; sentences; lines; words."""
     ranked: tuple[list[int], ...] = ([], [], [])
     in_list = False
-    for before, block in pairwise(outline.blocks):
+    for before, block in pairwise(structure.blocks):
         in_list = before.kind == "item" or (in_list and (before.level > 0 or before.kind != "paragraph"))
         in_list = in_list and before.kind != "heading"
         rank = _rank(text, before, block, in_list=in_list)
@@ -53,7 +53,7 @@ def markdown_seams(text: str, outline: Outline, language: str) -> list[Seams]:
     def sentence_starts(start: int, end: int) -> list[int]:
         return [
             position
-            for block in outline.blocks_between(start, end)
+            for block in structure.blocks_between(start, end)
             if block.kind in ("paragraph", "item")
             for position in _sentence_starts(text, max(start, block.start), min(end, block.end), language)
         ]
@@ -61,7 +61,7 @@ def markdown_seams(text: str, outline: Outline, language: str) -> list[Seams]:
     def inside(pattern: re.Pattern[str], kinds: tuple[str, ...]) -> Callable[[int, int], list[int]]:
         return lambda start, end: [
             match.end()
-            for block in outline.blocks_between(start, end)
+            for block in structure.blocks_between(start, end)
             if block.kind in kinds
             for match in pattern.finditer(text, max(start, block.start), min(end, block.end))
         ]

@@ -7,8 +7,8 @@ It embeds every sentence, and so about doubles the time that indexing takes.
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from openbook._document.sections import Outline
 from openbook._document.sentences import prose_sentences
+from openbook._document.structure import Structure
 from openbook._ingest.chunking.parts import Part
 from openbook._ingest.chunking.ruler import Ruler
 from openbook._protocols import Vectors
@@ -24,7 +24,7 @@ def by_subject(
     part: Part,
     *,
     ruler: Ruler,
-    outline: Outline,
+    structure: Structure,
     language: str,
     shortest: int,
     embed: Callable[[Sequence[str]], Vectors],
@@ -32,7 +32,7 @@ def by_subject(
     """The part, divided at each change of subject that leaves `shortest` tokens on both sides."""
     spans = (
         span
-        for block in outline.blocks_between(part.body, part.end)
+        for block in structure.blocks_between(part.body, part.end)
         if block.kind == "paragraph"
         for span in prose_sentences(ruler.text, max(block.start, part.body), min(block.end, part.end), language)
     )

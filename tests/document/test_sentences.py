@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from openbook._document.sentences import sentences
-from openbook._text.markup import cells, heading_words, plain
+from openbook._text.markup import heading_words, plain
 
 
 def split(text, language="en"):
@@ -87,7 +87,3 @@ def test_plain_text_is_what_a_reader_sees(marked, shown):
 @pytest.mark.parametrize("heading", ["## C#", "## C# ##", "C#\n=="])
 def test_a_heading_loses_only_its_marks(heading):
     assert heading_words(heading) == "C#"
-
-
-def test_an_empty_cell_or_an_escaped_bar_moves_no_column():
-    assert cells(r"|| a \| b | c |") == ["", r"a \| b", "c"]

@@ -5,45 +5,55 @@ unaccounted for, so a claim that joins two facts gets both sentences, and not tw
 """
 
 import math
-import re
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
 
 from openbook._answer.checking.words import Word, words
-from openbook._document.sentences import sentences
+from openbook._document.sections import SEPARATOR
+from openbook._document.sentences import sentences_in
+from openbook._document.structure import Structure
+from openbook._document.tables import Cell, Row, Table
 from openbook._text.language import detect_language
+from openbook._text.markup import plain
 
 MOST_LINES = 4  # Sentences of evidence for one claim.
 LINE_CHARACTERS = 600  # Text with no full stops is read in overlapping pieces of this size.
 FAMILY_LETTERS = 5
 LANGUAGE_SAMPLE = 2000  # Characters.
 
-_HEADING = re.compile(r"(#{1,6}) +")
-_TABLE_RULE = re.compile(r"\s*\|[ :]*-+[ :]*\|")
 
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Excerpt:
+    """A stretch of the document that `label` names. Its headings and its table's header may lie before `start`."""
 
-class Text(NamedTuple):
-    """A passage. `label` names its document. `sections` holds where each section starts, and its headings."""
-
-    text: str
+    structure: Structure
+    start: int
+    end: int
     label: str = ""
-    sections: Sequence[tuple[int, str]] = ()
+
+    @property
+    def text(self) -> str:
+        return self.structure.text[self.start : self.end]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Line:
-    """A sentence, list item or table row. `around` holds the keys of its label, heading and header row."""
+    """A sentence, list item or table row, with offsets into its passage.
+
+    A row under a header has `columns` and `cells`. `around` holds the keys of its label, headings and columns.
+    """
 
     passage: int
     start: int
     end: int
     text: str
     heading: str
-    header: str
+    columns: tuple[str, ...]
+    cells: tuple[Cell, ...]
     language: str
     words: tuple[Word, ...]
     keys: frozenset[str]
@@ -54,8 +64,10 @@ class Line:
         return self.keys | self.around
 
 
-class Evidence:
-    def __init__(self, passages: Sequence[Text]) -> None:
+class Premises:
+    """The lines of some passages, indexed by their words."""
+
+    def __init__(self, passages: Sequence[Excerpt]) -> None:
         self.lines = [line for number, passage in enumerate(passages) for line in _lines(number, passage)]
         self.languages = [language for language, _ in Counter(line.language for line in self.lines).most_common()]
         self._holders: dict[str, list[int]] = defaultdict(list)
@@ -124,7 +136,7 @@ def _outranks(line: Line, holder: Line, figure: str, claim: Sequence[Word]) -> b
     if not about & holder.known < about & line.known:
         return False
     rivals = {word.key for word in line.words if word.kind == "figure"} - keys
-    if line.header and holder.header:
+    if line.columns and holder.columns:
         return bool(rivals)
     return any(_neighbours(rival, line.words) & _neighbours(figure, claim) for rival in rivals)
 
@@ -134,41 +146,49 @@ def _neighbours(key: str, found: Sequence[Word]) -> set[tuple[str, str]]:
     return {(left, "") for left, right in pairs if right == key} | {("", right) for left, right in pairs if left == key}
 
 
-def _lines(number: int, passage: Text) -> Iterator[Line]:
+def _lines(number: int, passage: Excerpt) -> Iterator[Line]:
+    structure = passage.structure
     language = detect_language(passage.text[:LANGUAGE_SAMPLE])
-    keys_in = cache(lambda text: frozenset(word.key for word in words(text, language)))
-    headings: dict[int, str] = {}
-    header = ""
-    for start, end in _spans(passage.text, language):
-        text = passage.text[start:end]
-        if level := _HEADING.match(text):
-            headings = {depth: name for depth, name in headings.items() if depth < len(level[1])}
-        # A passage may start below its headings, or in the middle of a table. Then only its section names them.
-        section = next((name for first, name in reversed(passage.sections) if first <= start), "")
-        section, bar, cells = section.partition("|")
-        header = (header or bar + cells) if text.startswith("|") else ""
-        heading = " > ".join(dict.fromkeys(filter(None, (passage.label, *section.split(" > "), *headings.values()))))
-        if found := tuple(words(text, language)):
-            yield Line(
-                passage=number,
-                start=start,
-                end=end,
-                text=text,
-                heading=heading,
-                header=header,
-                language=language,
-                words=found,
-                keys=frozenset(word.key for word in found),
-                around=keys_in(f"{heading} {header}"),
-            )
-        if level:
-            headings[len(level[1])] = text[level.end() :]
-        elif text.startswith("|") and _TABLE_RULE.match(passage.text, end):
-            header = text
+    keys_in = cache(lambda *names: frozenset(word.key for word in words("; ".join(names), language)))
+    row_of = cache(Table.row)  # A long row is read in several pieces.
+    for start, end in _spans(passage, language):
+        text = structure.text[start:end]
+        if not (found := tuple(words(text, language))):
+            continue
+        above = (heading.name for heading in structure.headings_at(start))
+        heading = SEPARATOR.join(dict.fromkeys(filter(None, (passage.label, *above))))
+        columns: tuple[str, ...] = ()
+        cells: tuple[Cell, ...] = ()
+        table, block = structure.table_at(start), structure.number_at(start)
+        if table and table.header and block is not None and block != table.header.block:
+            columns, cells = table.columns, _cells_between(row_of(table, block), structure.text, start, end)
+        yield Line(
+            passage=number,
+            start=start - passage.start,
+            end=end - passage.start,
+            text=text,
+            heading=heading,
+            columns=columns,
+            cells=cells,
+            language=language,
+            words=found,
+            keys=frozenset(word.key for word in found),
+            around=keys_in(heading, *columns),
+        )
 
 
-def _spans(text: str, language: str) -> Iterator[tuple[int, int]]:
-    for start, end in sentences(text, language):
+def _cells_between(row: Row, text: str, start: int, end: int) -> tuple[Cell, ...]:
+    """What a piece of a row holds of its cells. Text outside the passage must support nothing."""
+    if start <= row.start and row.end <= end:
+        return row.cells
+    first = bisect_right(row.cells, start, key=lambda cell: cell.end)
+    held = row.cells[first : bisect_left(row.cells, end, key=lambda cell: cell.start)]
+    return tuple(replace(cell, text=plain(text[max(start, cell.start) : min(end, cell.end)])) for cell in held)
+
+
+def _spans(passage: Excerpt, language: str) -> Iterator[tuple[int, int]]:
+    text, blocks = passage.structure.text, passage.structure.blocks_between(passage.start, passage.end)
+    for start, end in sentences_in(text, blocks, passage.start, passage.end, language):
         while end - start > LINE_CHARACTERS:
             yield start, _break_before(text, start + LINE_CHARACTERS)
             start = _break_before(text, start + LINE_CHARACTERS // 2)
