@@ -77,6 +77,11 @@ def test_a_last_sentence_that_ends_in_its_marker_is_whole_even_if_the_reply_was_
     assert drafted(["It is 14 days. [1]"], cut=True) == [("It is 14 days.", (0,))]
 
 
+@pytest.mark.parametrize("opening", ["Okinawa has a branch.", "We willingly refund it.", "The users pay."])
+def test_a_word_that_only_starts_like_thinking_aloud_holds_nothing_back(opening):
+    assert list(Draft([], "en").add(f"{opening} It is")) == [(opening, ())]
+
+
 def test_only_markers_stand_in_bare_brackets():
     sentences = [
         Sentence(text="It was shown in 1990 [3].", supported=True, citations=(0, 1)),

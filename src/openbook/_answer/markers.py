@@ -6,6 +6,8 @@ backslashes, so that every bare `[1]` there points at a citation.
 
 import re
 from collections.abc import Sequence
+from itertools import groupby, takewhile
+from typing import NamedTuple
 
 from openbook._document.blocks import opening_kind
 from openbook._types import Sentence
@@ -25,27 +27,42 @@ _MARKER = re.compile(
 _BRACKETED = re.compile(r"\[(\d+(?: ?[,–-] ?\d+)*)\]")
 
 
-def find_markers(draft: str, passages: Sequence[str]) -> list[re.Match[str]]:
+class Marker(NamedTuple):
+    """`is_worded` is true of "(passage 2)", which reads as part of its sentence."""
+
+    start: int
+    end: int
+    numbers: tuple[int, ...]
+    is_worded: bool
+
+
+def find_markers(draft: str, passages: Sequence[str]) -> list[Marker]:
     """The markers in a draft, leaving out brackets that are code, or were copied from a passage."""
     found = []
     for match in _MARKER.finditer(draft):
-        before = draft[: match.start()]
+        before, gap = draft[: match.start()], " " if match["bare"] else ""
         in_code = before.count("`") % 2 == 1
-        attached = re.search(r"\w+ $" if match["bare"] else r"\w+$", before[-30:])
-        copied = attached and any(attached[0] + match[0] in passage for passage in passages)
+        attached = _last_word(before[-30:].removesuffix(gap))
+        copied = attached and any(attached + gap + match[0] in passage for passage in passages)
         figure = match["bare"] and not 0 < int(match["bare"]) <= len(passages)
         if not (in_code or copied or figure):
-            found.append(match)
+            numbers = tuple(int("".join(run)) for is_number, run in groupby(match[0], str.isdecimal) if is_number)
+            found.append(Marker(*match.span(), numbers, is_worded=match[0].startswith("(") and not gap))
     return found
 
 
-def without(text: str, markers: Sequence[re.Match[str]], offset: int = 0) -> str:
+def _last_word(text: str) -> str:
+    """The word or name that the text ends in, if it does."""
+    return "".join(takewhile(lambda character: character.isalnum() or character == "_", reversed(text)))[::-1]
+
+
+def without_markers(text: str, markers: Sequence[Marker], offset: int = 0) -> str:
     """The text less these markers, which were found in a draft where it starts at `offset`."""
     for marker in reversed(markers):
-        before = text[: marker.start() - offset].rstrip(" ")
-        after = text[marker.end() - offset :]
+        before = text[: marker.start - offset].rstrip(" ")
+        after = text[marker.end - offset :]
         # The comma of "[1], [2]" goes with the markers.
-        between = before.endswith(",") and any(other.end() == offset + len(before) - 1 for other in markers)
+        between = before.endswith(",") and any(other.end == offset + len(before) - 1 for other in markers)
         text = before + after if not between else before[:-1] + after
     return text.strip()
 

@@ -11,13 +11,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from openbook._answer.checking.claims import claim_in, clauses, is_bare, is_yes_or_no, leaves_open, unhedged
-from openbook._answer.checking.doubt import Signs, score_by_words, score_with_model
+from openbook._answer.checking.claims import claim_in, clauses, is_bare, is_yes_or_no, leaves_open, without_hedges
 from openbook._answer.checking.premises import Excerpt, Line, Premises
-from openbook._answer.checking.rows import mixes_rows, takes_wrong_column
 from openbook._answer.checking.rules import (
-    alteration,
     borrows_figure,
+    changed_in_copy,
     has_new_address,
     is_copy,
     is_near_copy,
@@ -25,8 +23,10 @@ from openbook._answer.checking.rules import (
     swapped_subject,
     swaps_half_of_day,
 )
+from openbook._answer.checking.scoring import Features, score_by_words, score_with_model
+from openbook._answer.checking.table_rules import mixes_rows, takes_wrong_column
 from openbook._answer.checking.words import Word, fact_keys, words
-from openbook._answer.markers import find_markers, without
+from openbook._answer.markers import find_markers, without_markers
 from openbook._document.sentences import sentences
 from openbook._document.structure import Structure
 from openbook._models.entailment import CONTRADICTS, ENTAILS, Entailment
@@ -58,7 +58,7 @@ class _Undecided(NamedTuple):
 
     premise: str
     claim: str
-    signs: Signs
+    features: Features
     lines: tuple[Line, ...]
 
 
@@ -97,9 +97,9 @@ class Checker:
         quoted = lines and len(keys) > 2 and len(keys & lines[0].keys) >= QUOTED_SHARE * len(keys)
         return sentence if quoted else ""
 
-    def unhedged(self, claim: str) -> str:
+    def without_hedges(self, claim: str) -> str:
         """The claim less an "it is not specified", unless the documents themselves say such a thing of it."""
-        rest = unhedged(claim)
+        rest = without_hedges(claim)
         if rest == claim:
             return claim
         return claim if any(leaves_open(line.text) for line in self._read(claim, ())[1][:1]) else rest
@@ -113,7 +113,7 @@ class Checker:
         for one in examined:
             if isinstance(one, _Undecided):
                 chances = next(judged)
-                score = score_with_model(one.signs, chances[ENTAILS], chances[CONTRADICTS])
+                score = score_with_model(one.features, chances[ENTAILS], chances[CONTRADICTS])
                 one = Finding(score=score, lines=one.lines)
             findings.append(one)
         return findings
@@ -133,47 +133,47 @@ class Checker:
             return Finding(score=0.0, fault="figure")
         if any(takes_wrong_column(*part) for part in parts) or mixes_rows(found, lines):
             return Finding(score=0.0, fault="cell")
-        if fault := alteration(found, lines):
+        if fault := changed_in_copy(found, lines):
             return Finding(score=0.0, fault=fault)
         facts = fact_keys(found)
         new = {key for key in facts if not self._premises.mentions(key)}
         short = len(facts) <= SHORT_CLAIM and not claim.endswith(":")
-        signs = Signs(
+        features = Features(
             words=len(facts),
             new_words=len(new),
             new_names=len(new & {word.key for word in found if word.kind == "name"}),
-            held=sum(any(key in line.known for line in lines) for key in facts),
+            held=sum(any(key in line.all_keys for line in lines) for key in facts),
             near_copy=is_near_copy(found, lines[0]),
             plain_addition=bool(new) and (short or retells(found, lines[0])),
         )
-        if signs.near_copy and any(word.key in self._premises for word in swapped_subject(found, lines[0])):
+        if features.near_copy and any(word.key in self._premises for word in swapped_subject(found, lines[0])):
             return Finding(score=0.0, fault="name")
-        if signs.near_copy:
+        if features.near_copy:
             lines = lines[:1]
         elif short and new:  # A line that was picked for one stray word would only muddle the model.
             lines = list(_worth_citing(found, lines))
         if lines[0].language != "en" or detect_language(claim) != "en":
-            return Finding(score=score_by_words(signs), lines=_worth_citing(found, lines))
-        return _Undecided(_premise(facts, lines), plain(claim), signs, _worth_citing(found, lines))
+            return Finding(score=score_by_words(features), lines=_worth_citing(found, lines))
+        return _Undecided(_premise(facts, lines), plain(claim), features, _worth_citing(found, lines))
 
     def _read(self, claim: str, cited: Sequence[int]) -> tuple[list[Word], list[Line]]:
         """One sentence is too short to tell its language, so it is read in whichever one the passages know best."""
         readings = [words(claim, language) for language in self._premises.languages] or [[]]
         found = max(readings, key=lambda reading: sum(word.key in self._premises for word in reading))
-        return found, self._premises.bearing_on(found, cited)
+        return found, self._premises.relevant_to(found, cited)
 
     def _lacks_figure(self, found: Sequence[Word], lines: Sequence[Line]) -> bool:
         # The figure in "Windows 10" is part of a name that the asker chose. It may be absent, but not contradicted.
         named = [(one.key, two.key) for one, two in pairwise(found) if one.kind == "name"]
-        asked = {two for one, two in named if (one, two) in self._asked and not self._premises.numbers(one)}
+        asked = {two for one, two in named if (one, two) in self._asked and not self._premises.has_figure_after(one)}
         figures = {word.key for word in found if word.kind == "figure"} - asked
-        return any(all(figure not in line.known for line in lines) for figure in figures)
+        return any(all(figure not in line.all_keys for line in lines) for figure in figures)
 
 
 def _unmarked(sentence: str, context: str) -> str:
     """An attribution in words, such as "(passage 2)", is left for `claim_in`, which knows more forms of it."""
     markers = find_markers(sentence, [context])
-    return without(sentence, [marker for marker in markers if marker["bare"] or not marker[0].startswith("(")])
+    return without_markers(sentence, [marker for marker in markers if not marker.is_worded])
 
 
 def _sentences(answer: str) -> list[str]:
@@ -191,7 +191,7 @@ def _premise(facts: set[str], lines: Sequence[Line]) -> str:
     room = PREMISE_CHARACTERS
     for line in lines:
         text = _row_as_prose(line) if line.cells else plain(line.text)
-        if (facts & line.around) - line.keys and line.heading:
+        if (facts & line.context_keys) - line.keys and line.heading:
             text = f"{line.heading[-PREMISE_CHARACTERS // 4 :]}: {text}"
         if not kept or len(text) <= room:
             kept.append((line.passage, line.start, text))
@@ -208,7 +208,7 @@ def _worth_citing(claim: Sequence[Word], lines: Sequence[Line]) -> tuple[Line, .
     cited: list[Line] = []
     wanted = {word for word in claim if word.kind in ("figure", "name", "content")}
     for line in lines:
-        brought = {word for word in wanted if word.key in line.known}
+        brought = {word for word in wanted if word.key in line.all_keys}
         if not cited or len(brought) > 1 or any(word.kind != "content" for word in brought):
             cited.append(line)
             wanted -= brought

@@ -8,6 +8,7 @@ The patterns are English; in another language every sentence is checked whole.
 import re
 
 from openbook._answer.checking.rules import ADDRESS
+from openbook._answer.checking.words import opens_with, trimmed
 
 NO_ANSWER = "NO_ANSWER"  # What the prompt tells a model to reply when the passages don't suffice.
 
@@ -85,33 +86,32 @@ _HEDGES = re.compile(
 _UNKNOWN = re.compile(
     r"\bun(?:known|clear|certain|disclosed|specified)\b|(?:\bnot|n't) (?:\w+ )?(?:know|clear|say)", re.I
 )
-_GIVES_UP = re.compile(r"\W*NO\\?_ANSWER[*` ]*(?:$|[.:,\n–—-])")
 _ASIDE = re.compile(r" ?\([^()]*\)")
-_CONCEDED = re.compile(r"\W*(?:although|though|while|even though)\b", re.I)
+_CONCESSIONS = ("although", "though", "while", "even though")
+# A claim may stand before a refusal ("It takes 9 days and the passages don't say why") or run on after its comma.
 _LEADS_IN = re.compile(r"((?:[^\d\s]+ ){2,}\S*\d[^,]*?),? and (?=(?:the|it|there|no|I) )")
 _RUNS_ON = re.compile(r", (?!(?:such|including|and|like|which|as)\b|[^,]*\bn?or\b)(?=[^\W\d]+ [^,]*\d[^,]*$)", re.I)
-_TURN = re.compile(r"[,;]? \b(?:but|however|although|though|yet)\b,? |; |,? \b(?:and|so|because|since) (?=[^,;]*\d)")
+_CONJUNCTION = re.compile(
+    r"[,;]? \b(?:but|however|although|though|yet)\b,? |; |,? \b(?:and|so|because|since) (?=[^,;]*\d)"
+)
 _CLAUSE_END = re.compile(r",? (?:while|whereas|but) |, and | and (?=the )|; ")
-_FENCE = re.compile(r"```[\w+-]*")
-_BARE = re.compile(r"\W*(?:\d{1,3}|yes|no)?\W*", re.I)
-_YES_OR_NO = re.compile(r"\W*(?:yes|no)\W*", re.I)
 
 
 def claim_in(sentence: str) -> str:
     """What is left to check. Empty for a courtesy, a bare list number, or a sentence that only declines."""
-    if _FENCE.fullmatch(sentence):
+    if _is_fence(sentence):
         return ""
     text = " ".join(_ITEM.sub("", sentence).replace("**", "").replace("’", "'").split())
-    text = _less_declining(text, _DECLINES)
+    text = _without_declining(text, _DECLINES)
     text = _OPENER.sub("", _ATTRIBUTION.sub("", _OPENER.sub("", text))).strip(" ,;")
     if not any(character.isalnum() for character in text):
         return ""
     return "" if _COURTESY.fullmatch(text) and not ADDRESS.search(text) else text
 
 
-def unhedged(claim: str) -> str:
+def without_hedges(claim: str) -> str:
     """The claim less its parts that only say that something is not known."""
-    return _less_declining(claim, _HEDGES)
+    return _without_declining(claim, _HEDGES)
 
 
 def leaves_open(text: str) -> bool:
@@ -119,26 +119,36 @@ def leaves_open(text: str) -> bool:
     return bool(_UNKNOWN.search(text) or _HEDGES.search(" ".join(text.split())))
 
 
-def _less_declining(text: str, declining: re.Pattern[str]) -> str:
+def _is_fence(line: str) -> bool:
+    """Whether it only opens or closes a block of code, maybe naming its language."""
+    return line.startswith("```") and all(character.isalnum() or character in "_+-" for character in line[3:])
+
+
+def _without_declining(text: str, declining: re.Pattern[str]) -> str:
     """What else is said. "The passages don't say, but it is 30 days" still makes a claim, and so does a link."""
     if not declining.search(text) or ADDRESS.search(text):
         return text
-    text = _ASIDE.sub(lambda aside: "" if declining.search(aside[0]) and not _TURN.search(aside[0]) else aside[0], text)
+    text = _ASIDE.sub(
+        lambda aside: "" if declining.search(aside[0]) and not _CONJUNCTION.search(aside[0]) else aside[0], text
+    )
     kept = []
-    for part in _TURN.split(text) if declining.search(text) else [text]:
+    for part in _CONJUNCTION.split(text) if declining.search(text) else [text]:
         if not (found := declining.search(part)):
             kept.append(part)
             continue
         if (first := _LEADS_IN.match(part)) and not declining.search(first[1]):
             kept.append(first[1])
-        if comma := (re.compile(", ") if _CONCEDED.match(part) else _RUNS_ON).search(part, found.end()):
-            kept.append(_less_declining(part[comma.end() :], declining))
+        rest = part[found.end() :]
+        if opens_with(part, _CONCESSIONS):
+            kept.append(_without_declining(rest.partition(", ")[2], declining))
+        elif comma := _RUNS_ON.search(rest):
+            kept.append(_without_declining(rest[comma.end() :], declining))
     return "; ".join(filter(None, kept))
 
 
 def clauses(claim: str) -> list[str]:
     """The clauses of a claim, if it has several with figures of their own."""
-    found = [clause for clause in _CLAUSE_END.split(claim) if re.search(r"\d", clause)]
+    found = [clause for clause in _CLAUSE_END.split(claim) if any(map(str.isdecimal, clause))]
     return found if len(found) > 1 else []
 
 
@@ -148,14 +158,16 @@ def declines(sentence: str) -> bool:
 
 def gives_up(sentence: str) -> bool:
     """Whether it opens with the agreed word for no answer. What follows that only explains."""
-    return bool(_GIVES_UP.match(sentence))
+    before, word, after = sentence.replace("\\_", "_").partition(NO_ANSWER)
+    return bool(word) and not trimmed(before) and after.lstrip("*` ")[:1] in ("", *".:,\n–—-")
 
 
 def is_bare(sentence: str) -> bool:
     """No more than "14." or "Yes!". Among other sentences that is numbering or manner; alone, it is the answer."""
-    return bool(_BARE.fullmatch(sentence))
+    core = trimmed(sentence)
+    return not core or (len(core) <= 3 and core.isdecimal()) or is_yes_or_no(core)
 
 
 def is_yes_or_no(sentence: str) -> bool:
     """A bare yes or no, which means nothing apart from the sentence that explains it."""
-    return bool(_YES_OR_NO.fullmatch(sentence))
+    return trimmed(sentence).lower() in ("yes", "no")

@@ -44,7 +44,7 @@ class Excerpt:
 class Line:
     """A sentence, list item or table row, with offsets into its passage.
 
-    A row under a header has `columns` and `cells`. `around` holds the keys of its label, headings and columns.
+    A row under a header has `columns` and `cells`. `context_keys` holds the keys of its label, headings and columns.
     """
 
     passage: int
@@ -57,11 +57,11 @@ class Line:
     language: str
     words: tuple[Word, ...]
     keys: frozenset[str]
-    around: frozenset[str]
+    context_keys: frozenset[str]
 
     @property
-    def known(self) -> frozenset[str]:
-        return self.keys | self.around
+    def all_keys(self) -> frozenset[str]:
+        return self.keys | self.context_keys
 
 
 class Premises:
@@ -72,7 +72,7 @@ class Premises:
         self.languages = [language for language, _ in Counter(line.language for line in self.lines).most_common()]
         self._holders: dict[str, list[int]] = defaultdict(list)
         for number, line in enumerate(self.lines):
-            for key in line.known:
+            for key in line.all_keys:
                 self._holders[key].append(number)
         self._families = {key[:FAMILY_LETTERS] for key in self._holders if len(key) >= FAMILY_LETTERS}
 
@@ -83,12 +83,12 @@ class Premises:
         """Whether any line has this word, or one of its family: stems miss "injured" and "injury"."""
         return key in self._holders or key[:FAMILY_LETTERS] in self._families
 
-    def numbers(self, name: str) -> bool:
+    def has_figure_after(self, name: str) -> bool:
         """Whether any line puts a figure after this name."""
         pairs = (pair for number in self._holders.get(name, ()) for pair in pairwise(self.lines[number].words))
         return any(one.key == name and two.kind == "figure" for one, two in pairs)
 
-    def bearing_on(self, claim: Sequence[Word], cited: Sequence[int] = ()) -> list[Line]:
+    def relevant_to(self, claim: Sequence[Word], cited: Sequence[int] = ()) -> list[Line]:
         """The best line first. Between equals, a line in one of the `cited` passages wins."""
         figures = {word.key for word in claim if word.kind == "figure"}
         wanted = {word.key for word in claim if word.kind in ("name", "content")} - figures
@@ -101,9 +101,9 @@ class Premises:
             if line is None:
                 break
             chosen.append(line)
-            wanted -= line.known
+            wanted -= line.all_keys
         for figure in sorted(figures):
-            if not any(figure in line.known for line in chosen):
+            if not any(figure in line.all_keys for line in chosen):
                 line = self._best({figure}, order, cited)
                 if line and not any(_outranks(other, line, figure, claim) for other in chosen):
                     chosen.append(line)
@@ -133,7 +133,7 @@ def _outranks(line: Line, holder: Line, figure: str, claim: Sequence[Word]) -> b
     """Whether `line` is more about the claim than the figure's holder is, and has another figure in its place."""
     keys = {word.key for word in claim}
     about = {word.key for word in claim if word.kind in ("name", "content")}
-    if not about & holder.known < about & line.known:
+    if not about & holder.all_keys < about & line.all_keys:
         return False
     rivals = {word.key for word in line.words if word.kind == "figure"} - keys
     if line.columns and holder.columns:
@@ -173,7 +173,7 @@ def _lines(number: int, passage: Excerpt) -> Iterator[Line]:
             language=language,
             words=found,
             keys=frozenset(word.key for word in found),
-            around=keys_in(heading, *columns),
+            context_keys=keys_in(heading, *columns),
         )
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from openbook._answer.checking.premises import Line
-from openbook._answer.checking.words import Word, fact_keys
+from openbook._answer.checking.words import Word, fact_keys, is_year
 
 COPIED_SHARE = 0.6  # With this much of a claim in the line's own order, it is a copy and no paraphrase.
 NEAR_COPY_SHARE = 0.75  # One word in four, so that a short sentence can have one swapped.
@@ -67,7 +67,7 @@ def borrows_figure(claim: Sequence[Word], lines: Sequence[Line], context: Sequen
     keys = {word.key for word in claim}
     for figure, unit, measure in _measures(claim):
         about = fact_keys(claim) - {figure, unit}
-        holders = [line for line in lines if figure in line.known]
+        holders = [line for line in lines if figure in line.all_keys]
         if not holders or any(about & holder.keys for holder in holders):
             continue
         for line in context:
@@ -81,7 +81,7 @@ def _is_elsewhere(holder: Line, line: Line, about: set[str]) -> bool:
     follows = holder.passage == line.passage and 0 <= holder.start - line.end <= 1
     if follows and any(word.key in _POINTING_BACK for word in holder.words):
         return False
-    return about & holder.known < about & line.known
+    return about & holder.all_keys < about & line.all_keys
 
 
 def _measures(found: Sequence[Word]) -> Iterator[tuple[str, str, str]]:
@@ -90,7 +90,7 @@ def _measures(found: Sequence[Word]) -> Iterator[tuple[str, str, str]]:
         if word.kind != "figure":
             continue
         beside = [*found[at + 1 : at + 2], *found[max(0, at - 1) : at]]
-        if re.fullmatch(r"(1[5-9]|20)\d\d", word.key) and not any(other.key in _UNITS for other in beside):
+        if is_year(word.key, since=1500) and not any(other.key in _UNITS for other in beside):
             yield word.key, "", "year"
         elif unit := next((other.key for other in beside if other.key in _UNITS), None):
             yield word.key, unit, _UNITS[unit]
@@ -107,7 +107,7 @@ def is_near_copy(claim: Sequence[Word], line: Line) -> bool:
     if sum(end - start for _, start, end, _, _ in changes) > min(LONGEST_SWAP, (1 - NEAR_COPY_SHARE) * len(claim)):
         return False
     replaced = [
-        line.words[first:last] for _, start, end, first, last in changes if fact_keys(claim[start:end]) - line.known
+        line.words[first:last] for _, start, end, first, last in changes if fact_keys(claim[start:end]) - line.all_keys
     ]
     # Not so if what gave way was a pronoun, which may stand for anything that an earlier line names.
     return bool(replaced) and all(fact_keys(old) for old in replaced)
@@ -124,10 +124,10 @@ def swapped_subject(claim: Sequence[Word], line: Line) -> Sequence[Word]:
     ours, theirs = ([word for word in found if word.kind != "filler"] for found in (claim, line.words))
     rest = [word.key for word in ours[1:]]
     same = len(rest) > 2 and rest == [word.key for word in theirs[1 : len(ours)]]
-    return ours[:1] if same and ours[0].key not in line.known else ()
+    return ours[:1] if same and ours[0].key not in line.all_keys else ()
 
 
-def alteration(claim: Sequence[Word], lines: Sequence[Line]) -> str | None:
+def changed_in_copy(claim: Sequence[Word], lines: Sequence[Line]) -> str | None:
     """What the claim changed in the line that it copies: "figure", "name", "word" or "negation"; or None."""
     line = lines[0]
     if kind := _one_word_off(claim, line):
@@ -214,7 +214,7 @@ def _swap(word: Word, old: Sequence[Word], line: Line, *, opens: bool, whole: bo
         return "figure"
     if word.key in _RIVAL_GROUP and any(_RIVAL_GROUP.get(other.key) == _RIVAL_GROUP[word.key] for other in others):
         return "word"
-    if word.key in line.around:
+    if word.key in line.context_keys:
         return None
     if word.kind == "name" and any(other.kind == "name" for other in others):
         return "name"

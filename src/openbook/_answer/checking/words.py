@@ -14,9 +14,13 @@ from openbook._text.terms import terms
 
 
 class Word(NamedTuple):
+    """A "light" word, such as "include", has a stem but carries no fact. A "filler" is a stop word."""
+
     key: str
     kind: Literal["figure", "name", "negation", "content", "light", "filler"]
 
+
+LONGEST_NUMBER = 20  # Digits on either side of the point. A longer run is an identifier.
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"  # Scripts without spaces are read a character at a time.
 _TOKEN = re.compile(
@@ -25,13 +29,16 @@ _TOKEN = re.compile(
     r"|(?P<initials>\b(?:[A-Z]\.){2,})"
     rf"|[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+(?:'[a-z]{{1,2}}\b)?|[$€£¥%]"
 )
-_OPENING = re.compile(r"[:.!?][ *_\"'“(]*$")
+_NO_NEGATION = re.compile(r"\bnot (?=only\b|just\b)|\bno\.(?= ?\d)", re.I)
+_LISTED_DIGITS = re.compile(r"\b\d(?:,\d\b){2,}")  # "1,2,3" is three figures.
+_CONTRACTIONS = dict.fromkeys(("can't", "Can't", "CAN'T", "cannot", "Cannot", "CANNOT"), "can not")
+_CONTRACTIONS |= {"won't": "will not", "n't": " not"}
+_CLITICS = ("s", "re", "ve", "ll", "d", "m")
 _SIGNS = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen", "%": "percent"}
 _SIGNS |= {"usd": "dollar", "eur": "euro", "gbp": "pound"}
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = re.compile(
-    r"(jan|febr?)(uary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sept?|(septem|octo|novem|decem)ber|oct|nov|dec"
-)
+_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = [name[:3] for name in _MONTH_NAMES.split()]
+_MONTH_FORMS = {*_MONTH_NAMES.split(), *_MONTHS, "febr", "sept"}
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 _SHORT_SCALES = {"k": 10**3, "m": 10**6, "mn": 10**6, "bn": 10**9}  # Only in a sum of money: 5m may be metres.
 _SMALL = (
@@ -77,10 +84,9 @@ _NEGATIONS = {
 
 def words(text: str, language: str) -> list[Word]:
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
-    text = re.sub(r"(?i)\b(?:can't|cannot)", "can not", text).replace("won't", "will not").replace("n't", " not")
-    text = re.sub(r"(?i)\bnon-(?=\w)", "not ", text) if language == "en" else text
-    text = re.sub(r"(?i)\bnot (?=only\b|just\b)|\bno\.(?= ?\d)", "", text)
-    text = re.sub(r"\b\d(?:,\d\b){2,}", lambda listed: listed[0].replace(",", ", "), text)
+    for short, full in _CONTRACTIONS.items():
+        text = text.replace(short, full)
+    text = _LISTED_DIGITS.sub(lambda listed: listed[0].replace(",", ", "), _NO_NEGATION.sub("", text))
     found: list[Word] = []
     previous, lettered = "", False
     for match in _TOKEN.finditer(text):
@@ -93,7 +99,10 @@ def words(text: str, language: str) -> list[Word]:
         elif (joined := _joined_number(found, previous, token.lower())) is not None:
             found[-1] = Word(joined, "figure")
         else:
-            opens = not lettered or bool(_OPENING.search(text, max(0, match.start() - 6), match.start()))
+            before, after = text[max(0, match.start() - 6) : match.start()], text[match.end() : match.end() + 2]
+            opens = not lettered or before.removesuffix("\n").rstrip(" *_\"'“(").endswith((":", ".", "!", "?"))
+            if language == "en" and token.lower() == "non" and after.startswith("-") and after[1:].isalnum():
+                token = "not"
             lettered = True
             found.append(_word(token.replace(".", ""), opens, language))
         previous = token.lower()
@@ -104,13 +113,26 @@ def fact_keys(found: Sequence[Word]) -> set[str]:
     return {word.key for word in found if word.kind in ("figure", "name", "content")}
 
 
+def trimmed(text: str) -> str:
+    """The text from its first letter or digit to its last."""
+    return text.strip("".join({character for character in text if not character.isalnum()}))
+
+
+def opens_with(text: str, phrases: Sequence[str]) -> bool:
+    """Whether its first whole words are one of these phrases, which are in lower case."""
+    start = next((at for at, character in enumerate(text) if character.isalnum()), len(text))
+    opening = text[start : start + max(map(len, phrases)) + 1].lower().replace("’", "'")
+    return any(opening.startswith(phrase) and not opening[len(phrase) :][:1].isalnum() for phrase in phrases)
+
+
 def is_year(figure: str, *, since: int) -> bool:
     return len(figure) == 4 and figure.isdecimal() and since <= int(figure) < 2100
 
 
 @lru_cache(maxsize=50_000)
 def _word(token: str, opens: bool, language: str) -> Word:
-    lower = re.sub(r"'(s|re|ve|ll|d|m)$", "", token.lower())
+    stem, _, ending = token.lower().partition("'")
+    lower = stem if ending in _CLITICS else token.lower()
     if lower in _NEGATIONS.get(language, "").split():
         return Word("not", "negation")
     if language == "en" and lower in _NUMBERS:
@@ -121,7 +143,7 @@ def _word(token: str, opens: bool, language: str) -> Word:
         return Word(_word(_SIGNS[lower], False, language).key, "content")
     # A capital says nothing at the start of a sentence, nor in German, where every noun has one.
     capital = token[0].isupper() and token != "I" and ((token.isupper() and len(token) > 1) or not opens)
-    if token[0].isupper() and _MONTH.fullmatch(lower):
+    if token[0].isupper() and lower in _MONTH_FORMS:
         return Word(lower[:3], "name" if capital else "content")
     stems = terms(lower, language)
     if capital and language != "de" and (stems or token.isupper()):
@@ -133,20 +155,32 @@ def _word(token: str, opens: bool, language: str) -> Word:
 
 def _number(text: str, language: str) -> str:
     sign, digits = ("-", text[1:]) if text[0] in "-−" else ("", text)
-    if language != "en" and re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+(,\d+)?", digits):
+    if language != "en" and _has_thousands(digits, separator=".", point=","):
         digits = digits.replace(".", "").replace(",", ".")
-    elif re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", digits):
+    elif _has_thousands(digits, separator=",", point="."):
         digits = digits.replace(",", "")
     elif language != "en":
         digits = digits.replace(",", ".")
-    if not re.fullmatch(r"\d{1,20}(\.\d{1,20})?", digits):
+    if not _is_decimal(digits):
         return digits  # A version, or a clause such as 2.1.3.
     return sign + f"{Decimal(digits).normalize():f}"
 
 
+def _has_thousands(digits: str, *, separator: str, point: str) -> bool:
+    """Whether the digits before the point are grouped in threes, as in 1,200.50."""
+    whole, _, fraction = digits.partition(point)
+    first, *groups = whole.split(separator)
+    grouped = len(first) <= 3 and not first.startswith("0") and {len(group) for group in groups} == {3}
+    return grouped and (not fraction or fraction.isdecimal())
+
+
+def _is_decimal(digits: str) -> bool:
+    return all(part.isdecimal() and len(part) <= LONGEST_NUMBER for part in digits.split(".", 1))
+
+
 def _joined_number(found: list[Word], previous: str, word: str) -> str | None:
     """The value of the last figure with this word added to it, as in "2.5 million" and "twenty-one"."""
-    if not found or not re.fullmatch(r"-?\d{1,20}(\.\d{1,20})?", found[-1].key):
+    if not found or not _is_decimal(found[-1].key.removeprefix("-")):
         return None
     value = Decimal(found[-1].key)
     money = len(found) > 1 and found[-2].key in _SIGNS.values()

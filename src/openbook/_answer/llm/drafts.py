@@ -8,17 +8,19 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from openbook._answer.checking.claims import is_yes_or_no
-from openbook._answer.markers import find_markers, without
+from openbook._answer.checking.claims import is_bare
+from openbook._answer.checking.words import opens_with
+from openbook._answer.markers import find_markers, without_markers
 from openbook._document.sentences import sentences
 
 _TAG = re.compile(r"[<◁\[](/?)(?:think|thinking|thought|reasoning)(?:[>▷]|(?-i:(?<=THINK))\])", re.I)
 _UNFINISHED = re.compile(r"[<◁]/?[a-zA-Z]{0,9}$|[\[【][^\]】\n]{0,20}$")
-_THINKING_ALOUD = re.compile(
-    r"\W*(?:okay|ok|alright|hmm+|wait|so,|well,|let me|let['’]s|first,? i|thinking|the user|the question|"
-    r"(?:i|we) (?:need|should|must|have to|will|am asked|are asked|think))\b",
-    re.I,
+_THINKING_ALOUD = (
+    *("okay", "ok", "alright", "hmm", "hmmm", "hmmmm", "wait", "let me", "let's", "first i", "first, i"),
+    *("thinking", "the user", "the question", "i am asked", "we are asked"),
+    *(f"{who} {verb}" for who in ("i", "we") for verb in ("need", "should", "must", "have to", "will", "think")),
 )
+_STOPS = ".!?\n。！？।؟"
 # An ending that no later text could turn into an abbreviation or a decimal point.
 _SURELY_ENDED = re.compile(r"(?:[\]】][.!?]|[。！？]\s*[\[【]\d+[\]】]|(?:[a-z]{4}|[\]】)])[.!?](?:\s*\[\d+\])*\s)\s*$")
 _LOOKS_WHOLE = re.compile(r"[^\d\s][.!?。]\s*$|[.!?。](?:\s*\[\d+\])+\s*$")
@@ -61,27 +63,27 @@ class Draft:
             self._text += self._unread[:ready]
         self._unread = self._unread[ready:]
         # A reply that opens by thinking aloud is held back whole, in case a closing tag follows.
-        if self._begun or not _THINKING_ALOUD.match(self._text):
+        if self._begun or not opens_with(self._text, _THINKING_ALOUD):
             yield from self._sentences(final=False)
 
     def finish(self, *, cut: bool) -> Iterator[Drafted]:
         """The rest. Of a reply that was `cut` short, the broken last sentence is left out."""
         if not self._thinking:
             self._text += self._unread
-        if cut and not self._begun and _THINKING_ALOUD.match(self._text):
+        if cut and not self._begun and opens_with(self._text, _THINKING_ALOUD):
             return
         yield from self._sentences(final=not cut or bool(_LOOKS_WHOLE.search(self._text)))
 
     def _sentences(self, *, final: bool) -> Iterator[Drafted]:
         text = self._text
-        if not final and (text.count("```") % 2 or not re.search(r"[.!?\n。！？।؟]", text)):
+        if not final and (text.count("```") % 2 or not any(stop in text for stop in _STOPS)):
             return
         markers = find_markers(text, self._passages)
         blanked = text
         for marker in markers:
-            blanked = blanked[: marker.start()] + " " * len(marker[0]) + blanked[marker.end() :]
+            blanked = blanked[: marker.start] + " " * (marker.end - marker.start) + blanked[marker.end :]
         # Unlike a document, a model never wraps its lines, so a marker at the end of one ends a sentence.
-        breaks = [marker.end() for marker in markers if re.match(r" *\n", text[marker.end() :])]
+        breaks = [marker.end for marker in markers if text[marker.end :].lstrip(" ").startswith("\n")]
         starts = [
             first + start
             for first, last in zip([0, *breaks], [*breaks, len(text)], strict=True)
@@ -90,15 +92,13 @@ class Draft:
         ]
         start = 0
         for end in [*starts[1:], len(text)]:
-            own = [marker for marker in markers if start <= marker.start() < end]
-            sentence = without(text[start:end], own, start)
-            waits = is_yes_or_no(sentence) or re.fullmatch(r"\W*\d{0,3}\W*", sentence)
+            own = [marker for marker in markers if start <= marker.start < end]
+            sentence = without_markers(text[start:end], own, start)
             if end == len(text) and not final and not _SURELY_ENDED.search(text):
                 return
-            if waits and not (final and end == len(text)):
+            if is_bare(sentence) and not (final and end == len(text)):
                 continue
             self._text, start = text[end:], end
             if sentence:
                 self._begun = True
-                numbers = [int(number) - 1 for marker in own for number in re.findall(r"\d+", marker[0])]
-                yield Drafted(sentence, tuple(numbers))
+                yield Drafted(sentence, tuple(number - 1 for marker in own for number in marker.numbers))

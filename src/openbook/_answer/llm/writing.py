@@ -88,7 +88,7 @@ class Writing:
         if text.startswith("```"):
             return [claim for line in text.splitlines() if (claim := self._checker.claim_in(line))]
         claim = self._checker.claim_in(text)
-        if rest := self._checker.unhedged(claim):
+        if rest := self._checker.without_hedges(claim):
             return [rest]
         self._declined += [text] if claim or declines(text) else []
         return []

@@ -27,8 +27,8 @@ def takes_wrong_column(claim: Sequence[Word], lines: Sequence[Line]) -> bool:
     """Whether the claim names one column and gives another's figure: "170 in London", where 170 is Oslo's."""
     keys = {word.key for word in claim}
     for figure in (word.key for word in claim if word.kind == "figure"):
-        holders = [line for line in lines if figure in line.known]
-        if holders and all(figure not in line.around and _is_misplaced(figure, keys, line) for line in holders):
+        holders = [line for line in lines if figure in line.all_keys]
+        if holders and all(figure not in line.context_keys and _is_misplaced(figure, keys, line) for line in holders):
             return True
     return False
 
@@ -43,7 +43,7 @@ def mixes_rows(claim: Sequence[Word], lines: Sequence[Line]) -> bool:
         return False
     for one, other in combinations(lines, 2):
         if one.columns and (one.passage, one.columns) == (other.passage, other.columns):
-            rest = keys.difference(*(line.keys for line in lines if line.columns != one.columns), one.around)
+            rest = keys.difference(*(line.keys for line in lines if line.columns != one.columns), one.context_keys)
             ours, theirs = _columns_used(rest - other.keys, keys, one), _columns_used(rest - one.keys, keys, other)
             if ours and theirs and not ours & theirs:
                 return True

@@ -25,7 +25,7 @@ ADDITION_ENTAILED = 0.02
 LEAST_SHARE = 0.7  # With no model: how much of a claim its evidence must hold. Set by hand, on no data.
 
 
-class Signs(NamedTuple):
+class Features(NamedTuple):
     """Counts of a claim's distinct words that carry facts.
 
     New ones are nowhere in the context; held ones are in the lines that bear on the claim. A near copy is its
@@ -40,26 +40,26 @@ class Signs(NamedTuple):
     plain_addition: bool
 
 
-def score_with_model(signs: Signs, entails: float, contradicts: float) -> float:
+def score_with_model(features: Features, entails: float, contradicts: float) -> float:
     contradicted = contradicts > CONTRADICTED
     if (
-        (contradicted and not signs.new_words)
-        or (signs.near_copy and entails < SWAP_ENTAILED)
-        or (signs.plain_addition and entails < ADDITION_ENTAILED)
+        (contradicted and not features.new_words)
+        or (features.near_copy and entails < SWAP_ENTAILED)
+        or (features.plain_addition and entails < ADDITION_ENTAILED)
     ):
         return entails
     odds = math.log((1 - entails + 1e-6) / (entails + 1e-6))
     doubt = (
         min(MOST_FROM_MODEL, max(-MOST_FOR_MODEL, odds))
-        + PER_NEW_WORD * signs.new_words
-        + PER_NEW_SHARE * signs.new_words / (signs.words + 1)
-        + PER_NEW_NAME * signs.new_names
+        + PER_NEW_WORD * features.new_words
+        + PER_NEW_SHARE * features.new_words / (features.words + 1)
+        + PER_NEW_NAME * features.new_names
         + FOR_CONTRADICTION * contradicted
     )
     return (1 - math.tanh((doubt - DOUBT_LIMIT) / SPREAD / 2)) / 2
 
 
-def score_by_words(signs: Signs) -> float:
+def score_by_words(features: Features) -> float:
     """For a language that the model doesn't know."""
-    share = (signs.held - signs.new_names) / max(1, signs.words)
+    share = (features.held - features.new_names) / max(1, features.words)
     return max(0.0, 0.5 + 0.45 * (share - LEAST_SHARE) / (1 - LEAST_SHARE))
