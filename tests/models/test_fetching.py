@@ -1,12 +1,21 @@
 """Fetching and the cache, each start in a new process, against a hub that the test serves."""
 
+import json
 import os
+import re
 import shutil
+import subprocess
+from types import SimpleNamespace
 
 import pytest
+from huggingface_hub.utils._xet_progress_reporting import XetDownloadProgressReporter
 from model_folders import result_of, serving_hub, start_embedding, tiny_model
 from support import free_port
 
+from openbook import Progress
+from openbook._bars import bars
+from openbook._cli.progress import progress_shown
+from openbook._models.download_progress import download_shown
 from openbook._models.hub import describe, export
 
 NAME = "acme/tiny"
@@ -113,14 +122,42 @@ def test_a_terminal_shows_the_download(hub):
 
     screen, terminal = os.openpty()
     termios.tcsetwinsize(terminal, (24, 120))
-    result_of(start_embedding(NAME, stderr=terminal))
+    result_of(start_embedding(NAME, stderr=terminal, TERM="xterm"))
     os.set_blocking(screen, False)
     shown = os.read(screen, 65536).decode()
     os.close(screen)
     os.close(terminal)
 
-    assert f"Fetching {NAME}" in shown
-    assert "model.safetensors: 100%" in shown
+    assert f"Fetching {NAME} (1 MB)" in shown
+    assert re.search(r"tiny .*━.*0/1 MB", shown)
+    assert "safetensors" not in shown  # The client's own bars would draw over ours.
+
+
+def test_a_log_gets_one_plain_line_for_a_model_and_stdout_gets_nothing(hub):
+    first, again = (start_embedding(NAME, stderr=subprocess.PIPE).communicate() for _ in range(2))
+
+    assert first[1].decode().splitlines() == [f"Fetching {NAME} (1 MB). This happens once."]
+    assert json.loads(first[0])["vector"]
+    assert again[1] == b""
+
+
+def test_a_download_moves_one_bar_in_the_display_of_the_job_that_needs_it(monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    with progress_shown() as report, bars() as display:
+        report(Progress(stage="reading", done=1, total=6))
+        with download_shown(NAME, 30_000_000) as counter:
+            counter(total=10_000_000).update(10_000_000)
+            # Xet, which the test's hub does not speak, has received more than it has written.
+            with XetDownloadProgressReporter(reconstruction_desc="", log_level=0, tqdm_class=counter) as xet:
+                rates = dict.fromkeys(("total_bytes_completion_rate", "total_transfer_bytes_completion_rate"), 1)
+                done = {"total_bytes_completed": 2_000_000, "total_transfer_bytes_completed": 7_000_000}
+                xet.update_progress(SimpleNamespace(total_bytes=20_000_000, **done, **rates))
+            during = [(task.description, task.fields["amount"]) for task in display.tasks]
+
+        assert during == [("Reading", "1/6"), ("tiny", "17/30 MB")]
+        assert [task.description for task in display.tasks] == ["Reading"]
+        assert display.live.is_started
+    assert not display.live.is_started
 
 
 def test_an_edited_copy_is_not_exported_as_its_original(hub, tmp_path):

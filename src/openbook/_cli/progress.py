@@ -1,43 +1,37 @@
 """Progress on stderr: bars with the time left in a terminal, and now and then a line in a log."""
 
-import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
+from openbook._bars import bars, on_terminal
 from openbook._cli.output import say
 from openbook._types import OnProgress, Progress
+
+if TYPE_CHECKING:
+    from rich.progress import TaskID
 
 _LOG_SECONDS = 30
 
 
 @contextmanager
 def progress_shown() -> Iterator[OnProgress]:
-    if not sys.stderr.isatty():
+    if not on_terminal():
         yield _logger()
         return
-    from rich import progress as bars
-    from rich.console import Console
-
-    columns = (
-        "{task.description:<10}",
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-        bars.TimeRemainingColumn(),
-        "left",
-    )
-    tasks: dict[str, bars.TaskID] = {}
+    tasks: dict[str, TaskID] = {}
     lock = threading.Lock()  # Reading and embedding report from different threads.
-    with bars.Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
-    ) as shown:
+    with bars() as shown:
 
         def update(progress: Progress) -> None:
+            amount = f"{progress.done:,}" + (f"/{progress.total:,}" if progress.total else "")
             with lock:
                 if progress.stage not in tasks:
-                    tasks[progress.stage] = shown.add_task(progress.stage.capitalize(), total=progress.total)
-                shown.update(tasks[progress.stage], completed=progress.done, total=progress.total)
+                    label = progress.stage.capitalize()
+                    tasks[progress.stage] = shown.add_task(label, total=progress.total, amount=amount)
+                shown.update(tasks[progress.stage], completed=progress.done, total=progress.total, amount=amount)
                 if progress.done == progress.total:
                     shown.remove_task(tasks.pop(progress.stage))
 

@@ -3,15 +3,14 @@
 import json
 import logging
 import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from openbook._errors import OpenbookError, UsageError
 from openbook._models.formats import WEIGHTS, network_file
 
 _DESCRIPTIONS = (
-    "config.json",
     "config_sentence_transformers.json",
     "modules.json",
     "sentence_bert_config.json",
@@ -26,24 +25,29 @@ def download(name: str, commit: str | None, folder: Path, damaged: Sequence[str]
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     import huggingface_hub
 
+    from openbook._models.download_progress import download_shown
+
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # Its advice on tokens is noise to most users.
     try:
         listing = huggingface_hub.model_info(name, revision=commit, timeout=30)
         offered = [file.rfilename for file in listing.siblings or ()]
 
-        def get(files: Sequence[str]) -> None:
-            for file in files:
-                huggingface_hub.hf_hub_download(
-                    name, file, revision=commit or listing.sha, local_dir=folder, force_download=file in damaged
-                )
+        def get(file: str, **options: Any) -> Any:
+            return huggingface_hub.hf_hub_download(
+                name, file, revision=commit or listing.sha, local_dir=folder, force_download=file in damaged, **options
+            )
 
         if "config.json" not in offered:
             raise UsageError(f"{name} has no config.json, so it is no text encoder.", code="model_unsupported")
-        if sys.stderr is not None and sys.stderr.isatty():
-            print(f"Fetching {name}. This happens once.", file=sys.stderr)
         with huggingface_hub.utils.disable_progress_bars():  # type: ignore[attr-defined,unused-ignore]
-            get([file for file in offered if file in _DESCRIPTIONS or _is_module(file)])
-        get(_weights(name, folder, offered))
+            get("config.json")  # It says which weights are needed.
+        files = [file for file in offered if file in _DESCRIPTIONS or _is_module(file)]
+        files += _weights(name, folder, offered)
+        # A mirror's listing may give no sizes, so each file is asked for its own.
+        planned = [get(file, dry_run=True) for file in files]
+        with download_shown(name, sum(one.file_size or 0 for one in planned if one.will_download)) as counter:
+            for file in files:
+                get(file, tqdm_class=counter)
     except OpenbookError:
         raise
     except Exception as error:  # The client lets through errors of its own, of httpx, of xet and of the system.
