@@ -77,7 +77,8 @@ def row_of(finished: Finished) -> TraceRow:
     trace, scope, result, seconds = finished
     answer = result if isinstance(result, Answer) else None
     touched = {candidate.document for stage in trace.stages for candidate in stage.candidates}
-    touched |= {found.document for found in (result.citations if isinstance(result, Answer) else result.hits)}
+    shown = (*result.citations, *result.nearest) if isinstance(result, Answer) else result.hits
+    touched |= {found.document for found in shown}
     body = {
         "kind": "ask" if answer else "search",
         "question": trace.question,
@@ -85,12 +86,19 @@ def row_of(finished: Finished) -> TraceRow:
         "seconds": seconds,
         "answer": answer and answer.text,
         "refusal": answer and answer.refusal,
-        "confidence": answer and answer.confidence,
+        "confidence": answer.confidence if answer and not _is_small_talk(answer) else None,
+        # Offsets and no quotes, so that pruning a version leaves none of its text here.
+        "nearest": [(one.document, one.version, one.start, one.end) for one in answer.nearest] if answer else [],
         "warnings": [asdict(warning) for warning in result.warnings],
         "documents": sorted(touched),
         "stages": [_stage(stage) for stage in trace.stages],
     }
     return TraceRow(trace.id, int(trace.started * 1e6), None, None, body)
+
+
+def _is_small_talk(answer: Answer) -> bool:
+    """Such a reply rests on no document, so its confidence measures nothing."""
+    return not (answer.refusal or answer.citations) and all(sentence.supported for sentence in answer.sentences)
 
 
 def _stage(stage: Stage) -> dict[str, Any]:

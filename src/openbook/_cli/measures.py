@@ -56,10 +56,12 @@ def show_trace(trace: StoredTrace) -> None:
         if len(stage.candidates) > len(shown):
             say(f"{len(stage.candidates) - len(shown)} more in --json", dim=True)
     if trace.answer:
-        say(
-            f"\nRefused ({trace.refusal}):" if trace.refusal else f"\nAnswered, with confidence {trace.confidence:.2f}:"
-        )
+        sure = "" if trace.confidence is None else f", with confidence {trace.confidence:.2f}"
+        say(f"\nRefused ({trace.refusal}):" if trace.refusal else f"\nAnswered{sure}:")
         say(wrapped(trace.answer, indent=2))
+    if trace.nearest:
+        say("Nearest passages:")
+        show_table((f"{n}.", f"{one.start}-{one.end}", one.document) for n, one in enumerate(trace.nearest, 1))
     if trace.verdict:
         say(one_line(f"Voted {trace.verdict}" + (f": {trace.comment}" if trace.comment else ".")))
     show_problems("warning", trace.warnings, every=True)

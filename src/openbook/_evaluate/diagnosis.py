@@ -32,6 +32,13 @@ class Loss(NamedTuple):
 
 def follow(db: Transaction, located: Located, run: Run, scope: Scope, settings: Settings) -> Loss:
     """Where it was lost, given that the answer, if there is one, went wrong."""
+    loss = _loss(db, located, run, scope, settings)
+    if run.answer and any(map(located.is_in, stretches(run.answer.nearest))):
+        return loss._replace(advice=f"{loss.advice} The refusal does show it, among its nearest passages.")
+    return loss
+
+
+def _loss(db: Transaction, located: Located, run: Run, scope: Scope, settings: Settings) -> Loss:
     ranks = ranks_of(located, run)
     if located.absence:
         return Loss(located.absence.stage, located.absence.advice, located.absence.document, ranks)

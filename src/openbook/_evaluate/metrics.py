@@ -32,6 +32,7 @@ GENERATION = {
     "context_precision": "The share of the context's passages that hold evidence.",
     "context_recall": "The share of the evidence that is in the context.",
     "correctness": "Whether the answer holds a right one: whole if short, else 4 words in 5 and every figure.",
+    "right_or_nearest": "Whether the answer is correct or, after a refusal, a nearest passage holds a right one.",
     "answer_f1": "The F1 of the answer's words against the closest right answer's. A refusal scores 0.",
     "right_refusals": "Of the questions that the book can't answer, the share that were refused.",
     "wrong_refusals": "Of the questions that the book can answer, the share that were refused. Lower is better.",

@@ -11,7 +11,15 @@ from openbook._catalog import facts, traces
 from openbook._catalog.traces import TraceRow
 from openbook._errors import OpenbookError, UsageError
 from openbook._evaluate import exports, summaries
-from openbook._evaluate.results import Latency, Report, StoredTrace, TracedCandidate, TracedStage, WeakQuestion
+from openbook._evaluate.results import (
+    Latency,
+    Report,
+    StoredTrace,
+    TracedCandidate,
+    TracedPassage,
+    TracedStage,
+    WeakQuestion,
+)
 from openbook._scope import Time, iso_time, moment_of, storable
 from openbook._types import Problem
 from openbook._wiring import Wiring
@@ -39,6 +47,10 @@ def trace(wiring: Wiring, wanted: str | None) -> StoredTrace:
         id=row.id,
         started=iso_time(row.started),
         **{key: body[key] for key in ("kind", "question", "seconds", "answer", "refusal", "confidence")},
+        nearest=tuple(
+            TracedPassage(document=document, version=version, start=start, end=end)
+            for document, version, start, end in body.get("nearest", ())  # Traces stored by 0.1.0 lack the key.
+        ),
         names=None if body["names"] is None else tuple(body["names"]),
         verdict=row.verdict,
         comment=row.comment,
@@ -140,8 +152,10 @@ class _Ledger:
 
 
 def _is_unsure(body: Mapping[str, Any]) -> bool:
-    """A search has no answer, and nor has a question that ended in an error."""
-    return bool(body["answer"]) and not body["refusal"] and bool(body["confidence"] < UNSURE)
+    """A search has no answer, and nor has a question that ended in an error. A greeting has no confidence."""
+    return (
+        bool(body["answer"]) and not body["refusal"] and body["confidence"] is not None and body["confidence"] < UNSURE
+    )
 
 
 def _start_of(since: Time | None) -> int:

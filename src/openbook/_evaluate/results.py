@@ -179,6 +179,14 @@ class TracedCandidate:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class TracedPassage:
+    document: str
+    version: int
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class TracedStage:
     name: str
     seconds: float
@@ -191,7 +199,10 @@ class TracedStage:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class StoredTrace:
-    """`kind` is search or ask. `names` is None for the owner. `verdict` and `comment` come from `feedback`."""
+    """`kind` is search or ask. `names` is None for the owner. `verdict` and `comment` come from `feedback`.
+
+    `nearest` says where a refusal's nearest passages lie. `confidence` is None for a search, and for a greeting.
+    """
 
     id: str
     started: str
@@ -202,6 +213,7 @@ class StoredTrace:
     answer: str | None
     refusal: str | None
     confidence: float | None
+    nearest: tuple[TracedPassage, ...]
     verdict: str | None
     comment: str | None
     stages: tuple[TracedStage, ...]

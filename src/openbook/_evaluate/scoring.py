@@ -17,6 +17,7 @@ from openbook._evaluate.quotes import holds, word_f1
 from openbook._evaluate.results import LostAt, ScoredQuestion
 from openbook._evaluate.running import DEPTH, STAGES, Run, Runner
 from openbook._protocols import Vectors
+from openbook._text.markup import visible
 from openbook._types import Usage
 
 
@@ -121,6 +122,9 @@ def _labelled_scores(golden: Golden, run: Run, said: str | None, evidence: Seque
         scores["wrong_refusals"] = float(said is None)
     if golden.answers:
         scores["correctness"] = float(any(holds(said or "", answer) for answer in golden.answers))
+        nearest = run.answer.nearest if run.answer else ()
+        offered = any(holds(visible(one.quote), answer) for one in nearest for answer in golden.answers)
+        scores["right_or_nearest"] = max(scores["correctness"], float(offered))
         scores["answer_f1"] = max(word_f1(said or "", answer) for answer in golden.answers)
     return scores
 
