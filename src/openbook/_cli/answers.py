@@ -1,6 +1,6 @@
 """How hits and answers read in a terminal."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from openbook._cli.output import one_line, say, show_problems, wrapped
 from openbook._types import Answer, Citation, Hit, SearchResult, Sentence
@@ -17,7 +17,7 @@ def show_hits(result: SearchResult) -> None:
 
 
 def show_answer(events: Iterable[SearchResult | Sentence | Answer]) -> Answer:
-    """Print each sentence as it comes, then the sources."""
+    """Print each sentence as it comes, then the sources, or a refusal and its nearest passages."""
     from openbook._answer.markers import marked, separator
 
     previous = None
@@ -37,8 +37,22 @@ def show_answer(events: Iterable[SearchResult | Sentence | Answer]) -> Answer:
         _show_source(f"[{number}]", citation, "")
         if one_line(citation.quote) not in one_line(event.text):
             say(wrapped(f'"{citation.quote}"', indent=4, most_lines=3), dim=True)
+    _show_nearest(event.nearest)
     show_problems("warning", event.warnings)
     return event
+
+
+def _show_nearest(passages: Sequence[Citation]) -> None:
+    """They get no numbers in brackets, which would make them look cited."""
+    from openbook._text.excerpts import plain_lines
+
+    if passages:
+        say("\nNearest passages (not an answer):", bold=True)
+    for number, passage in enumerate(passages, start=1):
+        say()
+        _show_source(f"{number}.", passage, "")
+        for line in plain_lines(passage.quote, passage.section):
+            say(wrapped(line, indent=4))
 
 
 def _show_source(label: str, found: Hit | Citation, note: str) -> None:

@@ -79,7 +79,7 @@ def ask(
     prompt: bool,
     batch: str | None,
 ) -> int:
-    """Answer with citations, or refuse (exit status 3).
+    """Answer with citations, or refuse (exit status 3) and show the nearest passages.
 
     \b
     openbook ask "How long do refunds take?" --from docs/
