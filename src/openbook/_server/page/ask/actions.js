@@ -9,10 +9,12 @@ import { failure } from "../shared/states.js";
 
 export function actions(answer) {
   const outcome = h("div.outcome");
+  // A reply to a greeting rests on no document, so its confidence measures nothing.
+  const checked = answer.citations.length > 0 || answer.sentences.some((sentence) => !sentence.supported);
   const facts = h(
     "span.facts",
     {},
-    !answer.refusal && h("span", {}, `Confidence ${percent(answer.confidence)}`),
+    !answer.refusal && checked && h("span", {}, `Confidence ${percent(answer.confidence)}`),
     session.me.admin && answer.trace && h("a.link", { href: `#insight/${answer.trace}` }, "Trace"),
   );
   // Browsers offer the clipboard only on HTTPS and localhost.
@@ -63,8 +65,8 @@ function commentForm(send) {
 async function copy(answer, outcome) {
   const cited = answer.citations.map((one, index) => `[${index + 1}] ${one.document}${one.page ? `, page ${one.page}` : ""}`);
   try {
-    await navigator.clipboard.writeText([answer.text, "", ...cited].join("\n"));
-    tell(outcome, "Copied, with its sources.");
+    await navigator.clipboard.writeText([answer.text, "", ...cited].join("\n").trimEnd());
+    tell(outcome, cited.length ? "Copied, with its sources." : "Copied.");
   } catch {
     tell(outcome, "The browser did not allow copying. Select the text instead.");
   }

@@ -13,9 +13,9 @@ export function sources(citations) {
   return h("ol.sources", { "aria-label": "Sources" }, cards);
 }
 
-export function passages(hits, title) {
+export function passages(hits) {
   const cards = hits.map((hit) => card(hit, null, h("span.source-text", { dir: "auto" }, hit.text)));
-  return h("details.passages", {}, h("summary", {}, `${title} (${hits.length})`), h("ol.sources", {}, cards));
+  return h("details.passages", {}, h("summary", {}, `Passages found (${hits.length})`), h("ol.sources", {}, cards));
 }
 
 function card(span, badge, excerpt) {

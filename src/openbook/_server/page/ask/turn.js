@@ -5,6 +5,7 @@ import { count } from "../shared/format.js";
 import { icon } from "../shared/icons.js";
 import { failure, waiting, warning } from "../shared/states.js";
 import { actions } from "./actions.js";
+import { nearest } from "./nearest.js";
 import { sentences } from "./sentences.js";
 import { passages, sources } from "./sources.js";
 
@@ -24,7 +25,7 @@ export class Turn {
 
   found(hits) {
     this.#hits = hits;
-    fill(this.#below, waiting(`Reading ${count(hits.length, "passage")}`));
+    if (hits.length) fill(this.#below, waiting(`Reading ${count(hits.length, "passage")}`));
   }
 
   /** Citations come with the whole answer, so until then their numbers can't be opened. */
@@ -41,10 +42,11 @@ export class Turn {
       this.#below,
       answer.warnings.map(warning),
       answer.citations.length > 0 && sources(answer.citations),
+      answer.nearest.length > 0 && nearest(answer.nearest),
       actions(answer),
-      this.#hits.length > 0 && passages(this.#hits, answer.refusal ? "The nearest passages" : "Passages found"),
+      this.#hits.length > 0 && passages(this.#hits),
     );
-    say(answer.text);
+    say(answer.nearest.length ? `${answer.text} Below: ${count(answer.nearest.length, "passage")} to read.` : answer.text);
   }
 
   stop(retry) {

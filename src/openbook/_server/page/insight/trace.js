@@ -21,6 +21,7 @@ export function trace(stored) {
     h("h2.asked", { dir: "auto" }, stored.question),
     h("p.hint", {}, outcomeTag(stored), " ", facts.filter(Boolean).join(" · ")),
     stored.answer && h("p.prose.said", { dir: "auto" }, stored.answer),
+    stored.nearest.length > 0 && h("p.hint", {}, "Nearest passages: ", stored.nearest.map((one, at) => [at > 0 && ", ", link(one)])),
     stored.comment && h("p.hint", {}, "The asker wrote ", h("q", { dir: "auto" }, stored.comment)),
     stored.warnings.map(warning),
   );
@@ -76,11 +77,15 @@ function ranked(candidates, earlier = []) {
   const ranks = new Map(earlier.map((candidate, index) => [key(candidate), index]));
   const rows = candidates.map((candidate, index) => [
     [index + 1, " ", movement((ranks.get(key(candidate)) ?? index) - index)],
-    button(".link", (event) => reader.open(candidate, event.currentTarget), candidate.document),
+    link(candidate),
     `${number(candidate.start)}–${number(candidate.end)}`,
     candidate.score.toFixed(3),
   ]);
   return table("Candidates", ["Rank", "Document", "Characters", "Score"], rows);
+}
+
+function link(span) {
+  return button(".link", (event) => reader.open(span, event.currentTarget), span.document);
 }
 
 function movement(gain) {

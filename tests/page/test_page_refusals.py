@@ -1,0 +1,60 @@
+"""A refusal's nearest passages, and a greeting, on the page."""
+
+from fixed_replies import GREETING, NEAR_MISS, NORWAY, greet, refuse_with
+from page.page_steps import ask, reader
+from playwright.sync_api import expect
+
+from openbook import Document
+
+
+def passages(turn):
+    return turn.get_by_role("region", name="Nearest passages").get_by_role("listitem")
+
+
+def test_a_nearest_passage_opens_at_its_span_and_stays_out_of_the_history(handbook, visit):
+    refusal = handbook.ask(NEAR_MISS)
+    page = visit(handbook)
+
+    turn = ask(page, NEAR_MISS)
+
+    expect(turn.locator(".answer")).to_contain_text(refusal.text)
+    expect(turn.locator(".answer")).not_to_contain_text(NORWAY)
+    expect(turn.locator(".cite")).to_have_count(0)
+    expect(passages(turn)).to_have_count(len(refusal.nearest))
+    passages(turn).first.get_by_text(NORWAY).click()
+    expect(reader(page).locator("mark", has_text=NORWAY)).to_be_in_viewport()
+    page.keyboard.press("Escape")
+    expect(passages(turn).first.get_by_role("button")).to_be_focused()
+
+    with page.expect_request("**/v1/ask") as sent:
+        answered = ask(page, "How long do refunds take?")
+    assert sent.value.post_data_json["history"][1] == {"role": "assistant", "content": refusal.text}
+    expect(passages(answered)).to_have_count(0)
+    expect(answered).to_contain_text("Confidence")
+
+    turn.get_by_role("link", name="Trace").click()
+    page.locator("p", has_text="Nearest passages:").get_by_role("button").first.click()
+    expect(reader(page).locator("mark", has_text=NORWAY)).to_be_visible()
+
+
+def test_markup_in_a_passage_stays_text_and_a_wide_one_fits_a_phone(book, visit, monkeypatch):
+    markup = '<img src="/beacon" onerror="ran=1">'
+    text = f"{markup} {'x' * 150}\n\n|{' column |' * 20}\n|{'---|' * 20}\n\n```\n{'code ' * 30}\n```"
+    book.add([Document(id="a.md", text=text)], vectors=False)
+    refuse_with(monkeypatch, "a.md", section=markup)
+    page = visit(book, viewport={"width": 360, "height": 700})
+
+    [passage] = passages(ask(page, "Who?")).all()
+
+    assert passage.text_content().count(markup) == 2
+    assert passage.locator("img").count() == 0
+    assert page.locator("#thread").evaluate("one => one.scrollWidth <= one.clientWidth")
+
+
+def test_a_greeting_has_no_sources_and_no_confidence(handbook, visit, monkeypatch):
+    greet(monkeypatch)
+
+    turn = ask(visit(handbook), "hi")
+
+    assert turn.inner_text().split() == ["hi", *GREETING.split(), "Trace"]
+    expect(turn.get_by_role("list")).to_have_count(0)
