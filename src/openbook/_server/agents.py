@@ -87,7 +87,11 @@ def tools(
 
     @server.tool(annotations=_READ_ONLY)
     async def ask(context: Context, question: QuestionText, where: Filter = None) -> RootModel[Answer]:
-        """Answer a question, with citations. `refusal` is set when the documents don't say."""
+        """Answer a question, with citations. `refusal` is set when the documents don't say.
+
+        `text` then says why, and `nearest` holds up to three passages worth reading. They are not the answer: offer
+        them only as related passages, or read around one with `read_document`.
+        """
         view = view_for(context.request_context.request)
         return RootModel[Answer](await _told(lanes.asking.finish(answering(view, question, **scope(where)))))
 

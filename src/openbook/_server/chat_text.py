@@ -1,4 +1,4 @@
-"""An answer as a chat client shows it: Markdown, with its warnings and sources at the end.
+"""An answer as a chat client shows it: Markdown, with its warnings and its sources or nearest passages at the end.
 
 Clients render what they get, so an image or a tag that a document holds is escaped, and loads nothing.
 """
@@ -8,14 +8,17 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from openbook._answer.markers import marked, separator
+from openbook._text.excerpts import plain_lines
 from openbook._types import Answer, Citation, Sentence
 
 _FOOT = "\n\n---\n\n"
+_NEAREST = "Nearest passages (not an answer):"
 _FENCED = re.compile(r"```[\w+#-]*\n(?:(?!```).)*\n```", re.DOTALL)
 _CODE_SPAN = re.compile(r"(?<!`)(`[^`\n|]+`)(?!`)")
 _ACTIVE = re.compile(r"!\[|<(?=[A-Za-z/!?])|`|~~~")
 _ESCAPED = {"![": r"!\[", "<": "&lt;", "`": "&#96;", "~~~": "&#126;~~"}
 _PUNCTUATION = re.compile(r"[\\`*\[\]<>~|&$]|(?<![^\W_])_|_(?![^\W_])")
+_BLOCK_MARK = re.compile(r"^[#=+-]")
 
 
 class ChatText:
@@ -44,13 +47,14 @@ class ChatText:
         notes = [f"Note: {_literal(warning.message)}" for warning in answer.warnings]
         sources = [f"- [{number}] {_source(cited)}" for number, cited in enumerate(answer.citations, start=1)]
         foot = notes + (["Sources:\n" + "\n".join(sources)] if sources else [])
+        foot += [_NEAREST, *map(_passage, answer.nearest)] if answer.nearest else []
         return text + (_FOOT + "\n\n".join(foot) if foot else "")
 
 
 def without_sources(turn: str) -> str:
     """An earlier answer, as the client sends it back, less its foot."""
     text, rule, foot = turn.rpartition(_FOOT)
-    return text if rule and foot.startswith(("Note: ", "Sources:")) else turn
+    return text if rule and foot.startswith(("Note: ", "Sources:", _NEAREST)) else turn
 
 
 def _inert(text: str) -> str:
@@ -58,6 +62,12 @@ def _inert(text: str) -> str:
     pieces = [text] if "\\`" in text or "](" in text else _CODE_SPAN.split(text)
     pieces[::2] = [_ACTIVE.sub(lambda found: _ESCAPED[found[0]], piece) for piece in pieces[::2]]
     return "".join(pieces)
+
+
+def _passage(near: Citation) -> str:
+    """Every line is quoted, so no text of a document can pass for the start of a foot."""
+    lines = (_BLOCK_MARK.sub(r"\\\g<0>", _literal(line)) for line in plain_lines(near.quote, near.section))
+    return f"{_source(near)}:\n" + "  \n".join(f"> {line}" for line in lines)
 
 
 def _source(cited: Citation) -> str:

@@ -62,7 +62,8 @@ class ServedView(View):
             return result
         warnings = tuple(map(_unexplained, result.warnings))
         if isinstance(result, Answer):
-            return replace(result, citations=tuple(map(_unlinked, result.citations)), warnings=warnings)
+            citations, nearest = (tuple(map(_unlinked, some)) for some in (result.citations, result.nearest))
+            return replace(result, citations=citations, nearest=nearest, warnings=warnings)
         return replace(result, hits=tuple(map(_unlinked, result.hits)), warnings=warnings)
 
 

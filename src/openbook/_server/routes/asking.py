@@ -71,7 +71,11 @@ async def search(asked: SearchRequest, visit: Visiting) -> Response:
 
 @router.post("/ask", response_model=Answer, responses=or_events("hits, each sentence, then answer or error."))
 async def ask(asked: AskRequest, visit: Visiting) -> Response:
-    """A cited answer or a refusal. With `stream`, it comes as server-sent events."""
+    """A cited answer or a refusal. With `stream`, it comes as server-sent events.
+
+    On a refusal, `text` says why and what to try, and `nearest` holds up to three passages worth reading, best first.
+    Show them as passages, never as the answer.
+    """
     work = answering(visit.view(k=asked.k, mode=asked.mode), asked.question, **asked.options())
     if not asked.stream:
         return reply(await visit.lanes.asking.finish(work))

@@ -70,7 +70,7 @@ async def show_model(id: str) -> dict[str, Any]:
 
 @router.post("/chat/completions", response_model=dict[str, Any], responses=or_events("OpenAI's chunks, then [DONE]."))
 async def chat(asked: ChatRequest, visit: Visiting) -> Response:
-    """Answer the last user message, with the sources at the end of the text."""
+    """Answer the last user message, with the sources, or a refusal's nearest passages, at the end of the text."""
     work = _work(asked, visit)
     completion = _Completion(with_usage=bool(asked.stream_options and asked.stream_options.include_usage))
     if not asked.stream:
