@@ -1,6 +1,6 @@
 """Make the small book that stands for this release's format: python tests/release/stored_book.py
 
-Run it once, when a migration is added. It uses every table, so that no migration can lose one unnoticed.
+Run it once, when a format is released. It uses every table, so that no migration can lose one unnoticed.
 """
 
 import io

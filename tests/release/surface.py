@@ -1,7 +1,6 @@
-"""List everything that programs may rely on, a fact on each line.
+"""List everything that a program can reach, as facts. `pinning.py` chooses those that are promised.
 
 A class that is not exported is listed by the way to it, as in `Status.sources.name`, so its name stays ours to change.
-After adding to the list on purpose: PYTHONPATH=src:tests python tests/release/surface.py > tests/release/surface.txt
 """
 
 import ast
@@ -31,9 +30,14 @@ def callable_facts(name, function):
     yield f"call {name}"
     parameters = [one for one in inspect.signature(function).parameters.values() if one.name != "self"]
     for position, parameter in enumerate(parameters):
-        place = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else f"position {position}"
-        default = "required" if parameter.default is parameter.empty else re.sub("<.*>", "...", repr(parameter.default))
-        yield f"argument {name}({parameter.name}) {place} {default}"
+        argument, by_keyword = f"argument {name}({parameter.name})", parameter.kind is parameter.KEYWORD_ONLY
+        yield argument
+        if not by_keyword:
+            yield f"{argument}: position {position}"
+        if parameter.default is not parameter.empty:
+            yield f"{argument}: default {re.sub('<.*>', '...', repr(parameter.default))}"
+        elif parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            yield f"needs {name}: {parameter.name if by_keyword else f'position {position}'}"
 
 
 def member_facts(path, owner):
@@ -49,7 +53,7 @@ def field_facts(path, annotation):
         for held in typing.get_args(annotation):
             yield from field_facts(path, held)
     elif "." in path and annotation.__name__ in openbook.__all__:
-        yield f"field {path} holds {annotation.__name__}"
+        yield f"field {path}: holds {annotation.__name__}"
     else:
         for field in dataclasses.fields(annotation):
             yield f"field {path}.{field.name}"
@@ -75,14 +79,14 @@ def command_facts(group=cli, path="openbook"):
         for parameter in command.params:
             for flag in [f"operand {operands.index(parameter)}"] if parameter in operands else parameter.opts:
                 yield f"flag {path} {name} {flag}"
-                yield from (f"flag {path} {name} {flag} {one}" for one in getattr(parameter.type, "choices", ()))
+                yield from (f"flag {path} {name} {flag}: {one}" for one in getattr(parameter.type, "choices", ()))
 
 
 def key_facts(path, schema, schemas):
     """The JSON of an exported class has that class's fields."""
     if name := schema.get("$ref", "").rpartition("/")[2]:
         if name in openbook.__all__:
-            yield f"json {path} holds {name}"
+            yield f"json {path}: holds {name}"
             return
         schema = schemas[name]
     for key, held in schema.get("properties", {}).items():
@@ -152,7 +156,3 @@ def facts():
     }
     named = (f"{kind} {name}" for kind in names for name in names[kind])
     return {*library_facts(), *command_facts(), *route_facts(), *named}
-
-
-if __name__ == "__main__":
-    print(*sorted(facts()), sep="\n")
