@@ -1,0 +1,48 @@
+"""Search terms for what is written in many ways but means one thing: a date, or the number of a clause.
+
+They span several words, so `terms` can't give them. No word's term begins as a key does.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+from openbook._text.calendar import MONTHS, date_keys, wider_keys
+from openbook._text.clauses import clauses_begun, clauses_cited
+from openbook._text.terms import terms
+
+_YEARS = frozenset(map(str, range(1900, 2100)))
+_IN_FIGURES = re.compile(r"[-/._] ?\d\d?\\?[-/._] ?\d|/(?:19|20)\d\d")
+# One pattern for each mark, since one that opens with a fixed character is many times quicker.
+_WITHOUT_A_YEAR = tuple(map(re.compile, (r"/\d\d?/\d\d", r"-\d\d-\d\d\b", r"\.\d\d\\?\.\d\d\b", r"May\b")))
+
+
+def text_keys(text: str, words: Sequence[str], language: str) -> list[str]:
+    """What a text is found by, besides `words`, which are its terms."""
+    keys = clauses_begun(text)
+    if _may_hold_a_date(text, words, language):
+        keys += (one for _, days in date_keys(text) for key in sorted(days) for one in (key, *wider_keys(key)))
+    return keys
+
+
+def question_keys(question: str) -> list[str]:
+    """What a question asks for. A day is also asked for without its year, which a diary leaves out."""
+    days = [key for _, keys in date_keys(question) for key in sorted(keys)]
+    return list(dict.fromkeys([*clauses_cited(question), *days, *(key for day in days for key in wider_keys(day)[1:])]))
+
+
+def is_key(term: str) -> bool:
+    return term.startswith(("@", "§"))
+
+
+def _may_hold_a_date(text: str, words: Sequence[str], language: str) -> bool:
+    """Reading dates takes ten times as long as making terms, and the terms show that most texts have none."""
+    hints = _hints(language).intersection(words)
+    if not hints <= _YEARS or (hints and (_IN_FIGURES.search(text) or " may " in text)):
+        return True
+    return any(pattern.search(text) for pattern in _WITHOUT_A_YEAR)
+
+
+@cache
+def _hints(language: str) -> frozenset[str]:
+    return _YEARS.union(terms(" ".join([*(MONTHS.keys() - {"may"}), "月 월"]), language))
