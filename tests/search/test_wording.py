@@ -1,6 +1,8 @@
 import pytest
 from search.search_support import OFFICE, documents, found, searched_for, stages
 
+from openbook import Book
+
 
 @pytest.mark.parametrize(
     ("typed", "meant", "name"),
@@ -82,3 +84,42 @@ def test_an_acronym_is_left_alone_unless_the_view_has_one_meaning_for_it(book):
     assert not searched_for(book.view(["sales"]).search("What is a deal price approval, or DPA?"))
     assert not searched_for(book.view(["sales"]).search("Who is the data protection authority (DPA)?"))
     assert not searched_for(book.search("DPA"))
+
+
+@pytest.fixture(scope="module")
+def look_alikes(tmp_path_factory):
+    texts = {
+        "salt": "The dose of sodium nitrate is 5 mg.",
+        "solvent": "Methanol is stored in cabinet four.",
+        "person": "The audit is led by Erik Hansen.",
+        "owner": "The budget belongs to Anna Smith.",
+        "pressure": "Hypertension is treated with rest.",
+    }
+    with Book(tmp_path_factory.mktemp("alike") / "book") as book:
+        book.add(documents(OFFICE | texts), vectors=False)  # So that only words can find them.
+        book.add(documents({"secret": "Hexanol is kept in the vault."}), allow=["board"], vectors=False)
+        yield book
+
+
+@pytest.mark.parametrize(
+    ("question", "name"),
+    [
+        ("What is the dose of sodium nitrite?", "salt"),
+        ("Where is methanal stored?", "solvent"),
+        ("methanal", "solvent"),
+        ("Who is Hanson?", "person"),
+        ("does hanson lead the audit", "person"),
+        ("is it smyth's budget, or does the budget belong to smyth", "owner"),
+        ("What is hypotension?", "pressure"),
+    ],
+)
+def test_a_look_alike_is_found_but_the_question_is_not_rewritten(look_alikes, question, name):
+    result = look_alikes.search(question)
+
+    assert found(result)[0] == name
+    assert not searched_for(result)
+
+
+def test_a_hidden_look_alike_is_not_found(look_alikes):
+    assert found(look_alikes.view(["board"]).search("hexanal")) == ["secret"]
+    assert found(look_alikes.view(["staff"]).search("hexanal")) == []

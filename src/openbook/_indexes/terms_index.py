@@ -29,6 +29,7 @@ class Wanted(NamedTuple):
     field: str
     term: str
     weight: float = 1.0
+    edits: int = 0  # Up to 2. Any term that near matches too, and all score alike.
 
 
 class IndexDamaged(OpenbookError):
@@ -89,8 +90,11 @@ class TermsView:
 
     def _any_of(self, wanted: Sequence[Wanted]) -> Query:
         clauses = []
-        for field, term, weight in wanted:
-            query = Query.term_query(self._schema, field, term, index_option="freq")
+        for field, term, weight, edits in wanted:
+            if edits:
+                query = Query.fuzzy_term_query(self._schema, field, term, distance=edits)
+            else:
+                query = Query.term_query(self._schema, field, term, index_option="freq")
             clauses.append((Occur.Should, query if weight == 1 else Query.boost_query(query, weight)))
         return Query.boolean_query(clauses)
 

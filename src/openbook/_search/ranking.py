@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -29,7 +29,7 @@ from openbook._search.query import Query, read_query
 from openbook._search.repeats import leaders_of, thinned
 from openbook._search.reranking import is_built_in, reranked
 from openbook._search.similarity import Similarity
-from openbook._search.spelling import respelled
+from openbook._search.spelling import look_alike_terms, respelled
 from openbook._search.visible import Scored, Visible
 from openbook._settings import ENGLISH_EMBEDDER, Settings
 from openbook._trace import Candidate, Stage, Trace
@@ -77,6 +77,10 @@ class Ranking:
         """At least k chunks, if k exist, best first."""
         depth = max(depth_for(self._lexicon.size, reranking=reranker is not None), k, self.settings.search_candidates)
         query = read_query(self._reworded(text) if mode == "hybrid" else text, history, self._lexicon.language)
+        if mode == "hybrid":
+            with suppress(OpenbookError):
+                alike = look_alike_terms(query.text, self._lexicon, self.embedder.tokenizer)
+                query = replace(query, terms=[*query.terms, *alike])
         documents = DocumentEvidence()
         by_words: Scores = {}
         by_meaning: Scores = {}

@@ -4,18 +4,21 @@ A wrong correction is worse than none: it answers a question about a horse from 
 replaced only if all of this holds.
 
 - It is plain letters. Identifiers, numbers and names stay as typed.
-- Nothing that the asker may see holds it, and it is no everyday word: the embedder's vocabulary is the dictionary.
+- Nothing that the asker may see holds it, and it is no everyday word, which the embedder's vocabulary tells quickly.
 - One edit turns it into a word that stands in a chunk in scope, beside another word of the question.
+- It is likelier a slip for that word than a word or name of its own: see `is_slip`.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
 from string import ascii_lowercase
 
 from openbook._indexes.terms_index import Wanted
 from openbook._protocols import Tokenizer
 from openbook._search.lexicon import Lexicon
+from openbook._text.slips import LONG, is_slip, looks_alike
 
 SHORTEST, LONGEST = 5, 24  # Letters. One edit from a shorter word there is nearly always another word.
 MOST_MISTAKES = 4  # Each costs some 500 look-ups. A question with more is about something else, or in another language.
@@ -27,23 +30,47 @@ _FREE_WORD = re.compile(r"""(?<![^\s("'“‘¿¡])[^\W\d_]+(?=[.,;:!?)"'”’]
 
 
 def respelled(question: str, lexicon: Lexicon, tokenizer: Tokenizer) -> str:
-    suspects = dict.fromkeys(match[0] for match in _FREE_WORD.finditer(question) if _is_plain(match, lexicon.language))
-    unknown = []
-    for word in suspects:
-        if tokenizer.count(f" {word.lower()}") > 1 and _is_unknown(word, lexicon):
-            unknown.append(word)
-            if len(unknown) > MOST_MISTAKES:
-                return question
+    plain = (match[0] for match in _FREE_WORD.finditer(question) if _is_plain(match, lexicon.language))
+    unknown = _unknown(plain, lexicon, tokenizer)
     options = {word: _near_words(word.lower(), lexicon) for word in unknown}
-    asked = {term for term in lexicon.terms(question) if lexicon.may_hold(term)} if unknown else set()
+    asked = _held_terms(question, lexicon) if unknown else set()
     mended = {}
     for word, near in options.items():
         others = {term for other, words in options.items() if other != word for term in words.values()}
         company = (asked | others) - set(lexicon.terms(word))
         alone = set(lexicon.terms(question)) == set(lexicon.terms(word))
-        if meant := _meant(near, None if alone else company, lexicon):
+        slips = {meant: stem for meant, stem in near.items() if is_slip(word, meant, language=lexicon.language)}
+        if meant := _meant(word, slips, None if alone else company, lexicon):
             mended[word] = meant.capitalize() if word.istitle() else meant
     return _FREE_WORD.sub(lambda match: mended.get(match[0], match[0]), question)
+
+
+def look_alike_terms(question: str, lexicon: Lexicon, tokenizer: Tokenizer) -> list[str]:
+    """The terms of words in scope that look like a word of the question which nothing in scope holds.
+
+    They are searched for as well, so that a refusal can offer "nitrate" to one who asked about nitrite.
+    """
+    words = (word for word in _FREE_WORD.findall(question) if SHORTEST <= len(word) <= LONGEST and not word.isupper())
+    found: set[str] = set()
+    for word in _unknown(words, lexicon, tokenizer):
+        near = [Wanted("text", stem) for stem in sorted(set(_near_words(word.lower(), lexicon).values()))]
+        near += [Wanted("text", term, edits=2) for term in lexicon.terms(word) if len(word) >= LONG]
+        beside = [Wanted("text", term) for term in sorted(_held_terms(question, lexicon))]
+        written = set(_LETTERS.findall(" ".join(lexicon.passages(near, SAMPLE, helping=beside))))
+        alike = (other for other in written if abs(len(other) - len(word)) <= 2 and looks_alike(word, other))
+        found.update(term for other in alike for term in lexicon.terms(other))
+    return sorted(found)
+
+
+def _unknown(words: Iterable[str], lexicon: Lexicon, tokenizer: Tokenizer) -> list[str]:
+    """Those that are neither everyday words nor in scope. None, if they are too many."""
+    rare = (word for word in dict.fromkeys(words) if tokenizer.count(f" {word.lower()}") > 1)
+    unknown = list(islice((word for word in rare if _is_unknown(word, lexicon)), MOST_MISTAKES + 1))
+    return unknown if len(unknown) <= MOST_MISTAKES else []
+
+
+def _held_terms(question: str, lexicon: Lexicon) -> set[str]:
+    return {term for term in lexicon.terms(question) if lexicon.may_hold(term)}
 
 
 def _is_plain(match: re.Match[str], language: str) -> bool:
@@ -85,12 +112,24 @@ def _alphabet(word: str) -> set[str]:
     return {letter for letter in map(chr, range(ord(word[0]) - 32, ord(word[0]) + 33)) if letter.islower()}
 
 
-def _meant(near: dict[str, str], company: set[str] | None, lexicon: Lexicon) -> str | None:
+def _meant(typed: str, near: dict[str, str], company: set[str] | None, lexicon: Lexicon) -> str | None:
     """The spelling that most chunks use beside a term of `company`. A question of one word has none to ask for."""
     votes: Counter[str] = Counter()
+    passages = []
     for stem in sorted(set(near.values())):
         beside = [Wanted("text", term) for term in sorted((company or set()) - {stem})]
         for passage in lexicon.passages([Wanted("text", stem)], SAMPLE, helping=beside):
+            passages.append(passage)
             if company is None or (company - {stem}).intersection(lexicon.terms(passage)):
                 votes.update(word for word in set(_LETTERS.findall(passage.lower())) if near.get(word) == stem)
-    return min(votes, key=lambda word: (-votes[word], word), default=None)
+    text, language = "\n".join(passages), lexicon.language
+    likely = (word for word in votes if is_slip(typed, word, name=_is_name(word, text, language), language=language))
+    return min(likely, key=lambda word: (-votes[word], word), default=None)
+
+
+def _is_name(word: str, text: str, language: str) -> bool:
+    """Whether the text always gives it a capital, and does so inside a sentence."""
+    if language == "de" or re.search(rf"\b{word}\b", text):
+        return False
+    lines = (line for line in text.splitlines() if not line.startswith("#") and " > " not in line)
+    return any(re.search(rf"(?:[^\W\d_]|\b[DM]rs?\.) {word.capitalize()}\b(?! [A-Z]).*[.|]", line) for line in lines)
