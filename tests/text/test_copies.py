@@ -5,9 +5,9 @@ from itertools import permutations
 
 import pytest
 
-from openbook._text.copies import are_copies
-from openbook._text.dates import stated_date
-from openbook._text.editions import Edition, edition_for, newest_first
+from openbook._document.copies import are_copies
+from openbook._document.dates import stated_date
+from openbook._document.editions import Edition, edition_for, newest_first
 from openbook._text.minhash import signature
 
 

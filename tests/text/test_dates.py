@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from openbook._text.dates import stated_date
+from openbook._document.dates import stated_date
 
 BODY = "\n\n".join(f"Rule {n} applies to all staff and is not negotiable." for n in range(60))
 

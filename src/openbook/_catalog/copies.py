@@ -11,7 +11,7 @@ from openbook._catalog.store import Transaction, column
 from openbook._scope import OWNER, Scope
 
 if TYPE_CHECKING:
-    from openbook._text.editions import Edition
+    from openbook._document.editions import Edition
 
 SEPARATE = "separate"
 CURRENT = "current"
@@ -58,7 +58,7 @@ def kept_separate(db: Transaction, versions: list[int]) -> set[int]:
 
 
 def suspects(db: Transaction, versions: Iterable[int]) -> dict[int, Suspect]:
-    from openbook._text.editions import Edition
+    from openbook._document.editions import Edition
 
     sql = f"SELECT v.id, d.edition, d.name, v.title, v.stated, v.modified FROM {VERSIONS} WHERE v.id IN ?"
     rows = db.rows(sql, list(versions))

@@ -11,11 +11,11 @@ from typing import Any
 
 from openbook import _limits
 from openbook._catalog.versions import NewVersion
+from openbook._document.dates import date_in_field, stated_date
 from openbook._errors import OpenbookError
 from openbook._ingest.cutter import Cutter
 from openbook._ingest.parsed import Parsed
 from openbook._scope import storable
-from openbook._text.dates import date_in_field, stated_date
 from openbook._text.minhash import signature
 from openbook._types import Document, Metadata
 

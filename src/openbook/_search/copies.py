@@ -59,7 +59,7 @@ class CopyFinder:
         return [] if version in separate else [other for other in near if other not in separate]
 
     def _are_copies(self, one: int, other: int) -> bool:
-        from openbook._text.copies import are_copies
+        from openbook._document.copies import are_copies
 
         pair = (min(one, other), max(one, other))
         verdict = self._verdicts.get(pair)
@@ -77,7 +77,7 @@ class CopyFinder:
 
 
 def _chosen_from(members: Sequence[Suspect], question: str) -> Group:
-    from openbook._text.editions import YEAR, edition_for, newest_first
+    from openbook._document.editions import YEAR, edition_for, newest_first
 
     by_name = {member.edition.document: member for member in members}
     editions = newest_first([member.edition for member in members])

@@ -3,9 +3,9 @@
 import re
 from datetime import date
 
+from openbook._document.dates import stated_date
 from openbook._ingest.parsed import Parsed
 from openbook._ingest.parsers.writing import one_line
-from openbook._text.dates import stated_date
 from openbook._types import Page
 
 _DATE = re.compile(r"(?:D:)?(\d{4})(?:[-/.](\d\d?)[-/.](\d\d?)(?!\d)|(\d\d)(\d\d))")  # ISO 8601, or PDF's own form.

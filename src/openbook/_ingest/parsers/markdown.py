@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from openbook import _limits
+from openbook._document.dates import date_in_field
 from openbook._ingest.parsed import Parsed
 from openbook._ingest.parsers.facts import iso_date, top_heading
 from openbook._ingest.parsers.file import File, Found
 from openbook._ingest.parsers.writing import one_line
-from openbook._text.dates import date_in_field
 from openbook._types import Problem
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$\n*", re.DOTALL | re.MULTILINE)

@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from openbook._document.dates import edge_lines, stated_date
 from openbook._text.calendar import dates
-from openbook._text.dates import edge_lines, stated_date
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from openbook._text.calendar import MONTHS, dates
-from openbook._text.editions import (
+from openbook._document.editions import (
     COMPACT_DATE,
     VERSION,
     YEAR,
@@ -21,6 +20,7 @@ from openbook._text.editions import (
     marks,
     stem,
 )
+from openbook._text.calendar import MONTHS, dates
 from openbook._text.markup import visible
 from openbook._text.minhash import resemblance
 from openbook._text.stopwords import STOP_WORDS
