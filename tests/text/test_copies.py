@@ -5,9 +5,10 @@ from itertools import permutations
 
 import pytest
 
+from openbook._document.choosing import edition_for
 from openbook._document.copies import are_copies
 from openbook._document.dates import stated_date
-from openbook._document.editions import Edition, edition_for, newest_first
+from openbook._document.editions import Edition, newest_first
 from openbook._text.minhash import signature
 
 
@@ -239,4 +240,4 @@ def test_a_question_gets_the_copy_that_it_is_about(question, document):
         edition("hr/travel-final.md", policy("Version 3, effective 1 March 2024")),
         edition("hr/Copy of travel.md", policy("Version 2, effective 1 March 2023")),
     ]
-    assert edition_for(question, editions).document == document
+    assert edition_for(question, editions, "2026-06-01").edition.document == document

@@ -2,7 +2,7 @@ import pytest
 
 from openbook._text.calendar import date_keys, fits
 from openbook._text.clauses import clauses_begun, clauses_cited
-from openbook._text.keys import text_keys
+from openbook._text.keys import dates_held
 from openbook._text.names import other_names
 from openbook._text.terms import terms
 
@@ -25,7 +25,7 @@ DAY, EITHER, ANY_YEAR = {"@2026-03-08"}, {"@2026-03-08", "@2026-08-03"}, {"@--03
 def test_every_spelling_of_a_date_has_the_same_key(written, keys):
     text = f"The pump was checked on {written} and passed."
     assert [found for _, found in date_keys(text)] == [keys]
-    assert keys <= set(text_keys(text, terms(text), "en"))
+    assert keys <= set(dates_held(text, terms(text), "en"))
 
 
 @pytest.mark.parametrize("text", ["Rule 8 may apply", "version 3.8.26", "31 February 2026", "10.0.12.20", "March 8.5%"])

@@ -1,4 +1,4 @@
-"""Find the versions that may be copies of one another: those that share a band of their MinHash signatures."""
+"""Find the versions that may be copies of one another: those that share a MinHash band, or a name."""
 
 from __future__ import annotations
 
@@ -16,6 +16,11 @@ if TYPE_CHECKING:
 SEPARATE = "separate"
 CURRENT = "current"
 CROWD = 25  # A band that more documents share marks a template, such as a form, and not one document's editions.
+
+_NAMES = (
+    "d.name, v.title, CASE WHEN v.title IS NULL "
+    "THEN (SELECT substr(t.text, 1, 200) FROM texts t WHERE t.version = v.id AND t.block = 0) END"
+)
 
 
 class Suspect(NamedTuple):
@@ -53,18 +58,36 @@ def sharing_versions(db: Transaction) -> list[int]:
     return column(db, f"SELECT DISTINCT s.version {current} AND s.band IN ({bands}) ORDER BY s.version", CROWD)
 
 
+def named(db: Transaction, scope: Scope) -> list[tuple[int, str, str | None, str | None]]:
+    """Each version in scope, with its names."""
+    test = within(scope)
+    return db.rows(f"SELECT v.id, {_NAMES} FROM {VERSIONS} WHERE {test.sql}", *test.parameters)
+
+
+def names(db: Transaction, version: int) -> tuple[str, str | None, str | None]:
+    """Its document's id and its title, or, for want of one, the opening of its text."""
+    [(document, title, opening)] = db.rows(f"SELECT {_NAMES} FROM {VERSIONS} WHERE v.id = ?", version)
+    return document, title, opening
+
+
 def kept_separate(db: Transaction, versions: list[int]) -> set[int]:
     return set(column(db, f"SELECT v.id FROM {VERSIONS} WHERE v.id IN ? AND d.edition = ?", versions, SEPARATE))
 
 
-def suspects(db: Transaction, versions: Iterable[int]) -> dict[int, Suspect]:
+def suspects(db: Transaction, versions: Iterable[int], *, characters: int | None = None) -> dict[int, Suspect]:
+    """`characters` reads only so much of each text, up to one block."""
     from openbook._document.editions import Edition
 
     sql = f"SELECT v.id, d.edition, d.name, v.title, v.stated, v.modified FROM {VERSIONS} WHERE v.id IN ?"
     rows = db.rows(sql, list(versions))
-    whole = texts.whole(db, (row[0] for row in rows))
+    found = [row[0] for row in rows]
+    opening = "SELECT version, substr(text, 1, CAST(? AS INTEGER)) FROM texts WHERE version IN ? AND block = 0"
+    text = dict(db.rows(opening, characters, found)) if characters else texts.whole(db, found)
+    metadata = reading.metadata_of(db, found)
     return {
-        version: Suspect(version, ruling, Edition(name, title, whole.get(version, ""), stated, modified))
+        version: Suspect(
+            version, ruling, Edition(name, title, text.get(version, ""), stated, modified, metadata[version])
+        )
         for version, ruling, name, title, stated, modified in rows
     }
 

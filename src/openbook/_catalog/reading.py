@@ -48,6 +48,12 @@ def names_in(db: Transaction, scope: Scope, versions: Iterable[int]) -> dict[int
     return dict(db.rows(sql, list(versions), *test.parameters))
 
 
+def metadata_of(db: Transaction, versions: Iterable[int]) -> dict[int, Metadata]:
+    """For versions that are known to be in scope."""
+    rows = db.rows("SELECT version, metadata FROM details WHERE version IN ?", list(versions))
+    return {version: json.loads(stored) for version, stored in rows}
+
+
 def runs_in(db: Transaction, scope: Scope) -> list[Run]:
     test = within(scope)
     sql = f"SELECT v.id, v.first_chunk, v.chunks FROM {VERSIONS} WHERE {test.sql}"

@@ -3,44 +3,28 @@
 Both are near-duplicates, so likeness can't decide. What differs does: editions differ in dates, versions, amounts
 and wording, while the children of a template differ in whom or what they are about, which shows in their titles,
 their file names, or the names and numbers filled in. Calling two documents copies hides one of them from answers,
-so in doubt they are not.
+so in doubt they are not. An edition that was written anew is known by its name and its marks instead.
 """
 
 import re
 from collections import Counter
 from dataclasses import dataclass
 
-from openbook._document.editions import (
-    COMPACT_DATE,
-    VERSION,
-    YEAR,
-    Edition,
-    Marks,
-    heading,
-    marks,
-    stem,
-)
-from openbook._text.calendar import MONTHS, dates
+from openbook._document.editions import Edition, Marks, heading, marks
+from openbook._document.naming import SAYS_NOTHING, file_subject, stem, subject, tokens
 from openbook._text.markup import visible
 from openbook._text.minhash import resemblance
 from openbook._text.stopwords import STOP_WORDS
+from openbook._text.terms import terms
 
 ALIKE = 0.5  # Resemblance with a third of the text rewritten.
 ALIKE_WHEN_MARKED = 0.35  # With half rewritten: enough where name, title and date all say "another edition".
+SAME_TOPIC = 0.5  # Of the shorter text's terms. Rewording keeps about that many.
+SAME_TOPIC_WHEN_DECLARED = 0.15  # Enough where both say which edition they are.
 COMPARED_CHARACTERS = 100_000
 OPENING_CHARACTERS = 1000  # Where a record or a contract says whom and what it is about.
 
-_EDITION_WORDS = """copy kopie copie copia final draft entwurf old older new newer latest current previous prev updated
-    update revised revision rev edit edited edits amended approved signed clean backup bak archive archived superseded
-    obsolete outdated original orig version edition alt neu wip tmp temp duplicate conflicted real really use fy"""
-_NAMELESS_WORDS = "scan img doc document file untitled download export attachment"
-_SAYS_NOTHING = frozenset(_EDITION_WORDS.split()) | MONTHS.keys() | (STOP_WORDS["en"] - {"a", "it", "not", "no"})
-_NAMELESS = frozenset(_NAMELESS_WORDS.split())
-_COPY_NUMBER = re.compile(
-    r"\(\d{1,2}\)|(?<=copy)[ _-]?\d{1,2}\b|(?<=final)[ _-]?\d\b|(?<=draft)[ _-]?\d\b", re.IGNORECASE
-)
 _RECORD = re.compile(r"(?:/|\.(?:jsonl|ndjson|mbox)/[^/]*(?<![vV\d]))\d+$")
-_TOKEN = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[^\W\d_][^\W\dA-Z_]*|\d+")
 _WORD = re.compile(r"[^\W\d_]+")
 
 # Kinds of document that exist many times over, once for each party or for each occasion.
@@ -84,14 +68,17 @@ def are_copies(a: Edition, b: Edition) -> bool:
     if a.text == b.text or (abs(len(a.text) - len(b.text)) < len(a.text) / 10 and a.text.split() == b.text.split()):
         return bool(a.text.strip()) and not _is_one_of_many(a, b)
     alike = resemblance(a.text[:COMPARED_CHARACTERS], b.text[:COMPARED_CHARACTERS])
-    if alike < ALIKE_WHEN_MARKED:
-        return False
     one, other = _profile(a), _profile(b)
     dated = (one.marks.date, one.marks.version) != (other.marks.date, other.marks.version)
-    marked = one.name == other.name and (dated or one.has_marked_name or other.has_marked_name)
-    if alike < ALIKE and not (marked and one.title == other.title):
-        return False
     if not dated and _are_numbered_records(a.document, b.document):
+        return False
+    restamped = one.marks.standing.mark != other.marks.standing.mark
+    dated = dated or (restamped and bool(one.title) and one.title == other.title and not one.is_instance)
+    marked = one.name == other.name and (
+        _marks_differ(one.marks, other.marks) or one.has_marked_name or other.has_marked_name
+    )
+    is_near = alike >= ALIKE or (alike >= ALIKE_WHEN_MARKED and marked and one.title == other.title)
+    if not (is_near or _is_rewritten(one, other)):
         return False
     return not (
         _titles_differ(one, other, marked=marked)
@@ -99,6 +86,58 @@ def are_copies(a: Edition, b: Edition) -> bool:
         or _occasions_differ(one, other)
         or _subjects_differ(one, other, dated=dated, marked=marked)
     )
+
+
+def may_be_rewritten(a: Edition, b: Edition) -> bool:
+    """Whether two namesakes are worth reading in full. Their openings are enough to tell."""
+    return _topic_needed(_profile(a), _profile(b)) is not None
+
+
+def _is_rewritten(one: _Profile, other: _Profile) -> bool:
+    """Whether two texts with little wording in common have one name, one place and one topic."""
+    needed = _topic_needed(one, other)
+    if needed is None:
+        return False
+    ours, theirs = _topic(one), _topic(other)
+    return len(ours & theirs) >= needed * max(1, min(len(ours), len(theirs)))
+
+
+def _topic_needed(one: _Profile, other: _Profile) -> float | None:
+    """The more their names and marks say, the less their texts must share. None if no share would do."""
+    same_name, same_title = bool(one.name) and one.name == other.name, bool(one.title) and one.title == other.title
+    if not (same_name or same_title) or _swapped(one.folders, other.folders):
+        return None
+    is_standing = one.is_standing or other.is_standing
+    is_instance = one.is_instance or other.is_instance
+    if _are_declared(one.marks, other.marks) and (same_name or not is_instance):
+        return 0.0 if is_standing and same_name and one.folders == other.folders else SAME_TOPIC_WHEN_DECLARED
+    if is_instance or not same_name or not _marks_differ(one.marks, other.marks):
+        return None
+    if is_standing:
+        return SAME_TOPIC_WHEN_DECLARED
+    return None if _are_entries(one.marks, other.marks) else SAME_TOPIC
+
+
+def _marks_differ(one: Marks, other: Marks) -> bool:
+    return one._replace(text_tells_age=True) != other._replace(text_tells_age=True)
+
+
+def _are_declared(one: Marks, other: Marks) -> bool:
+    """Whether they call themselves editions. Any page has a date, but not a version or a day of effect."""
+    return (
+        one.standing.mark != other.standing.mark
+        or _both_state_and_differ(one.version, other.version)
+        or one.standing.effective != other.standing.effective
+    )
+
+
+def _are_entries(one: Marks, other: Marks) -> bool:
+    """Notes that are named for their day or month follow one another, and replace nothing."""
+    return any(mark.named_date and not mark.named_date.endswith("-01-01") for mark in (one, other))
+
+
+def _topic(profile: _Profile) -> frozenset[str]:
+    return frozenset(terms(" ".join(profile.words - profile.title - SAYS_NOTHING)))
 
 
 def _is_one_of_many(a: Edition, b: Edition) -> bool:
@@ -116,35 +155,21 @@ def _profile(edition: Edition) -> _Profile:
     text = visible(edition.text[:COMPARED_CHARACTERS])
     folder, _, _ = edition.document.rpartition("/")
     name, title = stem(edition.document), heading(edition)
-    kind = " ".join(_tokens(f"{name} {title or text[:60]}"))
+    kind = " ".join(tokens(f"{name} {title or text[:60]}"))
     is_standing = bool(_STANDING.search(kind))
-    subject = _subject(name)
     return _Profile(
         text=text,
         marks=marks(edition),
-        name=frozenset() if subject & _NAMELESS and all(t in _NAMELESS or t.isdigit() for t in subject) else subject,
-        folders=_subject(folder),
+        name=file_subject(edition.document),
+        folders=subject(folder),
         folder=folder,
-        title=_subject(title),
+        title=subject(title),
         words=frozenset(_WORD.findall(text.lower())),
-        has_marked_name=bool(set(_tokens(name)) - subject - STOP_WORDS["en"]),
+        has_marked_name=bool(set(tokens(name)) - subject(name) - STOP_WORDS["en"]),
         is_standing=is_standing,
         is_instance=not is_standing and bool(_PER_PARTY.search(kind) or _PER_OCCASION.search(kind)),
         per_occasion=not is_standing and bool(_PER_OCCASION.search(kind)),
     )
-
-
-def _tokens(name: str) -> list[str]:
-    return [token.lower() for token in _TOKEN.findall(name)]
-
-
-def _subject(name: str) -> frozenset[str]:
-    """The words of a name that say what it is about: "Copy of travel-policy-2024-v2" gives travel and policy."""
-    for written in reversed(dates(name)):
-        name = f"{name[: written.start]} {name[written.end :]}"
-    for mark in (VERSION, COMPACT_DATE, YEAR, _COPY_NUMBER):
-        name = mark.sub(" ", name)
-    return frozenset(_tokens(name)) - _SAYS_NOTHING
 
 
 def _swapped(these: frozenset[str], those: frozenset[str]) -> bool:
@@ -154,6 +179,9 @@ def _swapped(these: frozenset[str], those: frozenset[str]) -> bool:
 def _titles_differ(one: _Profile, other: _Profile, *, marked: bool) -> bool:
     """A title may gain a word between editions. One that swaps a word names something else."""
     if not one.title or not other.title or one.title == other.title:
+        return False
+    is_yearly = marked and _both_state_and_differ(one.marks.named_date, other.marks.named_date)
+    if is_yearly and all(map(str.isdigit, one.title ^ other.title)):  # A short text's first line holds the figure.
         return False
     return _swapped(one.title, other.title) or not marked
 
@@ -236,6 +264,6 @@ def _references(profile: _Profile) -> frozenset[str]:
 
 def _own_names(profile: _Profile, other: _Profile) -> Counter[str]:
     """How often each capitalised word occurs that the other text lacks."""
-    names = {name.lower() for name in _NAME_IN_SENTENCE.findall(profile.text)} - other.words - _SAYS_NOTHING
+    names = {name.lower() for name in _NAME_IN_SENTENCE.findall(profile.text)} - other.words - SAYS_NOTHING
     names = {name for name in names if not name.endswith("day")}
     return Counter(word for word in _WORD.findall(profile.text.lower()) if word in names)

@@ -7,9 +7,11 @@ since it decides which copy is current, so everything else is ignored.
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from openbook._document.blocks import Kind, blocks
 from openbook._text.calendar import Written, dates
-from openbook._text.markup import plain
+from openbook._text.markup import cells, plain
 
 TOP_LINES = 15  # A title, a block of document details, and an opening paragraph.
 FOOT_LINES = 6
@@ -46,13 +48,18 @@ _SPEAKS_OF_ITSELF = re.compile(
     r"|(?:^|\. )diese[rs]? \w+ (?:gilt|tritt|ist gültig) (?:ab|seit|am|zum)(?: dem)? $",
     re.IGNORECASE,
 )
-_OF_ANOTHER = re.compile(r"supersed|replac|previous|former|prior |ersetzt|remplace", re.IGNORECASE)
+OF_ANOTHER = re.compile(r"supersed|replac|previous|former|prior |ersetzt|remplace", re.IGNORECASE)
 _FIELD_ENDS = re.compile(
     r"$|[T ,]+(?:at )?\d\d?:\d\d| ?[.|·•;()\]–—/-]| (?:by|until|to|through|bis|г\.|起)|,? v(?:ersion)? ?\d| \w+:",
     re.IGNORECASE,
 )
 _BYLINE = re.compile(rf"(?:By [^\d|]{{3,40}}[,·|–—-] |[A-ZÄÖÜ][\w-]+, (?:den |le )?)?(?i:{_WEEKDAY})")
 _DECORATION = re.compile(r"^[#>*+\s-]+|[*_]{2}")
+
+
+class Line(NamedTuple):
+    text: str  # As it is shown, without Markdown.
+    kind: Kind
 
 
 def stated_date(text: str) -> str | None:
@@ -64,8 +71,8 @@ def stated_date(text: str) -> str | None:
         return None if None in editions else max(filter(None, editions))
     # Several plain dates are the entries of a diary or a change log.
     plain_days = {day for day, _ in labelled}
-    if not plain_days and any(_alone(line) for line in top[:DATE_LINE_WITHIN]):
-        plain_days = {written.day for line in (*top, *foot) if (written := _alone(line))}
+    if not plain_days and any(_alone(line.text) for line in top[:DATE_LINE_WITHIN]):
+        plain_days = {written.day for line in (*top, *foot) if (written := _alone(line.text))}
     return plain_days.pop() if len(plain_days) == 1 else None
 
 
@@ -74,33 +81,35 @@ def date_in_field(value: object) -> str | None:
     return stated_date(f"Date: {value}") if value else None
 
 
-def edge_lines(text: str) -> tuple[list[str], list[str]]:
-    """The first and the last lines that hold words, as plain text."""
+def edge_lines(text: str) -> tuple[list[Line], list[Line]]:
+    """The first and the last lines that hold words."""
     top = _worded(text[:EDGE_CHARACTERS])
     # The first line of a slice may have lost its start.
     foot = top[TOP_LINES:] if len(text) <= EDGE_CHARACTERS else _worded(text[-EDGE_CHARACTERS:])[1:]
     return list(map(_bare, top[:TOP_LINES])), list(map(_bare, foot[-FOOT_LINES:]))
 
 
-def _worded(text: str) -> list[str]:
-    return [line for line in text.splitlines() if any(map(str.isalnum, line))]
+def _worded(text: str) -> list[Line]:
+    lines = (Line(line, block.kind) for block in blocks(text) for line in text[block.start : block.end].splitlines())
+    return [line for line in lines if any(map(str.isalnum, line.text))]
 
 
-def _bare(line: str) -> str:
-    return _DECORATION.sub("", plain(line))
+def _bare(line: Line) -> Line:
+    return Line(_DECORATION.sub("", plain(line.text)), line.kind)
 
 
-def _labelled(line: str) -> Iterator[tuple[str | None, bool]]:
+def _labelled(where: Line) -> Iterator[tuple[str | None, bool]]:
     """Each date that a label gives to the document, and whether the label names an edition."""
+    line = where.text
     for written in dates(line):
         before = line[max(written.start - 200, 0) : written.start]
-        if _OF_ANOTHER.search(before.rsplit(". ", 1)[-1]):
+        if OF_ANOTHER.search(before.rsplit(". ", 1)[-1]):
             continue
         if _SPEAKS_OF_ITSELF.search(before):
             yield written.day, True
         elif (label := _LABEL.search(before)) and _FIELD_ENDS.match(line, written.end):
             # A wide row is data, and a long sentence is about something else.
-            is_data = line.startswith("|") and line.count("|") > 3 and ":" not in label[0]
+            is_data = where.kind in ("header", "row") and len(cells(line)) > 2 and ":" not in label[0]
             is_clause = label[0][0] in ",(" and len(before[: label.start()].rsplit(". ", 1)[-1].split()) > 4
             is_in_prose = not label["edition"] and len(line) > LONGEST_DETAILS
             if not (is_data or is_clause or is_in_prose):

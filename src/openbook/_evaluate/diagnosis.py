@@ -9,8 +9,8 @@ from openbook._catalog.store import Transaction
 from openbook._evaluate.evidence import Located, Place
 from openbook._evaluate.results import LostAt
 from openbook._evaluate.running import STAGES, Run, stretches
-from openbook._scope import EVERYONE, Scope
-from openbook._search.copies import CopyFinder
+from openbook._scope import EVERYONE, Condition, Scope
+from openbook._search.copies import CopyFinder, families_in
 from openbook._settings import Settings
 
 PIPELINE: tuple[LostAt, ...] = get_args(LostAt)
@@ -124,7 +124,11 @@ def _out_of_scope(db: Transaction, place: Place, scope: Scope) -> str:
 def _preferred_copies(db: Transaction, places: Sequence[Place], run: Run, scope: Scope) -> dict[str, str]:
     """For each of their documents, the copy that answers come from in its stead. Empty if any needs none."""
     versions = sorted({place.holding.id for place in places})
-    groups = CopyFinder(db, scope, {}).groups(versions, run.trace.question)
+    # The copy that took its place is in the context.
+    documents = {place.holding.document for place in places} | {hit.document for hit in run.context}
+    among = Condition(key="document", operator="in", values=tuple(sorted(documents)))
+    families = families_in(db, replace(scope, conditions=(*scope.conditions, among)))
+    groups = CopyFinder(db, scope, {}, lambda key: families.get(key, ())).groups(versions, run.trace.question)
     preferred = {other.edition.document: group.chosen.edition.document for group in groups for other in group.others}
     return preferred if all(place.holding.document in preferred for place in places) else {}
 

@@ -8,7 +8,7 @@ from openbook._answer.gathering import HITS
 from openbook._evaluate.golden import Golden
 from openbook._evaluate.remembering import RememberingEmbedder, RememberingReranker
 from openbook._scope import Scope
-from openbook._search.copies import OLDER_COPIES
+from openbook._search.copies import NOT_IN_FORCE, OLDER_COPIES
 from openbook._search.searcher import Searcher
 from openbook._settings import Settings
 from openbook._trace import Candidate, Trace
@@ -17,7 +17,7 @@ from openbook._wiring import Wiring
 
 DEPTH = 100  # Chunks, so that there are ten distinct documents to score even when a few long ones fill the top.
 STAGES = ("keyword", "vector", "fuse", "rerank")
-_OF_ONE_QUESTION = ("searched_for", OLDER_COPIES)  # Warnings that say nothing of a run as a whole.
+_OF_ONE_QUESTION = ("searched_for", OLDER_COPIES, NOT_IN_FORCE)  # Warnings that say nothing of a run as a whole.
 
 
 @dataclass(frozen=True, kw_only=True)

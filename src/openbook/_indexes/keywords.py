@@ -12,17 +12,23 @@ from pathlib import Path
 from openbook._catalog import indexing, log
 from openbook._catalog.log import Change
 from openbook._catalog.store import Transaction
+from openbook._document.naming import family_keys
 from openbook._indexes.terms_index import TermsIndex, TermsView, TermsWriter
+from openbook._text.clauses import clauses_begun
+from openbook._text.keys import dates_held
+from openbook._text.names import other_names
 from openbook._text.terms import TERMS_VERSION, terms
 
-_LAYOUT = 2  # Raise it when the fields change, and every book rebuilds its index.
+_LAYOUT = 3  # Raise it when the fields change, and every book rebuilds its index.
 _CHUNKS_PER_READ = 1000
 
 
 @dataclass(frozen=True)
 class KeywordView:
-    chunks: TermsView  # Ids are chunks'. Field: text, which starts with the title and section.
-    documents: TermsView  # Ids are versions'. Fields: text, and name (the document's id and title).
+    chunks: TermsView  # Ids are chunks'. Field: text, with the title, the section, other names and keys.
+    # Ids are versions'. Fields: text; name (the document's id and title); alias (its other names); family (its keys).
+    documents: TermsView
+    language: str
 
     @property
     def position(self) -> int:
@@ -37,11 +43,11 @@ class KeywordIndex:
     def __init__(self, folder: Path, language: str) -> None:
         self._language = language
         self._chunks = TermsIndex(folder / "chunks", ["text"])
-        self._documents = TermsIndex(folder / "documents", ["text", "name"])
+        self._documents = TermsIndex(folder / "documents", ["text", "name", "alias", "family"])
 
     def view(self) -> KeywordView | None:
         chunks, documents = self._chunks.view(), self._documents.view()
-        return KeywordView(chunks, documents) if chunks and documents else None
+        return KeywordView(chunks, documents, self._language) if chunks and documents else None
 
     def destroy(self) -> None:
         self._chunks.destroy()
@@ -79,12 +85,33 @@ class KeywordIndex:
         added = {change.run: change for change in changes if change.kind == "add"}
         for version in indexing.versions_of(db, list(added)):
             change = added[version.run]
-            bodies = [terms(body, self._language) for _, body in version.chunks]
-            leads = {lead: terms(lead, self._language) for lead in {lead for lead, _ in version.chunks}}
+            bodies = [self._terms(body) for _, body in version.chunks]
+            aliases = terms(" ".join(other_names(version.metadata)), self._language)
+            name = terms(version.document, self._language)
             if unseen(change, 0):
+                # A daily note may give its date nowhere but in its file's name.
+                shared = aliases + self._dates(version.document, name)
+                leads = {lead: self._lead(lead) + shared for lead in {lead for lead, _ in version.chunks}}
                 for chunk, (lead, _), body in zip(version.run.ids, version.chunks, bodies, strict=True):
                     chunks.add(chunk, {"text": leads[lead] + body})
             if unseen(change, 1):
                 title = terms(version.title or "", self._language)
-                name = terms(version.document, self._language) + title
-                documents.add(version.run.version, {"text": chain(title, *bodies), "name": name})
+                fields = {
+                    "name": name + title,
+                    "alias": aliases,
+                    "family": family_keys(
+                        version.document, version.title, version.chunks[0][1] if version.chunks else ""
+                    ),
+                }
+                documents.add(version.run.version, {"text": chain(title, aliases, *bodies), **fields})
+
+    def _terms(self, text: str) -> list[str]:
+        words = terms(text, self._language)
+        return words + clauses_begun(text) + self._dates(text, words)
+
+    def _lead(self, lead: str) -> list[str]:
+        words = terms(lead, self._language)
+        return words + self._dates(lead, words)
+
+    def _dates(self, text: str, words: list[str]) -> list[str]:
+        return dates_held(text, words, self._language)

@@ -6,7 +6,7 @@ from openbook._catalog.vectors import count_waiting
 from openbook._catalog.versions import count_cut_otherwise
 from openbook._ingest.cutter import Cutter
 from openbook._scope import EVERYONE, OWNER, iso_time
-from openbook._search.copies import CopyFinder, Group
+from openbook._search.copies import CopyFinder, Group, families_in
 from openbook._types import Copies, Problem, SourceStatus, Status
 from openbook._wiring import Wiring
 
@@ -65,7 +65,9 @@ def status(wiring: Wiring, *, verify: bool) -> Status:
 
 def _copies(db: Transaction) -> tuple[tuple[Copies, ...], int]:
     """The groups of copies, and how many look-alikes there was no time to compare."""
-    finder, suspects = CopyFinder(db, OWNER, {}), copies.sharing_versions(db)
+    families = families_in(db, OWNER)
+    finder = CopyFinder(db, OWNER, {}, lambda key: families.get(key, ()))
+    suspects = sorted(set(copies.sharing_versions(db)).union(*families.values()))
     groups: list[Group] = []
     while suspects and finder.comparisons < _COMPARISONS:
         groups += finder.groups([suspects.pop()])

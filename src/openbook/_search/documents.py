@@ -1,12 +1,13 @@
 """Evidence from a chunk's whole document.
 
 A page of an annual report seldom says which company or year it is about, and it reads like the same page of every
-other report. Its document's name and the rest of its text do say.
+other report. Its document's name and the rest of its text do say. So may its aliases and tags.
 """
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
@@ -22,6 +23,7 @@ from openbook._scope import Condition
 from openbook._search.fusion import Scores, ranked, scaled
 from openbook._search.query import Query
 from openbook._search.visible import Visible
+from openbook._text.names import other_names
 from openbook._text.terms import terms
 
 NAMESAKES = 30  # Documents whose names are compared with the question.
@@ -39,7 +41,7 @@ _ENDING = re.compile(r"\.[A-Za-z]\w{0,4}$")
 
 @dataclass(frozen=True, kw_only=True)
 class DocumentEvidence:
-    """Keys are the ids of versions. `labels` and `named_chunks` are those of the documents that are clearly named."""
+    """Keys are the ids of versions. `labels` and `named_chunks` are those of the documents that are named."""
 
     by_text: Scores = field(default_factory=dict)
     by_name: Scores = field(default_factory=dict)
@@ -60,12 +62,16 @@ class Documents:
         namesakes = self._best([Wanted("name", term) for term in sorted(asked)], NAMESAKES)
         names = reading.names_in(self._visible.db, self._visible.scope, namesakes)
         by_text, by_name = self._by_text(depth), self._by_name(names, asked)
+        called = self._called()
+        by_name = dict(by_name) | {one: max(fit, by_name.get(one, 0.0)) for one, (fit, _) in called.items()}
+        names |= reading.names_in(self._visible.db, self._visible.scope, called) if called else {}
         named = {one: 2 * fit + by_text.get(one, 0.0) for one, fit in by_name.items() if fit >= CLEARLY_NAMED}
         apart = [names[version] for version, _ in ranked(named)[:SEARCHED_APART]]
+        labels = {version: " ".join(_RUN.findall(_stem(names[version]))) + "\n" for version in named}
         return DocumentEvidence(
             by_text=by_text,
             by_name=by_name,
-            labels={version: " ".join(_RUN.findall(_stem(names[version]))) + "\n" for version in named},
+            labels=labels | {one: f"{label}\n{labels.get(one, '')}" for one, (_, label) in called.items()},
             named_chunks=self._chunks_of(apart) if apart else None,
         )
 
@@ -85,6 +91,33 @@ class Documents:
         shared = {version: self._weight(asked & _words_of(name, language).terms) for version, name in names.items()}
         fit = scaled(shared, floor=0.0) if any(shared.values()) else {}
         return {one: share * max(self._length, self._spelled(names[one], asked)) for one, share in fit.items()}
+
+    def _called(self) -> dict[int, tuple[float, str]]:
+        """The documents with an alias or tag that the question spells in full: how plainly, and those names.
+
+        Such a name counts for its share of the question. One that only a few documents have is at least a topic.
+        """
+        asked = set(self._query.terms)
+        wanted = [Wanted("alias", term) for term in sorted(asked) if self._index.frequency("alias", term)]
+        if not wanted:
+            return {}
+        language, found = self._query.language, self._best(wanted, NAMESAKES, self._query.own_terms())
+        spelled = {
+            version: tuple(name for name in other_names(metadata) if _is_spelled(name, asked, language))
+            for version, metadata in reading.metadata_of(self._visible.db, found).items()
+        }
+        rarity = {
+            term: self._index.rarity("text", term) for term in sorted(asked) if self._index.frequency("text", term)
+        }
+        holders = Counter(name.casefold() for names in spelled.values() for name in names)
+        called = {}
+        for version, names in spelled.items():
+            if names:
+                own = set(terms(" ".join(names), language))
+                share = sum(weight for term, weight in rarity.items() if term in own) / sum(rarity.values())
+                is_rare = min(holders[name.casefold()] for name in names) <= SEARCHED_APART
+                called[version] = (max(share, TOPIC_NAME) if is_rare else share**2, ", ".join(names))
+        return called
 
     def _chunks_of(self, documents: Sequence[str]) -> Ids:
         scope = self._visible.scope
@@ -128,6 +161,13 @@ class _Words(NamedTuple):
 def _words_of(document: str, language: str) -> _Words:
     pieces = " ".join(_PIECE.findall(_stem(document)))
     return _Words(frozenset(terms(document, language)), frozenset(terms(pieces, language)))
+
+
+def _is_spelled(name: str, asked: set[str], language: str) -> bool:
+    """Whether the question has all of its words, or has them run together."""
+    pieces = _PIECE.findall(name)
+    spellings = (set(terms(joint.join(pieces), language)) for joint in (" ", ""))
+    return any(words and words <= asked for words in (*spellings, set(terms(name, language))))
 
 
 def _stands_alone(name: str, text: str) -> bool:

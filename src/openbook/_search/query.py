@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from openbook._indexes.terms_index import Wanted
+from openbook._text.keys import question_keys
 from openbook._text.terms import terms
 from openbook._types import Message
 
@@ -68,7 +69,7 @@ def read_query(text: str, history: Sequence[Message], language: str) -> Query:
     return Query(
         text=text,
         language=language,
-        terms=words,
+        terms=[*words, *question_keys(text)],
         asked_before=asked[-2:],
         last_answer="".join(answers[-1:]),
         leaning=_leaning(text, len(set(words))) if history else 0.0,

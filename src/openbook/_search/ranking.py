@@ -21,6 +21,7 @@ from openbook._indexes.keywords import KeywordView
 from openbook._models.embedders import Encoder
 from openbook._protocols import Ids, Reranker
 from openbook._search.acronyms import spelled_out
+from openbook._search.anchors import anchored
 from openbook._search.documents import DocumentEvidence, Documents
 from openbook._search.fusion import Scores, ranked, reciprocal_ranks, scaled, weighted_sum
 from openbook._search.lexicon import Lexicon
@@ -50,6 +51,7 @@ WEIGHTS = {
     "document meaning": 0.7,
     "name": 2.5,
     "phrases": 0.4,
+    "anchors": 4.0,  # More than all that a chunk can gain by only mentioning the clause that is asked for.
 }
 
 
@@ -168,6 +170,7 @@ class Ranking:
             "document words": of_chunks(documents.by_text),
             "document meaning": of_chunks(best_meaning),
             "name": of_chunks(documents.by_name),
+            "anchors": anchored(query.text, self._lexicon),
         }
         leaders = leaders_of(_weighed(evidence), self._lexicon)
         evidence["phrases"] = in_phrases(query.terms, leaders, self._lexicon)

@@ -65,7 +65,9 @@ class Searcher:
                 trace=trace,
             )
             best = ranking.rank(query, k=k, mode=mode, history=history, reranker=self.reranker if rerank else None)
-            best, copied = current_first(visible, best, query, self.copies, k=k, drop_older=self.for_answers)
+            best, copied, _ = current_first(
+                visible, keywords, best, query, self.copies, k=k, drop_older=self.for_answers
+            )
             hits = reading.hits_of(visible.db, [(visible.rows[chunk], score) for chunk, score in best[:k]])
             return SearchResult(hits=hits, warnings=(*self._unknown_keys(visible), *ranking.warnings, *copied))
 

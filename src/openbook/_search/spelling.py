@@ -132,4 +132,6 @@ def _is_name(word: str, text: str, language: str) -> bool:
     if language == "de" or re.search(rf"\b{word}\b", text):
         return False
     lines = (line for line in text.splitlines() if not line.startswith("#") and " > " not in line)
-    return any(re.search(rf"(?:[^\W\d_]|\b[DM]rs?\.) {word.capitalize()}\b(?! [A-Z]).*[.|]", line) for line in lines)
+    return any(
+        re.search(rf"(?:[^\W\d_]|\b[DM]rs?\.)(?<![Tt]he) {word.capitalize()}\b(?! [A-Z]).*[.|]", line) for line in lines
+    )

@@ -35,6 +35,10 @@ def clauses_cited(question: str) -> list[str]:
     return [_key(match) for match in _CITED.finditer(question) if _cites(match)]
 
 
+def without_citations(question: str) -> str:
+    return _CITED.sub(lambda match: " " if _cites(match) else match[0], ESCAPE.sub("", question))
+
+
 def _begins(match: re.Match[str]) -> bool:
     text, rest = match.string, match["rest"]
     words = _WORDS_FOLLOW.match(rest)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from openbook._text.calendar import MONTHS, date_keys, wider_keys
-from openbook._text.clauses import clauses_begun, clauses_cited
+from openbook._text.clauses import clauses_cited, without_citations
 from openbook._text.terms import terms
 
 _YEARS = frozenset(map(str, range(1900, 2100)))
@@ -17,12 +17,11 @@ _IN_FIGURES = re.compile(r"[-/._] ?\d\d?\\?[-/._] ?\d|/(?:19|20)\d\d")
 _WITHOUT_A_YEAR = tuple(map(re.compile, (r"/\d\d?/\d\d", r"-\d\d-\d\d\b", r"\.\d\d\\?\.\d\d\b", r"May\b")))
 
 
-def text_keys(text: str, words: Sequence[str], language: str) -> list[str]:
-    """What a text is found by, besides `words`, which are its terms."""
-    keys = clauses_begun(text)
-    if _may_hold_a_date(text, words, language):
-        keys += (one for _, days in date_keys(text) for key in sorted(days) for one in (key, *wider_keys(key)))
-    return keys
+def dates_held(text: str, words: Sequence[str], language: str) -> list[str]:
+    """The keys that a text's dates are found by. `words` are its terms."""
+    if not _may_hold_a_date(text, words, language):
+        return []
+    return [one for _, days in date_keys(text) for key in sorted(days) for one in (key, *wider_keys(key))]
 
 
 def question_keys(question: str) -> list[str]:
@@ -31,8 +30,11 @@ def question_keys(question: str) -> list[str]:
     return list(dict.fromkeys([*clauses_cited(question), *days, *(key for day in days for key in wider_keys(day)[1:])]))
 
 
-def is_key(term: str) -> bool:
-    return term.startswith(("@", "§"))
+def without_keys(question: str) -> str:
+    """The question less its dates and its citations of clauses."""
+    for written, _ in reversed(date_keys(question)):
+        question = f"{question[: written.start]} {question[written.end :]}"
+    return without_citations(question)
 
 
 def _may_hold_a_date(text: str, words: Sequence[str], language: str) -> bool:
