@@ -69,6 +69,12 @@ def test_a_draft_waits_until_it_is_asked_for(book, draft):
     assert [group.current for group in book.status().copies] == ["remote.md"]
 
 
+def test_two_lines_with_no_name_or_title_in_common_are_editions(book):
+    add(book, {"a.txt": f"Version 2\n{TWO}", "b.txt": f"Version 3, DRAFT, not approved, for review\n{SAME}"})
+
+    assert used(book, QUESTION) == {"2"}
+
+
 def test_a_withdrawn_edition_gives_way_to_an_earlier_one(book):
     add(book, {"remote-v2.md": page("Version 2", TWO), "remote-v3.md": page("Version 3. Withdrawn.", SAME)})
 

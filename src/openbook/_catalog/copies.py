@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from openbook._catalog import facts, reading, texts
 from openbook._catalog.scoping import VERSIONS, within
 from openbook._catalog.store import Transaction, column
+from openbook._document.naming import SHORT_TEXT
 from openbook._scope import OWNER, Scope
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ CROWD = 25  # A band that more documents share marks a template, such as a form,
 
 _NAMES = (
     "d.name, v.title, CASE WHEN v.title IS NULL "
-    "THEN (SELECT substr(t.text, 1, 200) FROM texts t WHERE t.version = v.id AND t.block = 0) END"
+    f"THEN (SELECT substr(t.text, 1, {SHORT_TEXT}) FROM texts t WHERE t.version = v.id AND t.block = 0) END"
 )
 
 

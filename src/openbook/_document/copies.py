@@ -11,7 +11,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from openbook._document.editions import Edition, Marks, heading, marks
-from openbook._document.naming import SAYS_NOTHING, file_subject, stem, subject, tokens
+from openbook._document.naming import SAYS_NOTHING, file_subject, gist, stem, subject, tokens
 from openbook._text.markup import visible
 from openbook._text.minhash import resemblance
 from openbook._text.stopwords import STOP_WORDS
@@ -105,6 +105,7 @@ def _is_rewritten(one: _Profile, other: _Profile) -> bool:
 def _topic_needed(one: _Profile, other: _Profile) -> float | None:
     """The more their names and marks say, the less their texts must share. None if no share would do."""
     same_name, same_title = bool(one.name) and one.name == other.name, bool(one.title) and one.title == other.title
+    same_title = same_title or (bool(gist(one.text)) and gist(one.text) == gist(other.text))
     if not (same_name or same_title) or _swapped(one.folders, other.folders):
         return None
     is_standing = one.is_standing or other.is_standing

@@ -90,12 +90,13 @@ def standing(document: str, title: str | None, text: str, metadata: Metadata) ->
     fields = {re.sub(r"[\W_]", "", key).lower(): value for key, value in metadata.items()}
     top, foot = edge_lines(text[:EDGE_CHARACTERS])
     foot = foot[-2:] if len(text) <= EDGE_CHARACTERS else []
+    title = title or next((line.text for line in top[:1] if line.kind == "heading" or _is_title(line)), "")
     status = " ".join(tokens(next((str(fields[key]) for key in _STATUS_KEYS if fields.get(key)), "")))
-    said = [status, *_flagged(fields), *_stamped_title(title or ""), *_said_in(top, foot)]
+    said = [status, *_flagged(fields), *_stamped_title(title), *_said_in(top, foot)]
     if status not in _APPROVED:
-        said += _named(document, title or "", text[:EDGE_CHARACTERS])
+        said += _named(document, title, text[:EDGE_CHARACTERS])
     given = (date_in_field(fields[key]) or first_day(str(fields[key])) for key in _START_KEYS if fields.get(key))
-    written = (day for line in (title or "", *(line.text for line in top)) for day in days_after(_OWN_START, line))
+    written = (day for line in (title, *(line.text for line in top)) for day in days_after(_OWN_START, line))
     effective = next(filter(None, given), "") or next(written, "")
     found = next(filter(None, map(_OPENS_WITH_MARK.match, said)), None)
     if not found:
@@ -156,14 +157,13 @@ def _said_in(top: list[Line], foot: list[Line]) -> Iterator[str]:
                     yield part[said.start("draft" if said["draft"] else "retired") :]
                 elif is_at_an_edge:
                     yield _stamped(part, alone_counts=line.kind == "paragraph")
-        if place == 0 and line.kind == "paragraph" and _is_title(line.text):
-            yield from _stamped_title(line.text)
 
 
-def _is_title(line: str) -> bool:
+def _is_title(line: Line) -> bool:
     """Whether a plain text's first line is one name, with nothing else but marks and details."""
-    names = [field for field in _FIELDS.split(line) if not _stamp(field.strip()) and _beyond_details(field)]
-    return len(line) <= 100 and not line.endswith(".") and len(names) == 1
+    if line.kind != "paragraph" or len(line.text) > 100 or line.text.endswith("."):
+        return False
+    return sum(bool(_beyond_details(field)) and not _stamp(field.strip()) for field in _FIELDS.split(line.text)) == 1
 
 
 def _in_status_column(lines: list[Line]) -> Iterator[str]:

@@ -96,13 +96,9 @@ class KeywordIndex:
                     chunks.add(chunk, {"text": leads[lead] + body})
             if unseen(change, 1):
                 title = terms(version.title or "", self._language)
-                fields = {
-                    "name": name + title,
-                    "alias": aliases,
-                    "family": family_keys(
-                        version.document, version.title, version.chunks[0][1] if version.chunks else ""
-                    ),
-                }
+                opening = version.chunks[0][1] if version.chunks else ""
+                family = family_keys(version.document, version.title, opening)
+                fields = {"name": name + title, "alias": aliases, "family": family}
                 documents.add(version.run.version, {"text": chain(title, aliases, *bodies), **fields})
 
     def _terms(self, text: str) -> list[str]:

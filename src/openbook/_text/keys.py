@@ -14,7 +14,7 @@ from openbook._text.terms import terms
 _YEARS = frozenset(map(str, range(1900, 2100)))
 _IN_FIGURES = re.compile(r"[-/._] ?\d\d?\\?[-/._] ?\d|/(?:19|20)\d\d")
 # One pattern for each mark, since one that opens with a fixed character is many times quicker.
-_WITHOUT_A_YEAR = tuple(map(re.compile, (r"/\d\d?/\d\d", r"-\d\d-\d\d\b", r"\.\d\d\\?\.\d\d\b", r"May\b")))
+_WITHOUT_A_YEAR = tuple(map(re.compile, (r"/\d\d?/\d\d", r"-\d\d-\d\d\b", r"\.\d\d\\?\.\d\d\b", r"May\b", r"may \d")))
 
 
 def dates_held(text: str, words: Sequence[str], language: str) -> list[str]:
@@ -40,7 +40,7 @@ def without_keys(question: str) -> str:
 def _may_hold_a_date(text: str, words: Sequence[str], language: str) -> bool:
     """Reading dates takes ten times as long as making terms, and the terms show that most texts have none."""
     hints = _hints(language).intersection(words)
-    if not hints <= _YEARS or (hints and (_IN_FIGURES.search(text) or " may " in text)):
+    if not hints <= _YEARS or (hints and (_IN_FIGURES.search(text))):
         return True
     return any(pattern.search(text) for pattern in _WITHOUT_A_YEAR)
 
