@@ -49,7 +49,7 @@ _NAME_IN_SENTENCE = re.compile(r"(?:(?<=[\w,:|] )|(?<=[\w:]\*\* )|(?<= [(\"“])
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Profile:
+class Profile:
     text: str
     marks: Marks
     name: frozenset[str]  # Of its file, without what marks an edition.
@@ -68,7 +68,7 @@ def are_copies(a: Edition, b: Edition) -> bool:
     if a.text == b.text or (abs(len(a.text) - len(b.text)) < len(a.text) / 10 and a.text.split() == b.text.split()):
         return bool(a.text.strip()) and not _is_one_of_many(a, b)
     alike = resemblance(a.text[:COMPARED_CHARACTERS], b.text[:COMPARED_CHARACTERS])
-    one, other = _profile(a), _profile(b)
+    one, other = profile_of(a), profile_of(b)
     dated = (one.marks.date, one.marks.version) != (other.marks.date, other.marks.version)
     if not dated and _are_numbered_records(a.document, b.document):
         return False
@@ -88,12 +88,12 @@ def are_copies(a: Edition, b: Edition) -> bool:
     )
 
 
-def may_be_rewritten(a: Edition, b: Edition) -> bool:
+def may_be_rewritten(one: Profile, other: Profile) -> bool:
     """Whether two namesakes are worth reading in full. Their openings are enough to tell."""
-    return _topic_needed(_profile(a), _profile(b)) is not None
+    return _topic_needed(one, other) is not None
 
 
-def _is_rewritten(one: _Profile, other: _Profile) -> bool:
+def _is_rewritten(one: Profile, other: Profile) -> bool:
     """Whether two texts with little wording in common have one name, one place and one topic."""
     needed = _topic_needed(one, other)
     if needed is None:
@@ -102,7 +102,7 @@ def _is_rewritten(one: _Profile, other: _Profile) -> bool:
     return len(ours & theirs) >= needed * max(1, min(len(ours), len(theirs)))
 
 
-def _topic_needed(one: _Profile, other: _Profile) -> float | None:
+def _topic_needed(one: Profile, other: Profile) -> float | None:
     """The more their names and marks say, the less their texts must share. None if no share would do."""
     same_name, same_title = bool(one.name) and one.name == other.name, bool(one.title) and one.title == other.title
     same_title = same_title or (bool(gist(one.text)) and gist(one.text) == gist(other.text))
@@ -137,13 +137,13 @@ def _are_entries(one: Marks, other: Marks) -> bool:
     return any(mark.named_date and not mark.named_date.endswith("-01-01") for mark in (one, other))
 
 
-def _topic(profile: _Profile) -> frozenset[str]:
+def _topic(profile: Profile) -> frozenset[str]:
     return frozenset(terms(" ".join(profile.words - profile.title - SAYS_NOTHING)))
 
 
 def _is_one_of_many(a: Edition, b: Edition) -> bool:
     """Two leases may have the very same terms, and two records the same text."""
-    one, other = _profile(a), _profile(b)
+    one, other = profile_of(a), profile_of(b)
     return _swapped(one.title, other.title) or (one.is_instance and _names_differ(one, other, dated=False))
 
 
@@ -152,13 +152,13 @@ def _are_numbered_records(one: str, other: str) -> bool:
     return one != other and all(_RECORD.search(document) for document in (one, other))
 
 
-def _profile(edition: Edition) -> _Profile:
+def profile_of(edition: Edition) -> Profile:
     text = visible(edition.text[:COMPARED_CHARACTERS])
     folder, _, _ = edition.document.rpartition("/")
     name, title = stem(edition.document), heading(edition)
     kind = " ".join(tokens(f"{name} {title or text[:60]}"))
     is_standing = bool(_STANDING.search(kind))
-    return _Profile(
+    return Profile(
         text=text,
         marks=marks(edition),
         name=file_subject(edition.document),
@@ -177,7 +177,7 @@ def _swapped(these: frozenset[str], those: frozenset[str]) -> bool:
     return bool(these - those and those - these)
 
 
-def _titles_differ(one: _Profile, other: _Profile, *, marked: bool) -> bool:
+def _titles_differ(one: Profile, other: Profile, *, marked: bool) -> bool:
     """A title may gain a word between editions. One that swaps a word names something else."""
     if not one.title or not other.title or one.title == other.title:
         return False
@@ -187,7 +187,7 @@ def _titles_differ(one: _Profile, other: _Profile, *, marked: bool) -> bool:
     return _swapped(one.title, other.title) or not marked
 
 
-def _names_differ(one: _Profile, other: _Profile, *, dated: bool) -> bool:
+def _names_differ(one: Profile, other: Profile, *, dated: bool) -> bool:
     """Whether the paths name different things, as alder-lease and birch-lease do."""
     if one.name == other.name:
         return _folders_differ(one, other)
@@ -219,7 +219,7 @@ def _names_differ(one: _Profile, other: _Profile, *, dated: bool) -> bool:
     return is_numbered or (same_length and one.folder == other.folder and not dated)
 
 
-def _folders_differ(one: _Profile, other: _Profile) -> bool:
+def _folders_differ(one: Profile, other: Profile) -> bool:
     """Only alder/lease.md and birch/lease.md do, or folders that the texts themselves name."""
     ours, theirs = one.folders - other.folders, other.folders - one.folders
     side_by_side = one.folder.rpartition("/")[0] == other.folder.rpartition("/")[0]
@@ -232,7 +232,7 @@ def _both_state_and_differ(this: object, that: object) -> bool:
     return bool(this and that and this != that)
 
 
-def _occasions_differ(one: _Profile, other: _Profile) -> bool:
+def _occasions_differ(one: Profile, other: Profile) -> bool:
     """This year's report does not replace last year's. A second version of it does."""
     if not (one.per_occasion or other.per_occasion):
         return False
@@ -244,7 +244,7 @@ def _occasions_differ(one: _Profile, other: _Profile) -> bool:
     return one.marks.date != other.marks.date and not is_revised
 
 
-def _subjects_differ(one: _Profile, other: _Profile, *, dated: bool, marked: bool) -> bool:
+def _subjects_differ(one: Profile, other: Profile, *, dated: bool, marked: bool) -> bool:
     """Whether a reference or a name in one text stands in place of another in the other."""
     is_instance = one.is_instance or other.is_instance
     if marked and not is_instance:  # A policy may get a new owner, or a new form number.
@@ -258,12 +258,12 @@ def _subjects_differ(one: _Profile, other: _Profile, *, dated: bool, marked: boo
     return is_instance or not dated or not one.title or min(max(ours.values()), max(theirs.values())) > 1
 
 
-def _references(profile: _Profile) -> frozenset[str]:
+def _references(profile: Profile) -> frozenset[str]:
     found = _REFERENCE.findall(profile.text[:OPENING_CHARACTERS])
     return frozenset(reference.lower() for reference in found if not _NOT_A_REFERENCE.fullmatch(reference))
 
 
-def _own_names(profile: _Profile, other: _Profile) -> Counter[str]:
+def _own_names(profile: Profile, other: Profile) -> Counter[str]:
     """How often each capitalised word occurs that the other text lacks."""
     names = {name.lower() for name in _NAME_IN_SENTENCE.findall(profile.text)} - other.words - SAYS_NOTHING
     names = {name for name in names if not name.endswith("day")}

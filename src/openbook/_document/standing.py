@@ -21,7 +21,7 @@ OPENING_CHARACTERS = EDGE_CHARACTERS + 1  # All that is read, and one more to sh
 STAMP_WITHIN = 6  # Lines from the top. Further down, a lone "Draft" names a part of the page.
 
 _DRAFT = (
-    r"(?:(?:working|first|second|final|rough|consultation) )?draft|proposed|proposal|unapproved|wip|work in progress"
+    r"(?:(?:working|first|second|final|rough|consultation) )?draft|proposed|proposal|unapproved|wip"
     r"|(?:for|under|in|pending|awaiting|subject to) (?:\w+ )?(?:review|approval|comments?|consultation|discussion)"
     r"|not (?:yet )?(?:been )?(?:approved|adopted|ratified)|not yet (?:in force|in effect|effective)"
     r"|entwurf|brouillon|borrador|bozza|utkast|草案|草稿"
@@ -52,11 +52,12 @@ _STATUS = re.compile(r"(?:^|[|·•;(,.] ?)(?:(?:document|policy|approval) )?sta
 _PARTS = re.compile(r"[|·•]|(?<=[^\W\d]{2})[.!] |(?<=\d{4})\. |(?<=\d)\. (?=[A-Z]{2}|Draft|This)")
 _FIELDS = re.compile(r",(?! \d{4})|[:;()\[\]—–]| [-/] ")
 
-STARTS = (
+_TAKES_EFFECT = (
     r"(?:effective(?: date)?|valid from|in (?:force|effect)|appl(?:y|ies) from|(?:takes?|took) effect|commencement date"
     r"|(?:comes?|came|enters?) into (?:force|effect)|gültig ab|(?:entrée )?en vigueur|vigente|geldig vanaf|生效日期)"
-    r"(?:[ :：|]+(?:on|from|as of|as from|since|starting|in|the|le|desde))*[ :：|]*$"
 )
+STARTS = rf"{_TAKES_EFFECT}(?:[ :：|]+(?:on|from|as of|as from|since|starting|in|the|le|desde))*[ :：|]*$"
+_MAY_SPEAK = re.compile(rf"\b(?:{_DRAFT}|{_RETIRED}|{_TAKES_EFFECT}(?=.{{0,50}}\d{{4}}))")
 _OWN_START = re.compile(
     rf"(?:^|[|·•;(\[] ?|[.,:] | [-–—/] |(?<=\d) )(?:(?:{_ITSELF}|it) )?"
     rf"(?:(?:is|are|will|shall|be|becomes?|ha(?:s|ve) been) )*{STARTS}",
@@ -88,13 +89,15 @@ class Standing(NamedTuple):
 def standing(document: str, title: str | None, text: str, metadata: Metadata) -> Standing:
     """Only the opening of the text is read, so the opening alone gives the same answer."""
     fields = {re.sub(r"[\W_]", "", key).lower(): value for key, value in metadata.items()}
-    top, foot = edge_lines(text[:EDGE_CHARACTERS])
+    opening = text[:EDGE_CHARACTERS]
+    # Every search asks this of its leading documents, and most have no such word.
+    top, foot = edge_lines(opening) if _MAY_SPEAK.search(opening.lower()) else ([], [])
     foot = foot[-2:] if len(text) <= EDGE_CHARACTERS else []
     title = title or next((line.text for line in top[:1] if line.kind == "heading" or _is_title(line)), "")
     status = " ".join(tokens(next((str(fields[key]) for key in _STATUS_KEYS if fields.get(key)), "")))
     said = [status, *_flagged(fields), *_stamped_title(title), *_said_in(top, foot)]
     if status not in _APPROVED:
-        said += _named(document, title, text[:EDGE_CHARACTERS])
+        said += _named(document, title, opening)
     given = (date_in_field(fields[key]) or first_day(str(fields[key])) for key in _START_KEYS if fields.get(key))
     written = (day for line in (title, *(line.text for line in top)) for day in days_after(_OWN_START, line))
     effective = next(filter(None, given), "") or next(written, "")

@@ -11,20 +11,23 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from openbook._catalog import copies, reading
 from openbook._catalog.copies import CROWD, CURRENT, Suspect
 from openbook._catalog.store import Transaction
-from openbook._document.naming import family_keys
+from openbook._document.naming import VERSION, YEAR, family_keys
 from openbook._indexes.keywords import KeywordView
 from openbook._indexes.terms_index import TermsView, Wanted
 from openbook._scope import Condition, Scope, iso_time
 from openbook._search.lexicon import Lexicon
 from openbook._search.visible import Scored, Visible
 from openbook._types import Problem
+
+if TYPE_CHECKING:
+    from openbook._document.copies import Profile
 
 OLDER_COPIES = "older_copies"
 NOT_IN_FORCE = "not_in_force"
@@ -57,7 +60,7 @@ class CopyFinder:
         self.comparisons = 0
         self._db, self._scope, self._verdicts, self._family = db, scope, verdicts, cache(family)
         self._suspects: dict[int, Suspect] = {}
-        self._openings: dict[int, Suspect] = {}
+        self._openings: dict[int, Profile] = {}
         self._bands: dict[int, list[int]] = {}
         self._placed: set[int] = set()
 
@@ -91,13 +94,14 @@ class CopyFinder:
         """Most documents of one name are no editions, and their openings show it at little cost."""
         unjudged = [other for other in namesakes if _pair(version, other) not in self._verdicts]
         if unjudged:
-            from openbook._document.copies import may_be_rewritten
+            from openbook._document.copies import may_be_rewritten, profile_of
             from openbook._document.standing import OPENING_CHARACTERS
 
             unread = {version, *unjudged} - self._openings.keys()
-            self._openings |= copies.suspects(self._db, unread, characters=OPENING_CHARACTERS)
+            opened = copies.suspects(self._db, unread, characters=OPENING_CHARACTERS)
+            self._openings |= {one: profile_of(suspect.edition) for one, suspect in opened.items()}
             for other in unjudged:
-                if not may_be_rewritten(self._openings[version].edition, self._openings[other].edition):
+                if not may_be_rewritten(self._openings[version], self._openings[other]):
                     self._judged(_pair(version, other), False)
 
     def _judged(self, pair: tuple[int, int], verdict: bool) -> bool:
@@ -242,7 +246,9 @@ def _of_force(visible: Visible, versions: list[int], groups: Sequence[Group], qu
                 "retired": "This document is marked as superseded or withdrawn.",
             }[state]
             notes.warnings.append(Problem(document=edition.document, code=NOT_IN_FORCE, message=message))
-        if suspect.version not in grouped and (state != "in force" or any(map(str.isdigit, question))):
+        if suspect.version not in grouped and (
+            state != "in force" or YEAR.search(question) or VERSION.search(question)
+        ):
             from openbook._document.choosing import words_for
 
             if words := words_for(question, edition, today):

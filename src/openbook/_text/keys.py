@@ -38,7 +38,7 @@ def without_keys(question: str) -> str:
 
 
 def _may_hold_a_date(text: str, words: Sequence[str], language: str) -> bool:
-    """Reading dates takes ten times as long as making terms, and the terms show that most texts have none."""
+    """Reading dates is slower than making terms, and the terms show that most texts have none."""
     hints = _hints(language).intersection(words)
     if not hints <= _YEARS or (hints and (_IN_FIGURES.search(text))):
         return True
