@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -21,6 +21,7 @@ from openbook._indexes.keywords import KeywordView
 from openbook._models.embedders import Encoder
 from openbook._protocols import Ids, Reranker
 from openbook._search.acronyms import spelled_out
+from openbook._search.anchors import anchored
 from openbook._search.documents import DocumentEvidence, Documents
 from openbook._search.fusion import Scores, ranked, reciprocal_ranks, scaled, weighted_sum
 from openbook._search.lexicon import Lexicon
@@ -29,7 +30,7 @@ from openbook._search.query import Query, read_query
 from openbook._search.repeats import leaders_of, thinned
 from openbook._search.reranking import is_built_in, reranked
 from openbook._search.similarity import Similarity
-from openbook._search.spelling import respelled
+from openbook._search.spelling import look_alike_terms, respelled
 from openbook._search.visible import Scored, Visible
 from openbook._settings import ENGLISH_EMBEDDER, Settings
 from openbook._trace import Candidate, Stage, Trace
@@ -50,6 +51,7 @@ WEIGHTS = {
     "document meaning": 0.7,
     "name": 2.5,
     "phrases": 0.4,
+    "anchors": 4.0,  # More than all that a chunk can gain by only mentioning the clause that is asked for.
 }
 
 
@@ -77,6 +79,10 @@ class Ranking:
         """At least k chunks, if k exist, best first."""
         depth = max(depth_for(self._lexicon.size, reranking=reranker is not None), k, self.settings.search_candidates)
         query = read_query(self._reworded(text) if mode == "hybrid" else text, history, self._lexicon.language)
+        if mode == "hybrid":
+            with suppress(OpenbookError):
+                alike = look_alike_terms(query.text, self._lexicon, self.embedder.tokenizer)
+                query = replace(query, terms=[*query.terms, *alike])
         documents = DocumentEvidence()
         by_words: Scores = {}
         by_meaning: Scores = {}
@@ -164,6 +170,7 @@ class Ranking:
             "document words": of_chunks(documents.by_text),
             "document meaning": of_chunks(best_meaning),
             "name": of_chunks(documents.by_name),
+            "anchors": anchored(query.text, self._lexicon),
         }
         leaders = leaders_of(_weighed(evidence), self._lexicon)
         evidence["phrases"] = in_phrases(query.terms, leaders, self._lexicon)
