@@ -12,7 +12,7 @@ GREETING = "Hello! Ask me about the documents."
 def refuse_with(monkeypatch, *documents, section=""):
     """Every question is refused, with the whole of these documents as its nearest passages, which no stage saw."""
 
-    def stream(self, question, *, shelf, **_):
+    def stream(self, question, *, searcher, **_):
         nearest = tuple(
             Citation(
                 **{name: getattr(shown, name) for name in ("document", "version", "title", "uri")},
@@ -22,7 +22,7 @@ def refuse_with(monkeypatch, *documents, section=""):
                 end=len(shown.text),
                 quote=shown.text,
             )
-            for shown in map(shelf.show, documents)
+            for shown in map(searcher.show, documents)
         )
         yield from (SearchResult(hits=()), Answer(text=REASON, refusal="declined", nearest=nearest))
 

@@ -21,7 +21,7 @@ from openbook._types import Answer, Listing, Message, Mode, Problem, SearchResul
 from openbook._wiring import Wiring
 
 if TYPE_CHECKING:
-    from openbook._answer.shelf import Shelf
+    from openbook._search.searcher import Searcher
 
 Event = SearchResult | Sentence | Answer
 History = Sequence[Message] | None
@@ -57,9 +57,9 @@ class View:
         if mode not in ("hybrid", "keyword", "vector"):
             raise UsageError(f"mode is hybrid, keyword or vector, not {mode!r:.40}.", code="bad_argument")
         settings = self._wiring.settings()
-        searcher = self._wiring.searcher(settings, scope)
+        searcher = replace(self._wiring.searcher(settings, scope), mode=mode)
         with self._failure_recorded(SearchResult(hits=()), trace, scope, settings):
-            result = searcher.search(trace.question, k=k, mode=mode, rerank=rerank, history=turns, trace=trace)
+            result = searcher.search(trace.question, k=k, rerank=rerank, history=turns, trace=trace)
         return self._recorded(result, trace, scope, settings)
 
     def ask(self, question: str, *, where: Filter = None, at: Time | None = None, history: History = None) -> Answer:
@@ -80,9 +80,9 @@ class View:
     ) -> builtins.list[Message]:
         """Exactly what an LLM would be sent, without calling one. Empty when the question is refused before that."""
         trace, settings = Trace(question=checked_question(question)), self._wiring.settings()
-        shelf = self._shelf(settings, self._scope(where, at))
+        searcher = self._searcher(settings, self._scope(where, at))
         answerer = self._wiring.answerer(settings)
-        return answerer.prompt(trace.question, shelf=shelf, history=checked_history(history), trace=trace)
+        return answerer.prompt(trace.question, searcher=searcher, history=checked_history(history), trace=trace)
 
     def list(
         self, *, where: Filter = None, at: Time | None = None, limit: int | None = None, offset: int = 0
@@ -178,20 +178,22 @@ class View:
         with self._wiring.store.reading() as db:
             return reading.original_pdf(db, self._scope(), document, version)
 
-    def _shelf(self, settings: Settings, scope: Scope) -> "Shelf":
+    def _searcher(self, settings: Settings, scope: Scope) -> "Searcher":
         return self._wiring.searcher(settings, scope, for_answers=True)
 
     def _events(
         self, trace: Trace, scope: Scope, history: Sequence[Message], settings: Settings
     ) -> Generator[Event, None, None]:
-        shelf = self._shelf(settings, scope)
-        events: Any = self._wiring.answerer(settings).stream(trace.question, shelf=shelf, history=history, trace=trace)
+        searcher = self._searcher(settings, scope)
+        events: Any = self._wiring.answerer(settings).stream(
+            trace.question, searcher=searcher, history=history, trace=trace
+        )
         with closing(events), self._failure_recorded(Answer(text=""), trace, scope, settings):
             for event in events:
                 if isinstance(event, Answer):
                     yield self._recorded(event, trace, scope, settings)
                 else:
-                    yield replace(event, trace=trace.id) if isinstance(event, SearchResult) else event
+                    yield self._shown(event, trace) if isinstance(event, SearchResult) else event
 
     @contextmanager
     def _failure_recorded(self, blank: Result, trace: Trace, scope: Scope, settings: Settings) -> Iterator[None]:
@@ -206,4 +208,7 @@ class View:
     def _recorded(self, result: Result, trace: Trace, scope: Scope, settings: Settings) -> Result:
         if settings.traces_keep:
             self._wiring.recorder.record(Finished(trace, scope, result, time.time() - trace.started))
+        return self._shown(result, trace)
+
+    def _shown(self, result: Result, trace: Trace) -> Result:
         return replace(result, trace=trace.id)

@@ -161,15 +161,18 @@ class Wiring:
         )
 
     def answerer(self, settings: Settings) -> Answerer:
+        from openbook._answer.llm.drafter import LLMDrafter
         from openbook._answer.pipeline import Answerer
+        from openbook._answer.quoting.drafter import QuotingDrafter
+        from openbook._search.reranking import is_built_in
 
+        embedder, reranker = self.embedder(settings), self.reranker(settings)
+        has_ranker = reranker is not None and is_built_in(reranker)
         return Answerer(
-            settings=settings,
-            llm=self.llm(settings),
-            reader=self.reader(),
-            entailment=self.entailment(),
-            embedder=self.embedder(settings),
-            reranker=self.reranker(settings),
+            quoting=QuotingDrafter(reader=self.reader(), embedder=embedder, has_ranker=has_ranker),
+            writing=LLMDrafter(
+                llm=self.llm(settings), settings=settings, entailment=self.entailment(), embedder=embedder
+            ),
         )
 
     def close(self) -> None:

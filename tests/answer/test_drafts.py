@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from openbook._answer.llm.drafts import Draft, Restart
+from openbook._answer.llm.streaming import Restart, SentenceStream
 from openbook._answer.markers import answer_text
 from openbook._types import Sentence
 
@@ -36,7 +36,7 @@ REPLIES = {
 
 
 def drafted(pieces, *, cut=False):
-    draft, found = Draft(["The path is in argv[1]."], "en"), []
+    draft, found = SentenceStream(["The path is in argv[1]."], "en"), []
     for piece in pieces:
         for event in draft.add(piece):
             found = [] if isinstance(event, Restart) else [*found, event]
@@ -57,16 +57,18 @@ def test_where_the_pieces_fall_changes_no_sentence(reply, cuts):
 
 @pytest.mark.parametrize("piece", ["It is 14 days [1].", "It is 14 days. ", "It is 14 days. [1] ", "It is 14. Then"])
 def test_a_sentence_is_ready_before_the_next_one_ends(piece):
-    assert len(list(Draft([], "en").add(piece))) == 1
+    assert len(list(SentenceStream([], "en").add(piece))) == 1
 
 
 def test_a_german_date_is_not_split_while_its_month_is_still_arriving():
-    reply, draft = "Die Feier ist am 3. Oktober [1].", Draft([], "de")
+    reply, draft = "Die Feier ist am 3. Oktober [1].", SentenceStream([], "de")
     assert [found for piece in reply for found in draft.add(piece)] == [("Die Feier ist am 3. Oktober.", (0,))]
 
 
 def test_thinking_aloud_is_held_back_in_case_it_is_reasoning():
-    assert not list(Draft([], "en").add("Okay, the user asks about refunds. They take 14 days [1]. So I say that."))
+    assert not list(
+        SentenceStream([], "en").add("Okay, the user asks about refunds. They take 14 days [1]. So I say that.")
+    )
 
 
 def test_the_broken_end_of_a_cut_reply_is_left_out():
@@ -79,7 +81,7 @@ def test_a_last_sentence_that_ends_in_its_marker_is_whole_even_if_the_reply_was_
 
 @pytest.mark.parametrize("opening", ["Okinawa has a branch.", "We willingly refund it.", "The users pay."])
 def test_a_word_that_only_starts_like_thinking_aloud_holds_nothing_back(opening):
-    assert list(Draft([], "en").add(f"{opening} It is")) == [(opening, ())]
+    assert list(SentenceStream([], "en").add(f"{opening} It is")) == [(opening, ())]
 
 
 def test_only_markers_stand_in_bare_brackets():

@@ -46,11 +46,11 @@ def golden_sets(data):
 
 
 def markers(data):
-    from openbook._answer.llm.drafts import Draft, Drafted
+    from openbook._answer.llm.streaming import Drafted, SentenceStream
     from openbook._answer.markers import answer_text, past_turn
     from openbook._types import Sentence
 
-    draft, drafted = Draft(["See table[1] and note [2]."], "en"), []
+    draft, drafted = SentenceStream(["See table[1] and note [2]."], "en"), []
     for piece in data.decode(errors="replace").split("|"):
         drafted += draft.add(piece)
     drafted += draft.finish(cut=len(data) % 2 == 0)

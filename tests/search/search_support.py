@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from openbook import Document
 
 
@@ -19,7 +21,8 @@ def stages(book, query, **options):
     from openbook._trace import Trace
 
     trace = Trace(question=query)
-    book._wiring.searcher(book._wiring.settings(), Scope(names=None)).search(query, k=10, trace=trace, **options)
+    searcher = book._wiring.searcher(book._wiring.settings(), Scope(names=None))
+    replace(searcher, mode=options.pop("mode", "hybrid")).search(query, k=10, trace=trace, **options)
     return {stage.name: stage for stage in trace.stages}
 
 

@@ -44,7 +44,7 @@ def show_answer(events: Iterable[SearchResult | Sentence | Answer]) -> Answer:
 
 def _show_nearest(passages: Sequence[Citation]) -> None:
     """They get no numbers in brackets, which would make them look cited."""
-    from openbook._text.excerpts import plain_lines
+    from openbook._document.excerpts import plain_lines
 
     if passages:
         say("\nNearest passages (not an answer):", bold=True)

@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from openbook._document.editions import Edition, Marks, marks, newest_first, version_number
-from openbook._document.naming import VERSION, YEAR, stem
+from openbook._document.naming import VERSION, YEAR, is_amount, stem
 from openbook._document.standing import State
 from openbook._text.calendar import dates
 
@@ -31,7 +31,6 @@ _ASKS_FOR_EARLIER = re.compile(rf"\b(?:previous|prior|old|older|earlier|former)(
 _ASKS_FOR_CURRENT = re.compile(r"\b(?:current|currently|latest|now|today)\b")
 # Leave that is carried "into next year" or "from last year" is carried under today's rules.
 _YEAR_FROM_NOW = re.compile(r"(?<!to )(?<!until )(?<!the )\b(?:next|(?<!from )last) year\b")
-_AMOUNT_AFTER = re.compile(r" ?(?:[%€$£]|(?:euros?|dollars?|pounds?|eur|usd|gbp|nok|km|miles|kg|hours|words|units)\b)")
 _PREFERRED: tuple[State, ...] = ("in force", "upcoming", "draft", "retired")
 
 
@@ -163,7 +162,7 @@ def _time_asked(question: str, today: str) -> _Time | None:
     years = [
         (year, int(year[0]))
         for year in YEAR.finditer(question)
-        if not _AMOUNT_AFTER.match(question, year.end()) and not re.search(r"[a-z]-$", question[: year.start()])
+        if not is_amount(question, *year.span()) and not re.search(r"[a-z]-$", question[: year.start()])
     ]
     this_year = date.fromisoformat(today).year
     years += [(near, this_year + (1 if "next" in near[0] else -1)) for near in _YEAR_FROM_NOW.finditer(question)]

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from openbook._document.blocks import Kind, blocks
+from openbook._document.tables import cells
 from openbook._text.calendar import Written, dates
-from openbook._text.markup import cells, plain
+from openbook._text.markup import plain
 
 TOP_LINES = 15  # A title, a block of document details, and an opening paragraph.
 FOOT_LINES = 6

@@ -7,6 +7,7 @@ from openbook._text.calendar import MONTHS, dates
 from openbook._text.stopwords import STOP_WORDS
 
 YEAR = re.compile(r"(?<![\d.,$€£#])(?:19[89]\d|20\d\d)(?![.,]?\d)")
+_AMOUNT_AFTER = re.compile(r" ?(?:[%€$£]|(?:euros?|dollars?|pounds?|eur|usd|gbp|nok|km|miles|kg|hours|words|units)\b)")
 VERSION = re.compile(
     r"(?<![a-z])(?:v|ver|version|versión|rev|revision|edition|fassung)[ .:_|-]{0,3}v?(\d{1,3}(?:\.\d+)*)(?!\d)",
     re.IGNORECASE,
@@ -78,3 +79,8 @@ def family_keys(document: str, title: str | None, opening: str | None) -> list[s
         title = line[1]
     families = {" ".join(sorted(words)) for words in (name, in_folder, whole, subject(title or "")) if words}
     return sorted(f"{zlib.crc32(family.encode()):x}" for family in families)
+
+
+def is_amount(text: str, start: int, end: int) -> bool:
+    """Whether the number there, which looks like a year, has a currency or a unit."""
+    return text[start - 1 : start] in ("$", "€", "£") or bool(_AMOUNT_AFTER.match(text, end))

@@ -7,7 +7,7 @@ models and people; its offsets are those of the marked-up original.
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from textwrap import dedent
@@ -61,13 +61,24 @@ class Unit:
 class Outline:
     def __init__(self, source: StoredDocument, language: str) -> None:
         self.source = source
-        self.structure = Structure.of_document(source)
-        self.blocks = list(self.structure.blocks)
         self._language = language
-        self._openers: list[int] = []  # For each block, the first block of its unbroken list.
+
+    @cached_property
+    def structure(self) -> Structure:
+        return Structure.of_document(self.source)
+
+    @property
+    def blocks(self) -> Sequence[Block]:
+        return self.structure.blocks
+
+    @cached_property
+    def _openers(self) -> list[int]:
+        """For each block, the first block of its unbroken list."""
+        openers: list[int] = []
         for number, block in enumerate(self.blocks):
             goes_on = number > 0 and self.blocks[number - 1].kind == block.kind == "item"
-            self._openers.append(self._openers[-1] if goes_on else number)
+            openers.append(openers[-1] if goes_on else number)
+        return openers
 
     @cached_property
     def vocabulary(self) -> frozenset[str]:

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 
 from openbook._document.dates import EDGE_CHARACTERS, OF_ANOTHER, Line, date_in_field, edge_lines
 from openbook._document.naming import VERSION, YEAR, stem, tokens
+from openbook._document.tables import cells
 from openbook._text.calendar import dates
-from openbook._text.markup import cells
 from openbook._types import Metadata
 
 Mark = Literal["", "draft", "retired"]
@@ -173,7 +173,7 @@ def _in_status_column(lines: list[Line]) -> Iterator[str]:
     """A table of one row describes the document. A longer one is its history, or is about other things."""
     if [line.kind for line in lines[:2]] == ["header", "row"] and not any(line.kind == "row" for line in lines[2:]):
         columns = zip(cells(lines[0].text), cells(lines[1].text), strict=False)
-        yield from (value for name, value in columns if name.lower() == "status")
+        yield from (value.text for name, value in columns if name.text.lower() == "status")
 
 
 def _stamped(part: str, *, alone_counts: bool) -> str:

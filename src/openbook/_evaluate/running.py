@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from openbook._answer.gathering import HITS
+from openbook._answer.planning import HITS
 from openbook._evaluate.golden import Golden
 from openbook._evaluate.remembering import RememberingEmbedder, RememberingReranker
 from openbook._scope import Scope
@@ -58,25 +58,39 @@ class Runner:
         return replace(self._scope, conditions=(*self._scope.conditions, *golden.conditions))
 
     def search(self, golden: Golden) -> Run:
-        trace, shelf, started = Trace(question=golden.question), self._shelf(golden, for_answers=False), self._clock()
-        result = shelf.search(golden.question, k=DEPTH, history=golden.history, trace=trace)
+        trace, searcher, started = (
+            Trace(question=golden.question),
+            self._searcher(golden, for_answers=False),
+            self._clock(),
+        )
+        result = searcher.search(golden.question, k=DEPTH, history=golden.history, trace=trace)
         self.warnings |= dict.fromkeys(one for one in result.warnings if one.code not in _OF_ONE_QUESTION)
         return self._finished(trace, started, result.hits, result.warnings)
 
     def ask(self, golden: Golden) -> Run:
-        trace, shelf, started = Trace(question=golden.question), self._shelf(golden, for_answers=True), self._clock()
+        trace, searcher, started = (
+            Trace(question=golden.question),
+            self._searcher(golden, for_answers=True),
+            self._clock(),
+        )
         answerer = self.wiring.answerer(self.settings)
-        found, *_, answer = answerer.stream(golden.question, shelf=shelf, history=golden.history, trace=trace)
+        found, *_, answer = answerer.stream(golden.question, searcher=searcher, history=golden.history, trace=trace)
         assert isinstance(found, SearchResult) and isinstance(answer, Answer)
         return replace(self._finished(trace, started, found.hits, found.warnings), answer=answer)
 
     def prompt(self, golden: Golden) -> Run:
         """As far as the context that an LLM would get."""
-        trace, shelf, started = Trace(question=golden.question), self._shelf(golden, for_answers=True), self._clock()
-        self.wiring.answerer(self.settings).prompt(golden.question, shelf=shelf, history=golden.history, trace=trace)
+        trace, searcher, started = (
+            Trace(question=golden.question),
+            self._searcher(golden, for_answers=True),
+            self._clock(),
+        )
+        self.wiring.answerer(self.settings).prompt(
+            golden.question, searcher=searcher, history=golden.history, trace=trace
+        )
         return self._finished(trace, started, (), ())
 
-    def _shelf(self, golden: Golden, *, for_answers: bool) -> Searcher:
+    def _searcher(self, golden: Golden, *, for_answers: bool) -> Searcher:
         searcher = self.wiring.searcher(self.settings, self.scope(golden), for_answers=for_answers)
         return replace(searcher, embedder=self.embedder.encoder, reranker=self.reranker)
 

@@ -82,9 +82,7 @@ def _bert(graph: Graph, weights: Weights, config: dict[str, Any], output: Output
             _activation(graph, wide, config.get("hidden_act", "gelu")), x, f"{layer}.output", by_token=True
         )
 
-    if output == "spans":
-        x = graph.exact_linear(x, *weights.layer("qa_outputs"))
-    elif output == "labels":
+    if output == "labels":
         roberta_head = "classifier.dense.weight" in weights
         inner, outer = ("classifier.dense", "classifier.out_proj") if roberta_head else ("pooler.dense", "classifier")
         x = graph.op("Tanh", graph.exact_linear(x, *weights.layer(inner)))
@@ -124,8 +122,8 @@ def _modernbert(graph: Graph, weights: Weights, config: dict[str, Any], output: 
         x = graph.op("Add", x, linear(gated, f"{layer}.mlp.Wo", by_token=True))
     x = norm(x, "final_norm")
 
-    if output in ("labels", "spans"):
-        if output == "labels" and not pooled_first:
+    if output == "labels":
+        if not pooled_first:
             x = graph.op("ReduceMean", x, axes=[1])
         x = graph.exact_linear(x, *weights.layer("head.dense"))
         x = norm(_activation(graph, x, config.get("classifier_activation", "gelu")), "head.norm")

@@ -5,8 +5,8 @@ from typing import Literal
 
 from openbook._errors import UsageError
 
-# A row for every token; one for the first token; one row of class scores; a start and an end score for every token.
-Output = Literal["tokens", "first", "labels", "spans", "reply"]
+# A row for every token; one for the first token; one row of class scores; the start of a reply (see `t5.py`).
+Output = Literal["tokens", "first", "labels", "reply"]
 
 WEIGHTS = "model.safetensors"
 _ARCHITECTURES = ("bert", "roberta", "xlm-roberta", "camembert", "modernbert", "t5")  # Those in `architectures.py`.

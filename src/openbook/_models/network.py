@@ -49,9 +49,16 @@ class Network:
                 return [reduce(self._rows(self._wide_session(), run)) for run in first]
             return on_all_cores(lambda run: reduce(self._rows(self._session, run)), chain(first, rest))
 
+    def reply_vectors(self, tokens: Sequence[int]) -> Vectors:
+        """Of a "reply" network: each token's logit is the product of its vector and the decoder's state."""
+        vectors: Vectors = self._tables["replies"][tokens] * self._tables["reply_scales"][tokens]
+        return vectors
+
     def _better_shared(self, runs: Sequence[Run]) -> bool:
         """When a run for each thread would leave half the cores idle, all cores share each run instead."""
         if self._gpus or os.getpid() != self._process:  # A session's threads don't survive a fork.
+            return False
+        if self._output == "reply":  # A second session of so large a model would take 250 MB.
             return False
         return 2 * len(runs) <= cores() and any(len(run.ids) >= _WORTH_SHARING for run in runs)
 
@@ -152,8 +159,6 @@ def _published_rows(session: Session, run: Run, output: Output) -> Vectors:
     offered = {"input_ids": run.ids, "token_type_ids": run.segments, "attention_mask": [1] * len(run.ids)}
     offered["position_ids"] = list(range(len(run.ids)))
     results = session.run(None, {i.name: np.array([offered[i.name]], np.int64) for i in session.get_inputs()})
-    if output == "spans":
-        return np.stack([results[0][0], results[1][0]], axis=1).astype(np.float32)
     if results[0].ndim != (2 if output == "labels" else 3):
         raise ValueError("its output has the shape of a model for another job")
     return np.asarray(results[0] if output == "labels" else results[0][0], np.float32)

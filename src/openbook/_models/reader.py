@@ -1,82 +1,72 @@
-"""An extractive reader points at the words of a passage that answer a question.
+"""The models that read for an answer: a quick one ranks sentences, and a larger one judges whole passages.
 
-The model scores each token as the answer's start and as its end. It was trained to point at its first marker when
-there is no answer (SQuAD 2.0), so a span's margin over that marker says how sure it is.
+The larger is FLAN-T5, asked whether the passage holds the answer. It was tuned on instructions of many kinds, so it
+knows that "pto" is vacation, where a reader trained on SQuAD needs the passage's own words. It never writes anything.
 """
 
 from collections.abc import Sequence
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from openbook._models.local import LocalModel
-from openbook._models.tokens import windows
+from openbook._models.rerankers import CrossEncoder
 from openbook._protocols import Vectors
+from openbook._settings import ENGLISH_RERANKER
 
-READER = "deepset/tinyroberta-squad2"
-SPANS = 5  # Given for each passage.
-_RUN_TOKENS = 380  # The model was trained on runs of 384, markers included.
-_QUESTION_TOKENS = 128
-_SPAN_TOKENS = 60  # Twice the usual limit for SQuAD, whose answers are shorter than a manual's.
-_ENDS = 20  # Starts and ends that are paired up, as in BERT's own SQuAD script.
+READER = "google/flan-t5-base"
+QUESTION_TOKENS = 128
+PASSAGE_TOKENS = 360  # With the question, within the 512 that it was trained on. A passage is mostly a third of this.
+POINTING_LAYERS = slice(8, 10)  # Of the decoder's 12, these look at the sentence that answers four times in five.
+
+_ASKING = "Does the passage contain the answer to the question?"
 
 
-class Span(NamedTuple):
-    """`start` and `end` count code points. A `margin` above 0 means that the model prefers it to no answer."""
-
-    start: int
-    end: int
-    margin: float
+class Reading(NamedTuple):
+    log_odds: float  # Of "yes" against "no".
+    state: Vectors  # The decoder's, from which the model chose between them.
+    attention: list[float]  # For each sentence, its share of what the decoder looked at.
 
 
 class Reader:
     def __init__(self) -> None:
         self._model = LocalModel(READER)
+        self._ranker = CrossEncoder(ENGLISH_RERANKER)
 
     def load(self) -> None:
-        self._model.network("spans")
+        self._ranker.load()
+        self._model.network("reply")
         self._model.vocabulary()
 
-    def read(self, question: str, passages: Sequence[str]) -> list[list[Span]]:
-        """For each passage its best spans, which don't overlap, best first. A blank passage has none."""
+    def rank(self, question: str, sentences: Sequence[str]) -> list[float]:
+        """A logit for each: how much it is about the question."""
+        return self._ranker.rerank(question, sentences)
+
+    def read(self, question: str, passages: Sequence[tuple[str, Sequence[str]]]) -> list[Reading]:
+        """Each passage is a heading and some sentences."""
         if not passages:
             return []
-        vocabulary = self._model.vocabulary()
-        room = min(vocabulary.room(2), _RUN_TOKENS)
-        asked = vocabulary.ids(question)[: min(_QUESTION_TOKENS, room // 2)]
-        first = vocabulary.markers_before(1, of=2) + len(asked)
-        encoded = [(encoding.ids, encoding.offsets) for encoding in map(vocabulary.encode, passages)]
-        parts = [
-            (number, ids[window], offsets[window])
-            for number, (ids, offsets) in enumerate(encoded)
-            for window in windows(len(ids), room - len(asked))
-            if ids
-        ]
-        found: list[list[Span]] = [[] for _ in passages]
-        scores = self._model.network("spans").run(vocabulary.run(asked, ids) for _, ids, _ in parts)
-        for (number, ids, offsets), rows in zip(parts, scores, strict=True):
-            found[number] += _spans(rows[first : first + len(ids)], float(rows[0].sum()), offsets)
-        return [_best_apart(spans, passage) for spans, passage in zip(found, passages, strict=True)]
+        vocabulary, network = self._model.vocabulary(), self._model.network("reply")
+        config = self._model.files().json("config.json")
+        asked = vocabulary.ids(question if question.endswith(("?", ".")) else f"{question}?")[-QUESTION_TOKENS:]
+        closing = [*vocabulary.ids("Question:"), *asked, *vocabulary.ids(_ASKING)]
+        encoded = [self._encoded(heading, sentences) for heading, sentences in passages]
+        yes, no = (network.reply_vectors([vocabulary.ids(w)[0], vocabulary.ids(w.title())[0]]) for w in ("yes", "no"))
+        readings = []
+        for parts, (row,) in zip(
+            encoded, network.run(vocabulary.run([*chain(*p), *closing]) for p in encoded), strict=True
+        ):
+            state, looks = np.split(row, [config["d_model"]])
+            looks = looks.reshape(config["num_decoder_layers"], config["num_heads"], -1)[POINTING_LAYERS].sum((0, 1))
+            shares = np.array([looks[start:end].sum() + 1e-6 for start, end in pairwise(accumulate(map(len, parts)))])
+            log_odds = np.logaddexp.reduce(yes @ state) - np.logaddexp.reduce(no @ state)
+            readings.append(Reading(float(log_odds), state, (shares / shares.sum()).tolist()))
+        return readings
 
-
-def _spans(rows: Vectors, no_answer: float, offsets: Sequence[tuple[int, int]]) -> list[Span]:
-    starts, ends = (np.argsort(-rows[:, side], kind="stable")[:_ENDS].tolist() for side in (0, 1))
-    return [
-        Span(offsets[start][0], offsets[end][1], float(rows[start, 0] + rows[end, 1]) - no_answer)
-        for start in starts
-        for end in ends
-        if 0 <= end - start < _SPAN_TOKENS
-    ]
-
-
-def _best_apart(spans: list[Span], passage: str) -> list[Span]:
-    kept: list[Span] = []
-    for span in sorted(spans, key=lambda span: -span.margin):
-        words = passage[span.start : span.end]
-        start = span.end - len(words.lstrip())
-        end = start + len(words.strip())
-        if start < end and all(end <= other.start or other.end <= start for other in kept):
-            kept.append(Span(start, end, span.margin))
-            if len(kept) == SPANS:
-                break
-    return kept
+    def _encoded(self, heading: str, sentences: Sequence[str]) -> list[list[int]]:
+        ids, room = self._model.vocabulary().ids, PASSAGE_TOKENS
+        parts = [ids(f"Passage: {heading}:" if heading else "Passage:")[: room // 4]]
+        for sentence in sentences:
+            parts.append(ids(sentence)[: room - sum(map(len, parts))])
+        return parts

@@ -60,7 +60,9 @@ def t5(graph: Graph, weights: Weights, config: dict[str, Any]) -> tuple[str, dic
         seen = graph.op("MatMul", values, reshape(graph.op("MatMul", looks[-1], prompt), heads, width, 1))
         x = feed_forward(graph.op("Add", x, linear(reshape(seen, 1, 1, -1), f"{across}.o")), f"{layer}.2")
     row = [reshape(part, 1, 1, -1) for part in (norm(x, "decoder.final_layer_norm"), *looks)]
-    return graph.op("Concat", *row, axis=-1), words
+    replies = weights.word_table("lm_head.weight", int8=graph.int8)
+    tables = words | {"replies": replies["words"], "reply_scales": replies["word_scales"]}
+    return graph.op("Concat", *row, axis=-1), tables
 
 
 def _position_bias(graph: Graph, weights: Weights, config: dict[str, Any]) -> str:

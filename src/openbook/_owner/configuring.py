@@ -8,7 +8,7 @@ from typing import Any
 from openbook._catalog import facts, traces
 from openbook._catalog.api_keys import GUARDED
 from openbook._errors import OpenbookError, UsageError
-from openbook._settings import Settings
+from openbook._settings import ENGLISH_RERANKER, Settings
 from openbook._types import FilePath, Model
 from openbook._wiring import OWN_EMBEDDER, Wiring
 
@@ -68,6 +68,8 @@ def models(wiring: Wiring, *, fetch: bool, export: FilePath | None) -> tuple[Mod
 
     settings = wiring.settings() if wiring.unopened.exists() else Settings()
     in_use = {"embedder": settings.embedder, "reranker": settings.reranker, "reader": READER, "checker": CHECKER}
+    if settings.reranker != ENGLISH_RERANKER and settings.language in (None, "en"):
+        in_use["sentence ranker"] = ENGLISH_RERANKER  # The reader needs it, whatever the search uses.
     found = []
     for role, spec in in_use.items():
         if spec.startswith(OWN_EMBEDDER):

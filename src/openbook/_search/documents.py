@@ -19,10 +19,11 @@ import numpy as np
 from openbook._catalog import reading
 from openbook._indexes.terms_index import TermsView, Wanted
 from openbook._protocols import Ids
+from openbook._question.question import Question
 from openbook._scope import Condition
 from openbook._search.fusion import Scores, ranked, scaled
-from openbook._search.query import Query
 from openbook._search.visible import Visible
+from openbook._search.wanted import history_terms, own_terms
 from openbook._text.names import other_names
 from openbook._text.terms import terms
 
@@ -50,10 +51,12 @@ class DocumentEvidence:
 
 
 class Documents:
-    """How well each document in scope fits one query."""
+    """How well each document in scope fits one question."""
 
-    def __init__(self, visible: Visible, index: TermsView, query: Query, *, chunks_each: float) -> None:
-        self._visible, self._index, self._query = visible, index, query
+    def __init__(
+        self, visible: Visible, index: TermsView, question: Question, language: str, *, chunks_each: float
+    ) -> None:
+        self._visible, self._index, self._question, self._language = visible, index, question, language
         self._rarity = cache(partial(index.rarity, "name"))
         self._length = min(1.0, (chunks_each - SHORT_DOCUMENT) / (LONG_DOCUMENT - SHORT_DOCUMENT))
 
@@ -77,7 +80,7 @@ class Documents:
 
     def _by_text(self, depth: int) -> Scores:
         """BM25 of the whole text, from 0 to 1."""
-        own, history = self._query.own_terms(), self._query.history_terms()
+        own, history = own_terms(self._question), history_terms(self._question, self._language)
         found = self._best(own, depth, history)
         return scaled(found, floor=min(found.values()) if len(found) == depth else 0.0, tied_within=TIED)
 
@@ -87,7 +90,7 @@ class Documents:
         A short page's name is mostly its topic, and a topic in common is little evidence: such a name counts only
         if the question spells nearly all of it. Among long documents the name that fits best counts in any case.
         """
-        language = self._query.language
+        language = self._language
         shared = {version: self._weight(asked & _words_of(name, language).terms) for version, name in names.items()}
         fit = scaled(shared, floor=0.0) if any(shared.values()) else {}
         return {one: share * max(self._length, self._spelled(names[one], asked)) for one, share in fit.items()}
@@ -97,11 +100,11 @@ class Documents:
 
         Such a name counts for its share of the question. One that only a few documents have is at least a topic.
         """
-        asked = set(self._query.terms)
+        asked = set(self._question.terms)
         wanted = [Wanted("alias", term) for term in sorted(asked) if self._index.frequency("alias", term)]
         if not wanted:
             return {}
-        language, found = self._query.language, self._best(wanted, NAMESAKES, self._query.own_terms())
+        language, found = self._language, self._best(wanted, NAMESAKES, own_terms(self._question))
         spelled = {
             version: tuple(name for name in other_names(metadata) if _is_spelled(name, asked, language))
             for version, metadata in reading.metadata_of(self._visible.db, found).items()
@@ -133,17 +136,17 @@ class Documents:
 
     def _name_terms(self) -> set[str]:
         """File names drop spaces, so "Best Buy" also asks for BESTBUY."""
-        joined = map("".join, pairwise(_RUN.findall(self._query.text.lower())))
-        return {*self._query.terms, *terms(" ".join(joined), self._query.language)}
+        joined = map("".join, pairwise(_RUN.findall(self._question.text.lower())))
+        return {*self._question.terms, *terms(" ".join(joined), self._language)}
 
     def _spelled(self, document: str, asked: set[str]) -> float:
         """A file name with its ending, or words with a number, as in "Cedar 2023", can't be meant as a topic."""
         file_name = document.rpartition("/")[2]
-        if _ENDING.search(file_name) and _stands_alone(file_name.casefold(), self._query.text.casefold()):
+        if _ENDING.search(file_name) and _stands_alone(file_name.casefold(), self._question.text.casefold()):
             return 1.0
-        whole, pieces = _words_of(document, self._query.language)
+        whole, pieces = _words_of(document, self._language)
         spelled, stem = pieces & asked, _stem(document)
-        if not spelled or (stem.isdecimal() and whole & asked == spelled and not _is_cited(stem, self._query.text)):
+        if not spelled or (stem.isdecimal() and whole & asked == spelled and not _is_cited(stem, self._question.text)):
             return 0.0
         is_label = len({piece.isdigit() for piece in spelled}) == 2
         return (self._weight(spelled) / self._weight(pieces)) ** 4 * (1.0 if is_label else TOPIC_NAME)

@@ -7,9 +7,8 @@ rerank               lets a cross-encoder reorder the leaders
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -20,21 +19,20 @@ from openbook._indexes.following import Indexes
 from openbook._indexes.keywords import KeywordView
 from openbook._models.embedders import Encoder
 from openbook._protocols import Ids, Reranker
-from openbook._search.acronyms import spelled_out
+from openbook._question.question import Question
 from openbook._search.anchors import anchored
 from openbook._search.documents import DocumentEvidence, Documents
 from openbook._search.fusion import Scores, ranked, reciprocal_ranks, scaled, weighted_sum
 from openbook._search.lexicon import Lexicon
 from openbook._search.phrases import in_phrases
-from openbook._search.query import Query, read_query
 from openbook._search.repeats import leaders_of, thinned
 from openbook._search.reranking import is_built_in, reranked
 from openbook._search.similarity import Similarity
-from openbook._search.spelling import look_alike_terms, respelled
 from openbook._search.visible import Scored, Visible
+from openbook._search.wanted import history_terms, own_terms, to_embed
 from openbook._settings import ENGLISH_EMBEDDER, Settings
 from openbook._trace import Candidate, Stage, Trace
-from openbook._types import Message, Mode, Problem
+from openbook._types import Mode, Problem
 
 DEPTH = 100  # Chunks from each index. The last of them marks the zero of its scale.
 CHUNKS_PER_CANDIDATE, MOST_DEPTH = 250, 400  # In benchmarks/decay.py, 400 pays at 100,000 chunks and not at 10,000.
@@ -75,56 +73,42 @@ class Ranking:
     def __post_init__(self) -> None:
         self._lexicon = Lexicon(self.visible, self.keywords.chunks, self.settings.language or "en")
 
-    def rank(self, text: str, *, k: int, mode: Mode, history: Sequence[Message], reranker: Reranker | None) -> Scored:
+    def rank(self, question: Question, *, k: int, mode: Mode, reranker: Reranker | None) -> Scored:
         """At least k chunks, if k exist, best first."""
         depth = max(depth_for(self._lexicon.size, reranking=reranker is not None), k, self.settings.search_candidates)
-        query = read_query(self._reworded(text) if mode == "hybrid" else text, history, self._lexicon.language)
-        if mode == "hybrid":
-            with suppress(OpenbookError):
-                alike = look_alike_terms(query.text, self._lexicon, self.embedder.tokenizer)
-                query = replace(query, terms=[*query.terms, *alike])
         documents = DocumentEvidence()
         by_words: Scores = {}
         by_meaning: Scores = {}
         if mode != "vector":
             with self.trace.stage("keyword") as stage:
-                documents = self._documents(query, depth)
-                by_words = self._by_words(query, depth, documents.named_chunks, strict=mode == "keyword")
+                documents = self._documents(question, depth)
+                by_words = self._by_words(question, depth, documents.named_chunks, strict=mode == "keyword")
                 self._noted(stage, by_words)
         if mode != "keyword":
-            search = partial(self._by_meaning, query, depth, documents.named_chunks)
+            search = partial(self._by_meaning, question, depth, documents.named_chunks)
             by_meaning = self._may_fail("vector", search, needed=mode == "vector")
         with self.trace.stage("fuse") as stage:
-            stage.details["query"] = query.text
-            first = by_meaning if mode == "vector" else self._fused(query, by_words, by_meaning, documents)
+            stage.details["query"] = question.text
+            first = by_meaning if mode == "vector" else self._fused(question, by_words, by_meaning, documents)
             self._noted(stage, first)
-        if reranker is None or len(first) < 2 or (is_built_in(reranker) and _is_other_script(query.text)):
+        if reranker is None or len(first) < 2 or (is_built_in(reranker) and _is_other_script(question.text)):
             return ranked(first)
 
         def second(_: Stage) -> Scores:
             most = self.settings.search_candidates
-            return reranked(query.standalone, first, self.visible, reranker, documents.labels, most=most)
+            return reranked(question.standalone, first, self.visible, reranker, documents.labels, most=most)
 
         return ranked(self._may_fail("rerank", second) or first)
 
-    def _reworded(self, text: str) -> str:
-        reworded = text
-        with suppress(OpenbookError):  # The embedder's files are missing, which the vector stage reports.
-            reworded = respelled(text, self._lexicon, self.embedder.tokenizer)
-        reworded = spelled_out(reworded, self._lexicon)
-        if reworded != text:
-            self.warnings.append(Problem(code="searched_for", message=f'Searched for "{reworded}".'))
-        return reworded
-
-    def _documents(self, query: Query, depth: int) -> DocumentEvidence:
+    def _documents(self, question: Question, depth: int) -> DocumentEvidence:
         if self.settings.search_fusion == "rrf":
             return DocumentEvidence()
         index = self.keywords.documents
         chunks_each = self._lexicon.size / max(1, index.size)
-        return Documents(self.visible, index, query, chunks_each=chunks_each).evidence(depth)
+        return Documents(self.visible, index, question, self._lexicon.language, chunks_each=chunks_each).evidence(depth)
 
-    def _by_words(self, query: Query, depth: int, named: Ids | None, *, strict: bool) -> Scores:
-        own, history = query.own_terms(), query.history_terms()
+    def _by_words(self, question: Question, depth: int, named: Ids | None, *, strict: bool) -> Scores:
+        own, history = own_terms(question), history_terms(question, self._lexicon.language)
         if not own and not strict:  # As in "Why?".
             own, history = history, []
         found = dict(self._lexicon.best(own, depth, helping=history))
@@ -133,7 +117,7 @@ class Ranking:
             found |= self._lexicon.best(own, NAMED_DEPTH, helping=history, among=named)
         return scaled(found, floor=0.0 if is_all else min(found.values()))
 
-    def _by_meaning(self, query: Query, depth: int, named: Ids | None, stage: Stage) -> Scores:
+    def _by_meaning(self, question: Question, depth: int, named: Ids | None, stage: Stage) -> Scores:
         db, space = self.visible.db, self.indexes.space
         if reading.lacks_vectors(db, self.visible.scope, space):
             message = "Some documents have no vectors yet, so only keywords find them. `openbook sync` embeds the rest."
@@ -141,7 +125,7 @@ class Ranking:
         index = self.indexes.vectors(db)
         if not index.position():
             return {}
-        texts = query.to_embed()
+        texts = to_embed(question)
         vector = np.array(list(texts.values()), np.float32) @ self.embedder.embed(list(texts), query=True)
         stage.input_tokens = sum(map(self.embedder.tokenizer.count, texts))
         stage.cost = self.embedder.cost(stage.input_tokens)
@@ -151,8 +135,8 @@ class Ranking:
             found |= similarity.nearest(index, NAMED_DEPTH, size=self._lexicon.size, among=named)
         return found
 
-    def _fused(self, query: Query, by_words: Scores, by_meaning: Scores, documents: DocumentEvidence) -> Scores:
-        is_foreign = query.language != "en" or _is_other_script(query.text)
+    def _fused(self, question: Question, by_words: Scores, by_meaning: Scores, documents: DocumentEvidence) -> Scores:
+        is_foreign = question.language != "en" or _is_other_script(question.text)
         trust = FOREIGN_MEANING if is_foreign and self.embedder.name.startswith(ENGLISH_EMBEDDER) else 1.0
         if self.settings.search_fusion == "rrf":
             return weighted_sum([(1.0, reciprocal_ranks(by_words)), (trust, reciprocal_ranks(by_meaning))])
@@ -170,10 +154,10 @@ class Ranking:
             "document words": of_chunks(documents.by_text),
             "document meaning": of_chunks(best_meaning),
             "name": of_chunks(documents.by_name),
-            "anchors": anchored(query.text, self._lexicon),
+            "anchors": anchored(question.text, self._lexicon),
         }
         leaders = leaders_of(_weighed(evidence), self._lexicon)
-        evidence["phrases"] = in_phrases(query.terms, leaders, self._lexicon)
+        evidence["phrases"] = in_phrases(question.terms, leaders, self._lexicon)
         return thinned(_weighed(evidence), leaders)
 
     def _may_fail(self, name: str, run: Callable[[Stage], Scores], *, needed: bool = False) -> Scores:

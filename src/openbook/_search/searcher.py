@@ -1,26 +1,27 @@
 """The book as one asker sees it. Each call reads one snapshot, with indexes that have caught up to it."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from openbook._catalog import log, reading, scoping
 from openbook._catalog.store import Store
 from openbook._indexes.following import Indexes
 from openbook._indexes.keywords import KeywordView
-from openbook._indexes.terms_index import IndexDamaged, Wanted
+from openbook._indexes.terms_index import IndexDamaged
 from openbook._models.embedders import Encoder
 from openbook._protocols import Reranker
+from openbook._question.question import Question
+from openbook._question.understanding import understand
 from openbook._scope import Condition, Scope
 from openbook._search.copies import Verdicts, current_first
 from openbook._search.lexicon import Lexicon
 from openbook._search.ranking import Ranking
 from openbook._search.visible import AllowedCache, Visible
+from openbook._search.vocabulary import BookVocabulary
 from openbook._settings import Settings
-from openbook._text.terms import terms
 from openbook._trace import Trace
-from openbook._types import Message, Mode, Problem, SearchResult, StoredDocument
+from openbook._types import Listing, Message, Mode, Problem, SearchResult, StoredDocument
 
 T = TypeVar("T")
 
@@ -38,68 +39,19 @@ class Searcher:
     allowed: AllowedCache
     copies: Verdicts
     for_answers: bool  # An answer must not quote an older copy. A search still lists it.
+    mode: Mode = "hybrid"
+    k: int | None = None  # If set, it binds every search, whatever its caller asks for.
 
     def search(
-        self,
-        query: str,
-        *,
-        k: int,
-        history: Sequence[Message] = (),
-        documents: Sequence[str] | None = None,
-        mode: Mode = "hybrid",
-        rerank: bool = True,
-        trace: Trace,
+        self, query: str, *, k: int, history: Sequence[Message] = (), rerank: bool = True, trace: Trace
     ) -> SearchResult:
-        if documents is not None:
-            only = Condition(key="document", operator="in", values=tuple(documents))
-            narrowed = replace(self, scope=replace(self.scope, conditions=(*self.scope.conditions, only)))
-            return narrowed.search(query, k=k, history=history, mode=mode, rerank=rerank, trace=trace)
+        def run(book: Snapshot) -> SearchResult:
+            return book.search(book.understand(query, history), k=k, rerank=rerank, trace=trace).result
 
-        def run(visible: Visible, keywords: KeywordView) -> SearchResult:
-            ranking = Ranking(
-                visible=visible,
-                keywords=keywords,
-                indexes=self.indexes,
-                settings=self.settings,
-                embedder=self.embedder,
-                trace=trace,
-            )
-            best = ranking.rank(query, k=k, mode=mode, history=history, reranker=self.reranker if rerank else None)
-            best, copied, _ = current_first(
-                visible, keywords, best, query, self.copies, k=k, drop_older=self.for_answers
-            )
-            hits = reading.hits_of(visible.db, [(visible.rows[chunk], score) for chunk, score in best[:k]])
-            return SearchResult(hits=hits, warnings=(*self._unknown_keys(visible), *ranking.warnings, *copied))
+        return self.in_snapshot(run)
 
-        return self._in_snapshot(run)
-
-    def show(self, document: str, version: int | None = None) -> StoredDocument:
-        with self.store.reading() as db:
-            return reading.stored_document(db, self.scope, document, version)
-
-    def count(self) -> int:
-        with self.store.reading() as db:
-            return len(Visible(db, self.scope, self.allowed).allowed().versions)
-
-    def names(self, words: str, limit: int) -> list[str]:
-        wanted = [Wanted("name", term) for term in dict.fromkeys(terms(words, self.settings.language or "en"))]
-
-        def run(visible: Visible, keywords: KeywordView) -> list[str]:
-            index = keywords.documents
-            best = visible.best_versions(lambda k, among: index.search(wanted, k, among), limit, size=index.size)
-            names = reading.names_in(visible.db, self.scope, (version for version, _ in best))
-            return [names[version] for version, _ in best]
-
-        return self._in_snapshot(run)
-
-    def rarity(self, terms: Sequence[str]) -> list[float]:
-        def run(visible: Visible, keywords: KeywordView) -> list[float]:
-            lexicon = Lexicon(visible, keywords.chunks, self.settings.language or "en")
-            return [lexicon.rarity(term) if lexicon.holds(term) else math.inf for term in terms]
-
-        return self._in_snapshot(run)
-
-    def _in_snapshot(self, run: Callable[[Visible, KeywordView], T]) -> T:
+    def in_snapshot(self, run: Callable[["Snapshot"], T]) -> T:
+        """`run` may be called again, if the keyword index turns out to be damaged."""
         for tries_left in reversed(range(_TRIES)):
             with self.store.reading() as db:
                 keywords = self.indexes.keywords(db)
@@ -110,7 +62,7 @@ class Searcher:
                 ):
                     continue  # The index has already lost chunks that this snapshot still holds.
                 try:
-                    return run(Visible(db, self.scope, self.allowed), keywords)
+                    return run(Snapshot(self, Visible(db, self.scope, self.allowed), keywords))
                 except IndexDamaged:
                     if not tries_left:
                         raise
@@ -121,8 +73,65 @@ class Searcher:
         with self.store.reading() as latest:
             return log.head(latest, "drop") > position
 
-    def _unknown_keys(self, visible: Visible) -> list[Problem]:
+
+class Found(NamedTuple):
+    result: SearchResult
+    editions: Mapping[str, str]  # For each document that is the edition asked for, the words that asked for it.
+
+
+class Snapshot:
+    """One scope at one moment. Every step of a question reads the same one."""
+
+    def __init__(self, searcher: Searcher, visible: Visible, keywords: KeywordView) -> None:
+        self._searcher, self._visible, self._keywords = searcher, visible, keywords
+        self._read: dict[tuple[str, int | None], StoredDocument] = {}
+
+    def understand(self, typed: str, history: Sequence[Message]) -> Question:
+        lexicon = Lexicon(self._visible, self._keywords.chunks, self._keywords.language)
+        vocabulary = BookVocabulary(lexicon, self._keywords, self._searcher.embedder)
+        return understand(typed, history, vocabulary, mend=self._searcher.mode == "hybrid")
+
+    def search(
+        self, question: Question, *, k: int, documents: Sequence[str] = (), rerank: bool = True, trace: Trace
+    ) -> Found:
+        """The best chunks; with `documents`, only theirs."""
+        searcher, keywords, visible, k = self._searcher, self._keywords, self._visible, self._searcher.k or k
+        if documents:
+            only = Condition(key="document", operator="in", values=tuple(documents))
+            scope = replace(visible.scope, conditions=(*visible.scope.conditions, only))
+            visible = Visible(visible.db, scope, searcher.allowed)
+        ranking = Ranking(
+            visible=visible,
+            keywords=keywords,
+            indexes=searcher.indexes,
+            settings=searcher.settings,
+            embedder=searcher.embedder,
+            trace=trace,
+        )
+        best = ranking.rank(question, k=k, mode=searcher.mode, reranker=searcher.reranker if rerank else None)
+        best, of_copies, editions = current_first(
+            visible, keywords, best, question.standalone, searcher.copies, k=k, drop_older=searcher.for_answers
+        )
+        hits = reading.hits_of(visible.db, [(visible.rows[chunk], score) for chunk, score in best[:k]])
+        warnings = (*self._unknown_keys(), *_rewording(question), *ranking.warnings, *of_copies)
+        return Found(SearchResult(hits=hits, warnings=warnings), editions)
+
+    def show(self, document: str, version: int | None = None) -> StoredDocument:
+        if (document, version) not in self._read:
+            source = reading.stored_document(self._visible.db, self._visible.scope, document, version)
+            self._read[document, version] = self._read.setdefault((document, source.version), source)
+        return self._read[document, version]
+
+    def listing(self, limit: int) -> Listing:
+        return reading.listing(self._visible.db, self._visible.scope, limit, 0)
+
+    def _unknown_keys(self) -> list[Problem]:
         return [
             Problem(code="unknown_key", message=f"No document has the metadata {key!r}. Check the filter's spelling.")
-            for key in scoping.unknown_keys(visible.db, self.scope)
+            for key in scoping.unknown_keys(self._visible.db, self._visible.scope)
         ]
+
+
+def _rewording(question: Question) -> list[Problem]:
+    is_reworded = question.text != question.typed
+    return [Problem(code="searched_for", message=f'Searched for "{question.text}".')] if is_reworded else []

@@ -8,7 +8,8 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from openbook._answer.markers import marked, separator
-from openbook._text.excerpts import plain_lines
+from openbook._document.sections import without_table_header
+from openbook._document.excerpts import plain_lines
 from openbook._types import Answer, Citation, Sentence
 
 _FOOT = "\n\n---\n\n"
@@ -74,7 +75,7 @@ def _source(cited: Citation) -> str:
     name = _literal(cited.document)
     if cited.uri and cited.uri.lower().startswith(("http://", "https://")):
         name = f"[{name}]({quote(cited.uri, safe=':/?#@&=+,;%')})"
-    heading = cited.section.partition("|")[0].strip(" >\n")
+    heading = without_table_header(cited.section)
     return ", ".join(
         filter(None, [name, f"page {cited.page}" if cited.page else "", _literal(heading.replace(" > ", " › "))])
     )

@@ -126,9 +126,10 @@ def _expected(text: str, expect: str) -> Span | None:
 
 def _read(view: View, settings: Settings, shown: StoredDocument, question: str) -> Span | None:
     """The built-in reader's first quote. No LLM is called, and no trace is kept."""
-    shelf = view._wiring.searcher(settings, view._scope({"document": shown.document}))
-    reader = replace(view._wiring.answerer(replace(settings, llm=None)), llm=None)
-    *_, answer = reader.stream(question, shelf=shelf, history=(), trace=Trace(question=question))
+    searcher = view._wiring.searcher(settings, view._scope({"document": shown.document}))
+    answerer = view._wiring.answerer(replace(settings, llm=None))
+    reader = replace(answerer, writing=replace(answerer.writing, llm=None))
+    *_, answer = reader.stream(question, searcher=searcher, history=(), trace=Trace(question=question))
     assert isinstance(answer, Answer)
     return next(((cited.start, cited.end) for cited in answer.citations if cited.version == shown.version), None)
 

@@ -5,13 +5,12 @@ It tells an observer of each finished question, and keeps the server's own paths
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal, TypeVar
 
-from openbook._answer.shelf import Shelf
-from openbook._cancelling import stop_if_cancelled
 from openbook._errors import OpenbookError
 from openbook._scope import Scope
+from openbook._search.searcher import Searcher
 from openbook._server.lanes import Emit
 from openbook._settings import Settings
 from openbook._trace import Trace
@@ -40,8 +39,8 @@ class ServedView(View):
         shown = super().show(*arguments, **options)
         return shown if self._names is None else _unlinked(shown)
 
-    def _shelf(self, settings: Settings, scope: Scope) -> Shelf:
-        return _ServedShelf(super()._shelf(settings, scope), self._k, self._mode, self._discreet)
+    def _searcher(self, settings: Settings, scope: Scope) -> Searcher:
+        return replace(super()._searcher(settings, scope), k=self._k, mode=self._mode or "hybrid")
 
     @contextmanager
     def _failure_recorded(self, blank: Result, trace: Trace, scope: Scope, settings: Settings) -> Iterator[None]:
@@ -55,9 +54,10 @@ class ServedView(View):
 
     def _recorded(self, result: Result, trace: Trace, scope: Scope, settings: Settings) -> Result:
         self._observe(trace, result, _outcome(result))
-        return self._discreet(super()._recorded(result, trace, scope, settings))
+        return super()._recorded(result, trace, scope, settings)
 
-    def _discreet(self, result: Result) -> Result:
+    def _shown(self, result: Result, trace: Trace) -> Result:
+        result = super()._shown(result, trace)
         if self._names is None:
             return result
         warnings = tuple(map(_unexplained, result.warnings))
@@ -82,22 +82,6 @@ def _unexplained(warning: Problem) -> Problem:
     if not warning.code.startswith(_OUTAGES):
         return warning
     return replace(warning, message="A part of the search is out of order, so the results may be worse. Tell an admin.")
-
-
-@dataclass(frozen=True)
-class _ServedShelf:
-    shelf: Shelf
-    k: int | None
-    mode: Mode | None
-    discreet: Callable[[SearchResult], SearchResult]
-
-    def search(self, query: str, **options: Any) -> SearchResult:
-        stop_if_cancelled()
-        bound: dict[str, Any] = {name: value for name, value in (("k", self.k), ("mode", self.mode)) if value}
-        return self.discreet(self.shelf.search(query, **(options | bound)))
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.shelf, name)
 
 
 def answering(view: View, question: str, **options: Any) -> Callable[[Emit], Answer]:

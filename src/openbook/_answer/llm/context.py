@@ -5,66 +5,30 @@ joined, and what room remains widens the best hits to their sections.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from openbook._answer.checking.premises import Excerpt
-from openbook._document.structure import Structure
-from openbook._types import Citation, Hit, StoredDocument
+from openbook._answer.evidence import Quoted
+from openbook._text.names import other_names
 
 ALWAYS_KEPT = 3  # So many hits are never called weak: the top of a ranking is too noisy for that.
 WEAK = 0.25  # Of the way from the last hit's score to the first's. Scores have no scale of their own.
 LABEL_TOKENS = 12  # A passage's tags, beside the words of its label.
+NAMES_SHOWN = 5  # Of a document's aliases and tags, by which the question may call it.
 GAP_CHARACTERS = 10  # Passages with less white space than this between them are neighbours.
 SHORTEST_PASSAGE = 40  # Characters. It is cut no further, even if its label alone is over the budget.
 
 Count = Callable[[str], int]
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Passage:
-    source: StoredDocument
-    section: str
-    start: int
-    end: int
-    score: float
-
-    @property
-    def text(self) -> str:
-        return self.source.text[self.start : self.end]
-
-    @property
-    def label(self) -> str:
-        parts = (self.source.document, self.source.title, *self.section.split(" > "))
-        return " > ".join(dict.fromkeys(filter(None, parts)))
-
-    def as_evidence(self, structure: Structure | None = None) -> Excerpt:
-        """The passage as the checker reads it. Pass its document's `structure` to save reading that again."""
-        label = " > ".join(filter(None, (self.source.document, self.source.title)))
-        structure = structure or Structure.of_document(self.source)
-        return Excerpt(structure=structure, start=self.start, end=self.end, label=label)
+def label_of(passage: Quoted) -> str:
+    source = passage.source
+    parts = (source.document, source.title, *other_names(source.metadata)[:NAMES_SHOWN], *passage.section.split(" > "))
+    return " > ".join(dict.fromkeys(filter(None, parts)))
 
 
-def cite(source: StoredDocument, start: int, end: int) -> Citation:
-    """A citation with the page and section of the quote itself, which may not be those of its hit."""
-    holders = [chunk for chunk in source.chunks if chunk.start <= start < chunk.end]
-    return Citation(
-        document=source.document,
-        version=source.version,
-        title=source.title,
-        uri=source.uri,
-        page=next((page.page for page in reversed(source.pages) if page.start <= start), None),
-        section=holders[-1].section if holders else "",
-        start=start,
-        end=end,
-        quote=source.text[start:end],
-    )
-
-
-def from_hits(
-    hits: Sequence[Hit], *, show: Callable[[str, int], StoredDocument], count: Count, budget: int, sides: int = 1
-) -> list[Passage]:
+def from_hits(hits: Sequence[Quoted], *, count: Count, budget: int, sides: int = 1) -> list[Quoted]:
     """Passages within the budget, in the order to show them. The first `sides` hits each get a fair share."""
-    chosen: list[Passage] = []
+    chosen: list[Quoted] = []
     seen: set[str] = set()
     floor = min(hit.score for hit in hits) * (1 - WEAK) + max(hit.score for hit in hits) * WEAK
     for rank, hit in enumerate(hits):
@@ -72,10 +36,7 @@ def from_hits(
         if rank >= sides and (wording in seen or (rank >= ALWAYS_KEPT * sides and hit.score < floor)):
             continue
         seen.add(wording)
-        source = show(hit.document, hit.version)
-        passage = Passage(source=source, section=hit.section, start=hit.start, end=hit.end, score=hit.score)
-        if rank < sides:
-            passage = _shortened(passage, count, budget // sides)
+        passage = _shortened(hit, count, budget // sides) if rank < sides else hit
         if _cost(more := _joined(chosen, passage), count) <= budget or not chosen:
             chosen = more
     for passage in list(chosen):
@@ -85,14 +46,15 @@ def from_hits(
     return chosen[::2] + chosen[1::2][::-1]
 
 
-def from_document(source: StoredDocument, *, count: Count, budget: int) -> tuple[list[Passage], float]:
-    """The document in order, and the share of it that fitted. Too long a one is sampled evenly from end to end."""
-    chunks = [Passage(source=source, section=c.section, start=c.start, end=c.end, score=0.0) for c in source.chunks]
+def from_whole(whole: Quoted, *, count: Count, budget: int) -> tuple[list[Quoted], float]:
+    """A document or section in order, and the share of it that fitted. A long one is sampled from end to end."""
+    spans = ((max(chunk.start, whole.start), min(chunk.end, whole.end)) for chunk in whole.source.chunks)
+    chunks = [replace(whole, start=start, end=end) for start, end in spans if start < end]
     if not chunks:
         return [], 0.0
     wanted = min(len(chunks), max(1, budget // LABEL_TOKENS))
     while True:
-        chosen: list[Passage] = []
+        chosen: list[Quoted] = []
         for step in range(wanted):
             chosen = _joined(chosen, chunks[step * (len(chunks) - 1) // max(1, wanted - 1)])
         cost = _cost(chosen, count)
@@ -102,14 +64,14 @@ def from_document(source: StoredDocument, *, count: Count, budget: int) -> tuple
     if wanted == len(chunks) and cost <= budget:
         return chosen, 1.0
     chosen = [_shortened(passage, count, budget) for passage in chosen]
-    return chosen, min(0.99, sum(len(passage.text) for passage in chosen) / len(source.text))
+    return chosen, min(0.99, sum(len(passage.text) for passage in chosen) / (whole.end - whole.start))
 
 
-def _cost(passages: Sequence[Passage], count: Count) -> int:
-    return sum(LABEL_TOKENS + count(passage.label) + count(passage.text) for passage in passages)
+def _cost(passages: Sequence[Quoted], count: Count) -> int:
+    return sum(LABEL_TOKENS + count(label_of(passage)) + count(passage.text) for passage in passages)
 
 
-def _joined(passages: Sequence[Passage], new: Passage) -> list[Passage]:
+def _joined(passages: Sequence[Quoted], new: Quoted) -> list[Quoted]:
     """The passages with one more. Those that it touches become one with it, in the place of the best."""
     touched = [place for place, passage in enumerate(passages) if _touch(passage, new)]
     if not touched:
@@ -120,14 +82,14 @@ def _joined(passages: Sequence[Passage], new: Passage) -> list[Passage]:
     return [whole if at == touched[0] else passage for at, passage in enumerate(passages) if at not in touched[1:]]
 
 
-def _touch(one: Passage, other: Passage) -> bool:
+def _touch(one: Quoted, other: Quoted) -> bool:
     if one.source is not other.source:
         return False
     gap = slice(min(one.end, other.end), max(one.start, other.start))
     return gap.stop - gap.start < GAP_CHARACTERS and not one.source.text[gap].strip()
 
 
-def _whole_section(passage: Passage, budget: int) -> Passage:
+def _whole_section(passage: Quoted, budget: int) -> Quoted:
     chunks = passage.source.chunks
     inside = [at for at, chunk in enumerate(chunks) if chunk.start < passage.end and chunk.end > passage.start]
     if not inside:
@@ -142,7 +104,7 @@ def _whole_section(passage: Passage, budget: int) -> Passage:
     return replace(passage, start=start, end=end) if end - start < 10 * budget else passage
 
 
-def _shortened(passage: Passage, count: Count, budget: int) -> Passage:
+def _shortened(passage: Quoted, count: Count, budget: int) -> Quoted:
     """Cut at a word until it fits. Only a budget smaller than one chunk comes to this."""
     while _cost([passage], count) > budget and len(passage.text) > SHORTEST_PASSAGE:
         keep = len(passage.text) * 9 // 10

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 from openbook._answer.checking.claims import NO_ANSWER
-from openbook._answer.intent import Kind
-from openbook._answer.llm.context import Count, Passage
+from openbook._answer.evidence import Quoted
+from openbook._answer.llm.context import Count, label_of
 from openbook._answer.markers import past_turn
+from openbook._question.question import Kind, Question
 from openbook._types import Message
 
 HISTORY_TOKENS = 500  # A few turns: enough to resolve "it" and "those", without crowding out the passages.
@@ -31,25 +32,24 @@ _STRUCTURE = re.compile(
 
 
 def messages(
-    question: str,
-    passages: Sequence[Passage],
+    question: Question,
+    passages: Sequence[Quoted],
     *,
-    kind: Kind,
     history: Sequence[Message],
     instructions: str | None,
     count: Count,
 ) -> list[Message]:
-    system = "\n".join(filter(None, (RULES, _TASKS.get(kind), instructions)))
+    system = "\n".join(filter(None, (RULES, _TASKS.get(question.kind), instructions)))
     fenced = "\n\n".join(_fenced(number, passage) for number, passage in enumerate(passages, 1))
     return [
         {"role": "system", "content": system},
         *_recent(history, count),
-        {"role": "user", "content": f"{fenced}\n\nQuestion: {_inert(question)}"},
+        {"role": "user", "content": f"{fenced}\n\nQuestion: {_inert(question.typed)}"},
     ]
 
 
-def _fenced(number: int, passage: Passage) -> str:
-    label = " ".join(_inert(passage.label).replace('"', "'").split())
+def _fenced(number: int, passage: Quoted) -> str:
+    label = " ".join(_inert(label_of(passage)).replace('"', "'").split())
     # A footnote such as [3] would be copied as a citation. An index such as argv[3] has to stay.
     text = re.sub(r"(?<![\w\]])\[(\d{1,3})\]", r"(\1)", _inert(passage.text))
     return f'<passage number="{number}" source="{label}">\n{text}\n</passage>'

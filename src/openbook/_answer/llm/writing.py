@@ -13,9 +13,10 @@ from statistics import fmean
 from openbook._answer.checking.checker import Checker, Finding
 from openbook._answer.checking.claims import NO_ANSWER, declines, gives_up, is_bare
 from openbook._answer.checking.premises import Line
-from openbook._answer.llm.context import Passage, cite
-from openbook._answer.llm.drafts import Draft, Drafted, Restart
+from openbook._answer.evidence import Quoted
+from openbook._answer.llm.context import label_of
 from openbook._answer.llm.reply import Reply
+from openbook._answer.llm.streaming import Drafted, Restart, SentenceStream
 from openbook._answer.markers import answer_text
 from openbook._trace import Candidate, Stage, Trace
 from openbook._types import Answer, Citation, Problem, Sentence
@@ -27,13 +28,13 @@ class Writing:
     """One answer as it is written. `unsupported` is the setting: mark, drop or refuse."""
 
     def __init__(
-        self, reply: Reply, passages: Sequence[Passage], checker: Checker, *, unsupported: str, language: str
+        self, reply: Reply, passages: Sequence[Quoted], checker: Checker, *, unsupported: str, language: str
     ) -> None:
         self._reply = reply
         self._passages = passages
         self._checker = checker
         self._unsupported = unsupported
-        self._draft = Draft([passage.text for passage in passages], language)
+        self._draft = SentenceStream([passage.text for passage in passages], language)
         self._checking = Stage(name="check", details={"sentences": []})
         self._citations: list[Citation] = []
         self._shown: list[Sentence] = []
@@ -97,7 +98,7 @@ class Writing:
         """Whether this is from the model's own list of references, which the citations replace."""
         heading = _SOURCE_LIST.match(text)
         rest = text[heading.end() :] if heading else text
-        names = {name for p in self._passages for name in (p.label, p.source.document)}
+        names = {name for p in self._passages for name in (label_of(p), p.source.document)}
         for name in sorted(names, key=len, reverse=True):
             rest = rest.replace(name, "")
         return rest != text and not any(character.isalnum() for character in rest) and not is_bare(text)
@@ -118,7 +119,7 @@ class Writing:
         indexes = set()
         for number, start, end in _stretches(finding.lines):
             passage = self._passages[number]
-            found = cite(passage.source, passage.start + start, passage.start + end)
+            found = replace(passage, start=passage.start + start, end=passage.start + end).citation()
             if found not in self._citations:
                 self._citations.append(found)
                 quoted = Candidate(found.document, found.version, found.start, found.end, finding.score)

@@ -1,1 +1,1 @@
-"""The parts of an answer with no LLM. `extract.py` puts them together."""
+"""Drafting with no LLM: choose the passage that answers, and quote it."""

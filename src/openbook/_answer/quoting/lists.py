@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from openbook._answer.quoting.evidence import Evidence
-from openbook._answer.quoting.question import Question
-from openbook._answer.quoting.quoting import ANSWER_CHARACTERS, Quote, clipped
+from openbook._answer.evidence import Claim, Quoted
+from openbook._answer.quoting.claims import ANSWER_CHARACTERS, MARKER_CHARACTERS, clipped
+from openbook._answer.quoting.passages import Piece
 from openbook._document.outline import Outline
+from openbook._question.question import Question
 from openbook._types import Problem
 
 STEPS_CHARACTERS = 6000  # Half a procedure is worse than none, so steps get two pages.
@@ -13,33 +14,24 @@ LEAD_CHARACTERS = 200  # A longer introduction would crowd out its list.
 NEAR_BLOCKS = 6  # How far from a sentence its list may be.
 
 
-def list_wanted(question: Question, best: Evidence) -> int | None:
+def list_wanted(question: Question, best: Piece) -> int | None:
     """An item of the list that is the answer, if one is."""
     outline, unit = best.outline, best.unit
-    if question.form == "how_to" and (step := _nearest_step(outline, unit.block)) is not None:
+    if question.form == "how to" and (step := _nearest_step(outline, unit.block)) is not None:
         return step
     if unit.kind == "item":
-        return unit.block if question.form == "several" or _only_its_lead_matches(question, best) else None
+        return unit.block if question.form == "list" or _only_its_lead_matches(question, best) else None
     following = unit.block + 1
     if unit.kind == "sentence" and following < len(outline.blocks) and outline.blocks[following].kind == "item":
-        brings_in = unit.announces or question.form in ("several", "how_to") or "following" in unit.text
+        brings_in = unit.announces or question.form in ("list", "how to") or "following" in unit.text
         if brings_in and unit.end == outline.blocks[unit.block].end and outline.units_of(following):
             return following
     return None
 
 
-def _only_its_lead_matches(question: Question, best: Evidence) -> bool:
+def _only_its_lead_matches(question: Question, best: Piece) -> bool:
     """Then nothing in the question picks this item over the others."""
-    own = question.coverage(best.own)
-    return not own or ((best.margin or 0) <= 0 and own < question.coverage(best.near) / 2)
-
-
-def next_item(outline: Outline, number: int) -> int | None:
-    """The first list item that follows a paragraph closely, under the same heading."""
-    for later in range(number + 1, min(number + NEAR_BLOCKS, len(outline.blocks))):
-        if outline.blocks[later].kind in ("heading", "item"):
-            return later if outline.marker(later) and not outline.marker(number) else None
-    return None
+    return best.unit.lead is not None and best.unit.lead.announces and not question.coverage(best.own)
 
 
 def _nearest_step(outline: Outline, number: int) -> int | None:
@@ -55,7 +47,7 @@ def _nearest_step(outline: Outline, number: int) -> int | None:
     return None
 
 
-def whole_list(best: Evidence, item: int) -> tuple[list[Quote], list[Problem]]:
+def whole_list(best: Piece, item: int) -> tuple[list[Claim], list[Problem]]:
     """The list that holds this item. A list of nothing but pictures gives no quote."""
     outline = best.outline
     numbers = outline.list_around(item)
@@ -63,7 +55,7 @@ def whole_list(best: Evidence, item: int) -> tuple[list[Quote], list[Problem]]:
     is_best = lead == replace(best.unit, lead=None)
     lead = lead if lead and len(lead.text) <= LEAD_CHARACTERS and (lead.announces or is_best) else None
     numbered = outline.marker(numbers[0]) != "-"
-    room = STEPS_CHARACTERS if numbered else ANSWER_CHARACTERS - len(lead.text if lead else "")
+    room = STEPS_CHARACTERS if numbered else ANSWER_CHARACTERS - MARKER_CHARACTERS - len(lead.text if lead else "")
     lines = _lines(outline, numbers, briefly=False)
     shortened = not numbered and sum(len(line) + 1 for line in lines.values()) > room
     if shortened:
@@ -76,14 +68,15 @@ def whole_list(best: Evidence, item: int) -> tuple[list[Quote], list[Problem]]:
         used += len(line) + 1
         if used > room and kept:
             break
-        kept[number] = clipped(line, "", room)
+        kept[number] = clipped(line, room)
     start, end = lead.start if lead else outline.blocks[numbers[0]].start, outline.blocks[max(kept)].end
-    quotes = [Quote(best.hit, start, end, "\n".join([*([lead.text] if lead else []), *kept.values()]))]
+    text = "\n".join([*([lead.text] if lead else []), *kept.values()])
+    claims = [Claim(text=text, evidence=(Quoted(outline=outline, start=start, end=end),))]
     if len(kept) == len(lines) and not shortened:
-        return quotes, []
+        return claims, []
     how = "only the start of each item" if len(kept) == len(lines) else f"{len(kept)} of its {len(lines)} parts"
-    message = f"The list is long, and this shows {how}. The rest is in {best.hit.document}."
-    return quotes, [Problem(document=best.hit.document, code="partial_list", message=message)]
+    message = f"The list is long, and this shows {how}. The rest is in {outline.source.document}."
+    return claims, [Problem(document=outline.source.document, code="partial_list", message=message)]
 
 
 def _lines(outline: Outline, numbers: range, *, briefly: bool) -> dict[int, str]:

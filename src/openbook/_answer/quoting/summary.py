@@ -9,10 +9,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from openbook._answer.quoting.quoting import Quote, as_quote
-from openbook._document.outline import Outline, Unit
+from openbook._answer.evidence import Claim, Quoted
+from openbook._answer.quoting.claims import claim_of
+from openbook._document.outline import Unit
 from openbook._text.terms import terms
-from openbook._types import Hit, Problem
+from openbook._types import Problem
 
 SUMMARY_CHARACTERS = 1500  # A minute's reading.
 SENTENCES = 10
@@ -21,23 +22,25 @@ MOST_BLOCKS = 3000  # Paragraphs or rows looked at, evenly spaced, for the same 
 FIGURE_BONUS = 1.5  # Amounts, dates and periods are what people look for in a contract or a report.
 
 
-def summarize(hit: Hit, outline: Outline, language: str, room: int) -> tuple[list[Quote], list[Problem]]:
-    """`hit` is any hit in the document."""
-    step = math.ceil(len(outline.blocks) / MOST_BLOCKS) or 1
-    units = [unit for number in range(0, len(outline.blocks), step) for unit in outline.units_of(number)]
+def summarize(whole: Quoted, language: str, room: int) -> tuple[list[Claim], list[Problem]]:
+    """`whole` is a document or one of its sections."""
+    outline, document = whole.outline, whole.source.document
+    numbers = [number for number, block in enumerate(outline.blocks) if whole.start <= block.start < whole.end]
+    step = math.ceil(len(numbers) / MOST_BLOCKS) or 1
+    units = [unit for number in numbers[::step] for unit in outline.units_of(number)]
     total = sum(len(unit.text) for unit in units)
     chosen = units if total <= room else _telling(units, language, room)
-    quotes, heading = [], outline.source.title
+    claims, heading = [], outline.source.title
     for unit in chosen:
-        quote, above = as_quote(hit, unit), heading
+        claim, above = claim_of(outline, unit), heading
         heading = next(reversed(outline.headings(unit.block)), None)
         # "Three months." says nothing without "Notice".
         is_new = heading not in (above, unit.text) and unit.kind != "code"
-        quotes.append(replace(quote, text=f"{heading}: {quote.text}") if heading and is_new else quote)
+        claims.append(replace(claim, text=f"{heading}: {claim.text}") if heading and is_new else claim)
     if len(chosen) == len(units) and step == 1:
-        return quotes, []
-    message = f"This quotes only {len(chosen)} sentences of {hit.document}, taken from start to end."
-    return quotes, [Problem(document=hit.document, code="partial_summary", message=message)]
+        return claims, []
+    message = f"This quotes only {len(chosen)} sentences of {document}, taken from start to end."
+    return claims, [Problem(document=document, code="partial_summary", message=message)]
 
 
 def _telling(units: Sequence[Unit], language: str, room: int) -> list[Unit]:

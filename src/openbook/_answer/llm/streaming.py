@@ -37,7 +37,7 @@ class Restart:
     """All that was drafted so far was reasoning."""
 
 
-class Draft:
+class SentenceStream:
     def __init__(self, passages: Sequence[str], language: str) -> None:
         self._passages = passages
         self._language = language

@@ -1,6 +1,6 @@
 import pytest
 
-from openbook._text.excerpts import plain_lines
+from openbook._document.excerpts import plain_lines
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,71 @@
+"""What an answer is made of: claims, each with the evidence that it rests on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from openbook._document.outline import Outline
+from openbook._trace import Candidate
+from openbook._types import Citation, Problem, StoredDocument
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Quoted:
+    """A stretch of one version's text. `score` is that of the search that found it."""
+
+    outline: Outline
+    start: int
+    end: int
+    score: float = 0.0
+
+    @property
+    def source(self) -> StoredDocument:
+        return self.outline.source
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def section(self) -> str:
+        holders = [chunk for chunk in self.source.chunks if chunk.start <= self.start < chunk.end]
+        return holders[-1].section if holders else ""
+
+    def citation(self) -> Citation:
+        """With the page and section of the quote itself, which may not be those of its hit."""
+        source = self.source
+        return Citation(
+            document=source.document,
+            version=source.version,
+            title=source.title,
+            uri=source.uri,
+            page=next((page.page for page in reversed(source.pages) if page.start <= self.start), None),
+            section=self.section,
+            start=self.start,
+            end=self.end,
+            quote=self.text,
+        )
+
+
+Evidence: TypeAlias = Quoted
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Claim:
+    text: str
+    evidence: tuple[Evidence, ...]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Draft:
+    """Claims; or none, and a refusal's code and reason, with the passages that came nearest."""
+
+    claims: tuple[Claim, ...] = ()
+    confidence: float = 0.0
+    warnings: tuple[Problem, ...] = ()
+    refusal: Problem | None = None
+    nearest: tuple[Evidence, ...] = ()
+
+
+def traced(evidence: Iterable[Evidence]) -> list[Candidate]:
+    return [Candidate(one.source.document, one.source.version, one.start, one.end, one.score) for one in evidence]

@@ -1,0 +1,45 @@
+"""Make claims of a document's units, within an answer's length."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from openbook._answer.evidence import Claim, Quoted
+from openbook._document.outline import Outline, Unit
+from openbook._question.question import Question
+from openbook._text.terms import terms
+
+ANSWER_CHARACTERS = 590  # With its markers: a short paragraph.
+MARKER_CHARACTERS = 5  # " [1]" and the space after it.
+
+
+def claim_of(outline: Outline, unit: Unit) -> Claim:
+    """A row also cites its header."""
+    cited = [unit, unit.lead] if unit.kind == "row" and unit.lead else [unit]
+    return Claim(text=unit.shown, evidence=tuple(Quoted(outline=outline, start=u.start, end=u.end) for u in cited))
+
+
+def length(claims: Sequence[Claim]) -> int:
+    return sum(len(claim.text) + MARKER_CHARACTERS * len(claim.evidence) for claim in claims)
+
+
+def titled(claims: Sequence[Claim], others: Sequence[Quoted]) -> list[Claim]:
+    """The first after its document's title or, if one of `others` shares that, its id."""
+    source = claims[0].evidence[0].source
+    is_shared = any(one.source.title == source.title and one.source.document != source.document for one in others)
+    name = source.document if is_shared or not source.title else source.title
+    return [replace(claims[0], text=f"{name}: {claims[0].text}"), *claims[1:]]
+
+
+def clipped(text: str, room: int, question: Question | None = None) -> str:
+    """At most `room` characters, around the word that matters most to the question, with an ellipsis at each cut."""
+    if len(text) <= room:
+        return text
+    middle = max(text.split(), key=lambda w: question.coverage(set(terms(w, question.language)))) if question else ""
+    kept = room - len("…  …")
+    start = max(0, min(text.find(middle) - max(room - len(middle), 0) // 2, len(text) - kept))
+    end = start + kept
+    part = text[start:end]
+    if " " in part:
+        part = part.partition(" ")[2] if start else part
+        part = part.rpartition(" ")[0] or part if end < len(text) else part
+    return f"{'… ' if start else ''}{part}{' …' if end < len(text) else ''}"

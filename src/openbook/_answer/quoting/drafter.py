@@ -1,0 +1,138 @@
+"""Answer by quoting. A comparison is one look-up for each side, and a summary reads a document in order."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from openbook._answer.evidence import Claim, Draft, Quoted, traced
+from openbook._answer.planning import Findings, side_not_found
+from openbook._answer.quoting.choosing import HITS_READ, Shortlist, judged, shortlist
+from openbook._answer.quoting.claims import ANSWER_CHARACTERS, titled
+from openbook._answer.quoting.clauses import cited_clauses, recited
+from openbook._answer.quoting.composing import compose
+from openbook._answer.quoting.nearest import nearest
+from openbook._answer.quoting.summary import SUMMARY_CHARACTERS, summarize
+from openbook._answer.refusals import declined, near_miss
+from openbook._errors import OpenbookError
+from openbook._models.embedders import Encoder
+from openbook._models.reader import Reader
+from openbook._question.question import Question
+from openbook._question.words import content_words
+from openbook._text.clauses import without_citations
+from openbook._trace import Trace
+from openbook._types import Problem
+
+LEAST_CONFIDENCE = 0.37  # Under even odds: a wrong quote shows itself, and a wrong refusal does not.
+LEAST_FOR_A_SIDE = 0.15  # The asker has named where to look, so less doubt is left.
+TITLE_CHARACTERS = 40  # Kept free for the title before each side of a comparison.
+SIDE_CHARACTERS = 200  # However many sides there are, each has room for a sentence.
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuotingDrafter:
+    """`has_ranker` says that the search already uses the model which ranks the reader's sentences."""
+
+    reader: Reader
+    embedder: Encoder
+    has_ranker: bool
+
+    def draft(self, findings: Findings, trace: Trace) -> Draft:
+        question = findings.question
+        with trace.stage("context") as stage:
+            stage.candidates = traced(findings.evidence[: HITS_READ * max(1, len(question.named))])
+        with trace.stage("draft"):
+            if question.kind == "summary":
+                return self._summary(findings)
+            if len(question.named) > 1:
+                return self._by_document(findings)
+            if question.parts and (both := self._by_part(findings)).claims:
+                return both
+            return self._by_clause(findings) or self._look_up(question, findings, findings.evidence)
+
+    def nearest(self, findings: Findings) -> tuple[Quoted, ...]:
+        """For a refusal that the reader did not make. It needs no model that the search did not."""
+        question = findings.question
+        with suppress(OpenbookError):
+            reader = self.reader if self.has_ranker and question.language == "en" else None
+            return nearest(
+                question, shortlist(question, findings.evidence, findings.editions, reader=reader, embedder=None)
+            )
+        return ()
+
+    def shortlist(self, question: Question, findings: Findings, hits: Sequence[Quoted]) -> Shortlist:
+        reader = self.reader if question.language == "en" else None
+        return shortlist(question, hits, findings.editions, reader=reader, embedder=self.embedder)
+
+    def _look_up(
+        self,
+        question: Question,
+        findings: Findings,
+        hits: Sequence[Quoted],
+        *,
+        least: float = LEAST_CONFIDENCE,
+        room: int | None = None,
+    ) -> Draft:
+        """With `room` it is one side of several, and quotes one passage."""
+        listed = self.shortlist(question, findings, hits)
+        passages = judged(question, listed, self.reader)
+        confidence = passages[0].confidence if passages else 0.0
+        if confidence >= least:
+            claims, warnings = compose(question, passages[:1], room) if room else compose(question, passages)
+            return Draft(claims=tuple(claims), confidence=confidence, warnings=tuple(warnings))
+        offered = nearest(question, listed, passages)
+        miss = listed.passages[0].seed.miss if offered else None
+        reason = near_miss(miss.asked, miss.found) if miss else declined(has_nearest=bool(offered))
+        return Draft(confidence=confidence, refusal=reason, nearest=offered)
+
+    def _by_clause(self, findings: Findings) -> Draft | None:
+        question = findings.question
+        clauses = cited_clauses(question, findings.evidence)
+        if not clauses:
+            for number in question.clauses:
+                if not any(number in hit.text.replace("\\", "") for hit in findings.evidence):
+                    return Draft(refusal=near_miss(f"clause {number}"), nearest=self.nearest(findings))
+            return None
+        if content_words(without_citations(question.asking), question.language):
+            return self._look_up(question, findings, clauses, least=LEAST_FOR_A_SIDE)
+        claims, warnings = recited(clauses)
+        return Draft(claims=tuple(claims), confidence=1.0, warnings=tuple(warnings)) if claims else None
+
+    def _by_document(self, findings: Findings) -> Draft:
+        """Each named document's own answer, under its title. The pipeline warns of a side that has none."""
+        question, hits = findings.question, findings.evidence
+        room = max(ANSWER_CHARACTERS // len(question.named) - TITLE_CHARACTERS, SIDE_CHARACTERS)
+        sides = []
+        for named in question.named:
+            own = [hit for hit in hits if hit.source.document in named.documents]
+            side = self._look_up(question, findings, own, least=LEAST_FOR_A_SIDE, room=room)
+            sides.append(replace(side, claims=tuple(titled(side.claims, hits))) if side.claims else side)
+        return self._together(findings, sides)
+
+    def _by_part(self, findings: Findings) -> Draft:
+        """A comparison of things that are not documents, as in "leave for employees and interns"."""
+        parts = findings.question.parts
+        sides = [
+            self._look_up(part, findings, findings.evidence, room=ANSWER_CHARACTERS // len(parts)) for part in parts
+        ]
+        lacking = [side_not_found(part.focus) for part, side in zip(parts, sides, strict=True) if not side.claims]
+        return self._together(findings, sides, lacking)
+
+    def _summary(self, findings: Findings) -> Draft:
+        wholes, sides = findings.evidence, []
+        for whole in wholes:
+            claims, warnings = summarize(whole, findings.question.language, SUMMARY_CHARACTERS // len(wholes))
+            claims = titled(claims, wholes) if claims and len(wholes) > 1 else claims
+            sides.append(Draft(claims=tuple(claims), confidence=1.0, warnings=tuple(warnings)))
+        return self._together(replace(findings, evidence=()), sides)
+
+    def _together(self, findings: Findings, sides: Sequence[Draft], warnings: Sequence[Problem] = ()) -> Draft:
+        answered = [side for side in sides if side.claims]
+        if not answered:
+            offered = self.nearest(findings)
+            return Draft(refusal=declined(has_nearest=bool(offered)), nearest=offered)
+        claims: dict[Claim, None] = dict.fromkeys(claim for side in answered for claim in side.claims)
+        return Draft(
+            claims=tuple(claims),
+            confidence=min(side.confidence for side in answered),
+            warnings=(*(warning for side in answered for warning in side.warnings), *warnings),
+        )

@@ -1,0 +1,40 @@
+"""The passages that a refusal offers: not likely enough to be the answer, but worth a person's minute."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from openbook._answer.evidence import Quoted
+from openbook._answer.quoting.choosing import Shortlist
+from openbook._answer.quoting.passages import Passage
+from openbook._question.question import Question
+
+NEAREST = 3
+QUOTE_CHARACTERS = 600
+UNRELATED = -9.5  # The ranker's logit. It gives about -11 to a sentence on another subject.
+LEAST_COVERED = 0.25  # With no ranker: the share of the question's weight that a passage must hold.
+
+
+def nearest(question: Question, listed: Shortlist, judged: Sequence[Passage] = ()) -> tuple[Quoted, ...]:
+    """A near miss that was ranked first stays first, since the refusal speaks of it."""
+    leading = [passage for passage in listed.passages[:1] if passage.seed.miss]
+    distinct: dict[str, Passage] = {}
+    for passage in (*leading, *judged, *listed.passages):
+        covered = question.coverage(passage.near)
+        if covered >= LEAST_COVERED if listed.is_by_words else passage.seed.relevance > UNRELATED or covered >= 0.5:
+            distinct.setdefault(passage.seed.unit.text, passage)
+    return tuple(_quoted(passage) for passage in list(distinct.values())[:NEAREST])
+
+
+def _quoted(passage: Passage) -> Quoted:
+    """Its Markdown is longer than its words, so it may have to lose the pieces that are furthest from the best."""
+    best, pieces = passage.best, list(passage.pieces)
+    while len(pieces) > 1 and pieces[-1].unit.end - pieces[0].unit.start > QUOTE_CHARACTERS:
+        pieces.pop(0 if pieces.index(best) >= len(pieces) / 2 else -1)
+    start, end = pieces[0].unit.start, pieces[-1].unit.end
+    lead = pieces[0].unit.lead
+    if lead and (lead.announces or lead.kind == "row") and end - lead.start <= QUOTE_CHARACTERS:
+        start = lead.start
+    if end - start > QUOTE_CHARACTERS:
+        space = best.hit.source.text.rfind(" ", start + QUOTE_CHARACTERS // 2, start + QUOTE_CHARACTERS)
+        end = space if space > 0 else start + QUOTE_CHARACTERS
+    return replace(best.hit, start=start, end=end)

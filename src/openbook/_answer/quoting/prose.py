@@ -1,0 +1,85 @@
+"""Quote enough of a passage to be understood alone: the sentence that answers, with its lead-in and its condition."""
+
+from dataclasses import replace
+
+from openbook._answer.evidence import Claim
+from openbook._answer.quoting.claims import MARKER_CHARACTERS, claim_of, clipped, length
+from openbook._answer.quoting.passages import PASSAGE_CHARACTERS, Passage
+from openbook._document.outline import Outline, Unit
+from openbook._question.question import Question
+from openbook._question.words import find, keys_of, phrases, word_set
+
+WORTH_QUOTING = 0.05  # A sentence with this share of a passage's likelihood.
+DOUBTFUL = 0.6  # Below this confidence the reader's eye is unsure too, so the whole passage is shown.
+
+_REFERRING_BACK = word_set(
+    "it its they their this these that those he his she her such however otherwise instead then but "
+    "er dies diese diesem diesen dieser dieses il ils elle elles ce cette ces cela "
+    "esta este esto estas estos questa questo"
+)
+_REFERRING_BACK_UNSPACED = tuple("他她它这该其")
+_QUALIFYING = phrases(
+    "however, but, except, unless, otherwise, only, provided, exception, exceptions, the exception, "
+    "this does not, this doesnt, this only, this applies, this excludes, that does not, it does not apply, note that"
+)
+
+
+def quoted(question: Question, passage: Passage, room: int, *, is_alone: bool = True) -> list[Claim]:
+    """`is_alone` is false beside another passage, where there is room for no doubtful sentence."""
+    best, outline = passage.best.unit, passage.seed.outline
+    shares = passage.shares or [float(piece is passage.seed) for piece in passage.pieces]
+    least = 0.0 if is_alone and passage.shares and passage.confidence < DOUBTFUL else WORTH_QUOTING
+    likely = [at for at, share in enumerate(shares) if share >= least] if is_alone else [shares.index(max(shares))]
+    run = sorted(range(likely[0], likely[-1] + 1), key=lambda at: -shares[at])
+    units = [passage.pieces[at].unit for at in run]
+    wanted = [
+        *_needed_with(best, outline),
+        *(one for unit in units[1:] for one in (unit, *_needed_with(unit, outline))),
+    ]
+
+    chosen = {best.start: replace(best, text=clipped(best.text, room - 2 * MARKER_CHARACTERS, question))}
+    for unit in wanted:
+        if unit.start not in chosen and length(_claims(outline, [*chosen.values(), unit])) <= room:
+            chosen[unit.start] = unit
+    return _claims(outline, list(chosen.values()))
+
+
+def _claims(outline: Outline, units: list[Unit]) -> list[Claim]:
+    """Items keep their marks when there is more than one line."""
+    claims, blocks = [], {unit.block for unit in units}
+    seen: set[int] = set()
+    for unit in sorted(units, key=lambda unit: unit.start):
+        claim = claim_of(outline, unit)
+        if unit.kind == "item" and len(blocks) > 1 and unit.block not in seen:
+            claim = replace(claim, text=f"{outline.marker(unit.block)} {claim.text}".strip())
+        seen.add(unit.block)
+        claims.append(claim)
+    return claims
+
+
+def _needed_with(unit: Unit, outline: Outline) -> list[Unit]:
+    siblings = outline.units_of(unit.block, max(unit.start - PASSAGE_CHARACTERS, 0), unit.end + PASSAGE_CHARACTERS)
+    before = [other for other in siblings if other.end <= unit.start][-1:]
+    after = [other for other in siblings if other.start >= unit.end][:1]
+    if not after and unit.block + 1 < len(outline.blocks) and outline.blocks[unit.block + 1].kind != "heading":
+        after = outline.units_of(unit.block + 1, 0, unit.end + 2 * PASSAGE_CHARACTERS)[:1]
+    if unit.announces:
+        return after
+    has_lead = (
+        unit.lead is not None and unit.lead.announces and (unit.kind != "sentence" or unit.lead.text.endswith(":"))
+    )
+    refers_back = not _REFERRING_BACK.isdisjoint(keys_of(unit.text)[:1]) or unit.text.startswith(
+        _REFERRING_BACK_UNSPACED
+    )
+    if refers_back and not before and unit.kind == "sentence":
+        before = list(filter(None, [outline.line_before(unit.block)]))
+    return [
+        *([unit.lead] if unit.lead and has_lead else []),
+        *(before if refers_back else []),
+        *(other for other in after if _qualifies(other)),
+    ]
+
+
+def _qualifies(unit: Unit) -> bool:
+    found = find(keys_of(unit.text)[:4], _QUALIFYING)
+    return found is not None and found.start == 0

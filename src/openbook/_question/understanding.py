@@ -1,0 +1,188 @@
+"""From what was typed, and the turns before it, to one `Question`."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from openbook._errors import OpenbookError
+from openbook._question import kinds
+from openbook._question.documents import MOST_SIDES, named_documents, specific_words, summarised, without_names
+from openbook._question.follow_ups import LEANS, Thread, followed
+from openbook._question.mentions import mentions_in
+from openbook._question.question import Background, Kind, NamedDocument, Question, Vocabulary
+from openbook._question.stories import asking_part, shortened
+from openbook._question.words import FIRST_PERSON, Word, keys_of, sought_terms, without, words_of
+from openbook._text.clauses import clauses_cited, without_citations
+from openbook._text.keys import question_keys
+from openbook._text.language import detect_language
+from openbook._text.stopwords import STOP_WORDS
+from openbook._text.terms import terms
+from openbook._types import Message
+
+TURNS = 8  # How far back a chain of follow-ups is read. Each turn costs a few look-ups.
+TURN_CHARACTERS = 600  # An answer says what it is about early, and the rest would only cost time.
+RAREST = 6.0  # The rarity of a term in one chunk of 400. A typo must not outweigh the rest of the question.
+COMMONEST = 1.0  # In a book of three chunks, a term that is in all three still counts.
+UNKNOWN = 1.25  # A term that the book lacks weighs this many times the rarest one that it has.
+BORROWED = 0.5  # What a term of the story or of an earlier turn weighs, against one of the part that asks.
+
+
+def understand(typed: str, history: Sequence[Message], book: Vocabulary, *, mend: bool = True) -> Question:
+    """`mend` allows spelling help, which a search by keywords or by vectors alone does without."""
+    text = book.reworded(typed) if mend else typed
+    earlier = [turn["content"][-TURN_CHARACTERS:] for turn in history if turn["role"] == "user"]
+    earlier = [turn for turn in earlier if not kinds.is_small_talk(turn)][-TURNS:]
+    before: Thread | None = None
+    for turn in earlier:
+        before = _thread(before, book.reworded(turn) if mend else turn, book)
+    thread = _thread(before, text, book)
+
+    language = _language(text, book)
+    named, unread = thread.named[:MOST_SIDES], thread.named[MOST_SIDES:]
+    kind, subject = _kind(asking_part(thread.question, language), named)
+    if kind == "summary" and not named and (found := summarised(subject, book)):
+        named = (found,)
+    about = without_names(thread.question, thread.named) if named else thread.question
+    if kind == "comparison" and named:
+        about = kinds.compared(about)
+    if not terms(about, language) and kind == "comparison":
+        kind = "summary"
+    question = Question(
+        typed=typed,
+        text=text,
+        terms=(*terms(text, book.language), *question_keys(text), *(book.look_alikes(text) if mend else ())),
+        standalone=thread.standalone,
+        for_reading="",
+        weights={},
+        language=language,
+        kind="small talk" if kinds.is_small_talk(typed) else kind,
+        history_words=_history_words(thread, earlier, history),
+        history_meaning=_history_meaning(thread, earlier, history, text),
+        focus=without_names(thread.focus, thread.named),
+        named=named,
+        unread=unread,
+        subject=subject,
+    )
+    question = _about(question, replace(thread, question=about if terms(about, language) else thread.question), book)
+    sides = kinds.two_sides(about) if kind == "comparison" and not named else None
+    if not sides:
+        return question
+    parts = (
+        _about(replace(question, focus=kinds.words_between(about, own)), Thread(question=_less(about, other)), book)
+        for own, other in (sides, sides[::-1])
+    )
+    return replace(question, parts=tuple(parts))
+
+
+def _less(text: str, side: Sequence[Word]) -> str:
+    return kinds.compared(without(text, side))
+
+
+def _thread(before: Thread | None, turn: str, book: Vocabulary) -> Thread:
+    turn = shortened(turn, book.language, lambda sentence: _worth(sentence, book))
+    named = named_documents(turn, book, compares=kinds.compares(asking_part(turn, book.language)))
+    if before and named and not terms(without_names(turn, named), book.language):
+        # "And the Birch lease?" asks the last question again.
+        question = without_names(before.question, before.named)
+        return replace(before, question=question, named=named, focus="", leaning=LEANS)
+    thread = followed(before, turn, book)
+    if named or thread.leaning or not before:
+        return replace(thread, named=named or thread.named)
+    # "And the rent?" stays with the lease that was named last. "And the gym?" does not.
+    own = [word.text for word in words_of(turn) if sought_terms(word.text, book.language)]
+    documents = {document for one in thread.named for document in one.documents}
+    stays = documents and any(documents.intersection(book.mentioning(word, 100)) for word in own)
+    return thread if stays else replace(thread, named=())
+
+
+def _worth(sentence: str, book: Vocabulary) -> float:
+    """How much a sentence of a story has in common with the book, for its length."""
+    known = [rarity for term in set(sought_terms(sentence, book.language)) if (rarity := book.rarity(term)) < math.inf]
+    return sum(known) / math.sqrt(len(sentence))
+
+
+def _kind(text: str, named: Sequence[NamedDocument]) -> tuple[Kind, str]:
+    """The kind and, for a summary, its subject."""
+    subject = kinds.summary_subject(text)
+    if subject is not None:
+        return "summary", specific_words(subject, "en")
+    contents = kinds.contents_subject(text)
+    if len(named) == 1 and contents and not terms(without_names(contents, named)):
+        return "summary", contents
+    if len(named) > 1 or kinds.compares(text):
+        return "comparison", ""
+    return "lookup" if kinds.counted_word(text) is None else "count", ""
+
+
+def _about(question: Question, thread: Thread, book: Vocabulary) -> Question:
+    """The question, with all that a reader needs to know of what this thread asks."""
+    language = question.language
+    asking = asking_part(thread.question, language)
+    uncited = without_citations(asking)
+    mentions = mentions_in(uncited, language, lambda word: _is_hasty_name(word, book, language))
+    borrowed = _weights(sought_terms(thread.standalone, language), book, language)
+    own = _weights(sought_terms(question.focus or asking, language), book, language)
+    return replace(
+        question,
+        for_reading=thread.standalone,
+        asking=asking,
+        form=kinds.form_of(asking),
+        weights={term: BORROWED * weight for term, weight in borrowed.items()} | own,
+        mentions=(*mentions, *thread.mentions),
+        is_personal=not FIRST_PERSON.isdisjoint(keys_of(thread.question)),
+        clauses=tuple(key.removeprefix("§") for key in clauses_cited(asking)),
+    )
+
+
+def _weights(asked: Sequence[str], book: Vocabulary, language: str) -> dict[str, float]:
+    if language != book.language:  # The index has other stems.
+        return dict.fromkeys(asked, COMMONEST)
+    rarities = {term: book.rarity(term) for term in asked}
+    unknown = UNKNOWN * max((rarity for rarity in rarities.values() if rarity < math.inf), default=RAREST)
+    return {
+        term: min(max(min(rarity, unknown), COMMONEST), RAREST)
+        for term, rarity in rarities.items()
+        # Most pairs of Chinese characters straddle two words, so it means nothing that the book lacks one.
+        if rarity < math.inf or not (len(term) == 2 and term >= "\u3040")
+    }
+
+
+def _is_hasty_name(word: str, book: Vocabulary, language: str) -> bool:
+    """A vocabulary that knows "Japan" as one token, and "japan" only in pieces, shows a name typed in haste."""
+    with suppress(OpenbookError):  # The embedder's files are missing, which the search reports.
+        count = book.tokenizer.count
+        return language == "en" and count(f" {word.title()}") == 1 < count(f" {word.lower()}")
+    return False
+
+
+def _language(text: str, book: Vocabulary) -> str:
+    """The book's, unless the question looks like another's, and so does the passage that it matches best."""
+    keys = set(keys_of(text))
+    own = len(keys & STOP_WORDS.get(book.language, frozenset()))
+    rivals = {language for language, words in STOP_WORDS.items() if len(keys & words) > own}
+    if not rivals and (own or text.isascii()):
+        return book.language
+    found = [detect_language(passage) for passage in book.passages(terms(text, book.language), 1)]
+    return found[0] if found and (found[0] in rivals or found[0] == detect_language(text)) else book.language
+
+
+def _last_answer(history: Sequence[Message]) -> str:
+    return next((turn["content"][:TURN_CHARACTERS] for turn in reversed(history) if turn["role"] == "assistant"), "")
+
+
+def _history_words(thread: Thread, earlier: Sequence[str], history: Sequence[Message]) -> tuple[Background, ...]:
+    turns = [*zip(reversed(earlier), (0.5, 0.25), strict=False), (_last_answer(history), 0.5)]
+    if thread.focus or thread.subject:  # The thread holds what is left of the earlier questions.
+        turns = [(thread.standalone, 0.75), turns[-1]]
+    return tuple(Background(text=text, weight=weight * thread.leaning) for text, weight in turns if thread.leaning)
+
+
+def _history_meaning(
+    thread: Thread, earlier: Sequence[str], history: Sequence[Message], text: str
+) -> tuple[Background, ...]:
+    together = thread.standalone if thread.focus else " ".join([*earlier[-2:], text])
+    turns = [(_last_answer(history), 0.5), (together, 1.3)]
+    return tuple(
+        Background(text=one, weight=weight * thread.leaning) for one, weight in turns if one and thread.leaning
+    )
