@@ -16,15 +16,17 @@ from unittest.mock import patch
 from openbook import Book
 from openbook._models.embedders import LocalEmbedder
 from openbook._models.rerankers import CrossEncoder
-from openbook._search import query, ranking
+from openbook._question.understanding import understand
+from openbook._search import ranking, searcher
+from openbook._search.vocabulary import BookVocabulary
 
 
 def variants():
     yield "Everything", []
     for kind in ranking.WEIGHTS:
         yield f"No {kind}", [patch.dict(ranking.WEIGHTS, {kind: 0.0})]
-    yield "No history", [patch.object(ranking, "read_query", lambda text, _, code: query.read_query(text, (), code))]
-    yield "No spelling help or acronyms", [patch.object(ranking.Ranking, "_reworded", lambda _, text: text)]
+    yield "No history", [patch.object(searcher, "understand", lambda text, _, book, mend: understand(text, (), book))]
+    yield "No spelling help or acronyms", [patch.object(BookVocabulary, "reworded", lambda _, text: text)]
     yield "Repeats not marked down", [patch.object(ranking, "thinned", lambda scores, _: scores)]
 
 

@@ -1,12 +1,11 @@
-"""Replies of a fixed shape, to test how they are shown and stored apart from how they are chosen."""
+"""Refusals of a fixed shape, to test how they are shown and stored apart from how they are chosen."""
 
-from openbook import Answer, Citation, SearchResult, Sentence
+from openbook import Answer, Citation, SearchResult
 from openbook._answer.pipeline import Answerer
 
 NEAR_MISS = "How much does shipping to Japan cost?"
 NORWAY = "Shipping to Norway costs 79 kroner"
 REASON = "Nothing says so."
-GREETING = "Hello! Ask me about the documents."
 
 
 def refuse_with(monkeypatch, *documents, section=""):
@@ -25,15 +24,5 @@ def refuse_with(monkeypatch, *documents, section=""):
             for shown in map(searcher.show, documents)
         )
         yield from (SearchResult(hits=()), Answer(text=REASON, refusal="declined", nearest=nearest))
-
-    monkeypatch.setattr(Answerer, "stream", stream)
-
-
-def greet(monkeypatch):
-    """Every question is taken for a greeting."""
-
-    def stream(self, question, **_):
-        sentence = Sentence(text=GREETING, supported=True)
-        yield from (SearchResult(hits=()), sentence, Answer(text=GREETING, confidence=1.0, sentences=(sentence,)))
 
     monkeypatch.setattr(Answerer, "stream", stream)

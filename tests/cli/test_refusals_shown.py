@@ -4,7 +4,7 @@ import io
 import json
 
 import pytest
-from fixed_replies import GREETING, NEAR_MISS, NORWAY, REASON, greet, refuse_with
+from fixed_replies import NEAR_MISS, NORWAY, REASON, refuse_with
 
 from openbook import Document, View
 
@@ -69,12 +69,11 @@ def test_with_nothing_near_there_is_no_heading(cli, at_book, monkeypatch):
     assert cli("ask", "Who?", *at_book).out == f"No answer: {REASON}\n"
 
 
-def test_a_greeting_is_only_its_words_and_its_trace_claims_no_confidence(cli, book, tmp_path, monkeypatch):
+def test_a_greeting_is_only_its_words_and_its_trace_claims_no_confidence(cli, book, tmp_path):
     book.add([Document(id="a", text="Otters.")], vectors=False)
-    greet(monkeypatch)
 
     done = cli("ask", "hi", "--book", tmp_path / "book")
 
-    assert (done.status, done.out) == (0, f"{GREETING}\n")
+    assert (done.status, done.out) == (0, book.ask("hi").text + "\n")
     assert "Answered:" in cli("trace", "--book", tmp_path / "book").out
     assert (book.trace().confidence, book.report().counts["unsure"]) == (None, 0)

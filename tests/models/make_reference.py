@@ -54,10 +54,19 @@ def rounded(array):
     return array.astype(float).round(4).tolist()
 
 
+def yes_against_no(tokenizer, model):
+    yes, no = ([tokenizer.encode(form)[0] for form in (word, word.title())] for word in ("yes", "no"))
+    for question, passage in QUESTIONS:
+        prompt = f"Passage: {passage} Question: {question} Does the passage contain the answer to the question?"
+        inputs = tokenizer(prompt, return_tensors="pt")
+        logits = model(**inputs, decoder_input_ids=inputs.input_ids.new_zeros(1, 1)).logits[0, 0]
+        yield float(logits[yes].logsumexp(0) - logits[no].logsumexp(0))
+
+
 def main():
     import torch
     from sentence_transformers import SentenceTransformer
-    from transformers import AutoModelForQuestionAnswering, AutoModelForSequenceClassification, AutoTokenizer
+    from transformers import AutoModelForSeq2SeqLM, AutoModelForSequenceClassification, AutoTokenizer
 
     torch.set_grad_enabled(False)
     reference = {}
@@ -71,17 +80,13 @@ def main():
         tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModelForSequenceClassification.from_pretrained(name)
         reference[name] = [rounded(model(**tokenizer(*pair, return_tensors="pt")).logits[0].numpy()) for pair in pairs]
 
-    name = "deepset/tinyroberta-squad2"
-    tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModelForQuestionAnswering.from_pretrained(name)
-    reference[name] = []
-    for question, passage in QUESTIONS:
-        inputs = tokenizer(question, passage, return_tensors="pt")
-        output = model(**inputs)
-        starts, ends = output.start_logits[0].tolist(), output.end_logits[0].tolist()
-        inside = [token for token, text in enumerate(inputs.sequence_ids()) if text == 1]
-        score, start, end = max((starts[a] + ends[b], a, b) for a in inside for b in inside if a <= b < a + 60)
-        words = passage[inputs.token_to_chars(start).start : inputs.token_to_chars(end).end]
-        reference[name].append([words.strip(), round(score - starts[0] - ends[0], 4)])
+    reference["google/flan-t5-base"] = [
+        round(log_odds, 4)
+        for log_odds in yes_against_no(
+            AutoTokenizer.from_pretrained("google/flan-t5-base"),
+            AutoModelForSeq2SeqLM.from_pretrained("google/flan-t5-base"),
+        )
+    ]
 
     lines = (f"{json.dumps(name)}:{json.dumps(value, separators=(',', ':'))}" for name, value in reference.items())
     Path(__file__).with_name("reference.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")

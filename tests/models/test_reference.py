@@ -74,9 +74,7 @@ def test_entailment_matches_the_publishers_with_its_labels_in_our_order():
     assert Entailment().judge(CLAIMS) == pytest.approx(odds / odds.sum(axis=1, keepdims=True), abs=0.06)
 
 
-def test_the_reader_finds_the_publishers_spans():
-    for (question, passage), (words, margin) in zip(QUESTIONS, REFERENCE[READER], strict=True):
-        best = Reader().read(question, [passage])[0][0]
+def test_the_readers_yes_against_no_matches_the_publishers():
+    log_odds = [Reader().read(question, [("", [passage])])[0].log_odds for question, passage in QUESTIONS]
 
-        assert best.margin == pytest.approx(margin, abs=2)
-        assert passage[best.start : best.end] == words or max(margin, best.margin) < 0
+    assert log_odds == pytest.approx(REFERENCE[READER], abs=0.7)

@@ -76,7 +76,6 @@ def test_no_texts_give_no_results(embedder):
     assert embedder.embed([]).shape == (0, 384)
     assert load_reranker(ENGLISH_RERANKER).rerank("why", []) == []
     assert Reader().read("why", []) == []
-    assert Reader().read("why", ["", " \n"]) == [[], []]
     assert Entailment().judge([]).shape == (0, 3)
 
 
@@ -89,13 +88,12 @@ def test_the_reranker_reads_a_long_text_to_its_end():
     assert without == again
 
 
-def test_the_reader_reads_a_long_passage_to_its_end():
-    passage = "😀 " + FILLER * 30 + FACT
+def test_the_reader_looks_at_the_sentence_that_answers():
+    (reading,) = Reader().read("What does a lost badge cost?", [("😀 Depot", [FILLER, FACT, FILLER])])
 
-    spans = Reader().read("What does a lost badge cost?", [passage])[0]
-
-    assert passage[spans[0].start : spans[0].end] == "200 kroner"
-    assert spans[0].margin > 0 > spans[-1].margin
+    assert reading.log_odds > 0
+    assert reading.attention[1] > 0.5
+    assert sum(reading.attention) == pytest.approx(1)
 
 
 def test_the_checker_reads_a_long_premise_to_its_end():
@@ -108,7 +106,7 @@ def test_the_checker_reads_a_long_premise_to_its_end():
 
 def test_an_overlong_question_or_claim_still_gets_a_result():
     assert len(load_reranker(ENGLISH_RERANKER).rerank(FILLER * 50, [FACT])) == 1
-    assert Reader().read(FILLER * 50, [FACT])[0]
+    assert len(Reader().read(FILLER * 50, [(FILLER * 50, [FILLER * 50, FACT])])[0].attention) == 2
     assert Entailment().judge([(FACT, FILLER * 35)]).sum() == pytest.approx(1)
 
 

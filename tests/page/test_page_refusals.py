@@ -1,6 +1,6 @@
 """A refusal's nearest passages, and a greeting, on the page."""
 
-from fixed_replies import GREETING, NEAR_MISS, NORWAY, greet, refuse_with
+from fixed_replies import NEAR_MISS, NORWAY, refuse_with
 from page.page_steps import ask, reader
 from playwright.sync_api import expect
 
@@ -51,10 +51,9 @@ def test_markup_in_a_passage_stays_text_and_a_wide_one_fits_a_phone(book, visit,
     assert page.locator("#thread").evaluate("one => one.scrollWidth <= one.clientWidth")
 
 
-def test_a_greeting_has_no_sources_and_no_confidence(handbook, visit, monkeypatch):
-    greet(monkeypatch)
+def test_a_greeting_has_no_sources_and_no_confidence(handbook, visit):
 
     turn = ask(visit(handbook), "hi")
 
-    assert turn.inner_text().split() == ["hi", *GREETING.split(), "Trace"]
+    assert turn.inner_text().split() == ["hi", *handbook.ask("hi").text.split(), "Trace"]
     expect(turn.get_by_role("list")).to_have_count(0)

@@ -133,8 +133,8 @@ The data processing agreement is renewed every two years.
 
 
 def book_of(files, folder):
-    (folder / "docs").mkdir()
     for name, text in files.items():
+        (folder / "docs" / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / "docs" / name).write_text(text, encoding="utf-8")
     book = Book(folder / "book")
     book.add(folder / "docs")

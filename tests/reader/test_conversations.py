@@ -1,5 +1,5 @@
 import pytest
-from reader.reader_books import ask
+from reader.reader_books import ask, book_of, cited
 
 LEAVE = "How much parental leave do employees get?"
 
@@ -42,3 +42,52 @@ def test_a_new_subject_leaves_the_history_behind(office, question):
     answer = ask(office, question, LEAVE, "And interns?", "How many holiday days carry over?")
 
     assert answer.text == "The gym is open from 6:00 to 22:00 on weekdays. [1]"
+
+
+@pytest.mark.parametrize("follow_up", ["What about the gym?", "and the gym", "how about dogs?"])
+def test_a_fragment_on_another_subject_drops_the_history(office, follow_up):
+    assert cited(ask(office, follow_up, LEAVE)) == {"office.md"}
+
+
+@pytest.mark.parametrize("between", [[], ["thanks"]])
+def test_a_pronoun_is_about_the_subject_before_and_not_its_neighbour(office, between):
+    text = ask(office, "Is it paid?", LEAVE, *between).text
+
+    assert "at full pay" in text
+    assert "holiday" not in text
+
+
+@pytest.mark.parametrize("follow_up", ["And for interns?", "What about interns?"])
+def test_a_fragment_does_not_borrow_another_subjects_answer(office, follow_up):
+    assert ask(office, follow_up, "How many days of holiday do employees get?").refusal
+
+
+def test_a_pronoun_finds_the_sentence_after_the_one_that_named_it(tmp_path):
+    text = (
+        "# Errors\n\nError KX-4410 means that the disk is full. Delete old logs and restart the service.\n\n"
+        "Error KX-5520 means that the licence has expired. Upload a new key.\n"
+    )
+    with book_of({"errors.md": text}, tmp_path) as book:
+        answer = ask(book, "How do I fix it?", "What is KX-4410?")
+
+    assert "Delete old logs" in answer.text
+    assert "Upload" not in answer.text
+
+
+@pytest.mark.parametrize(
+    ("page", "unit"),
+    [
+        ("# Hotel caps\n\nAll amounts are in euros per night.\n\n{}", "euros per night"),
+        ("# Hotel caps\n\n{}\nBook early. Caps are in euros per night.", "euros per night"),
+        ("# Travel\n\n## Hotel caps (EUR per night)\n\n{}", "EUR per night"),
+    ],
+)
+def test_a_chain_keeps_every_step_and_the_row_comes_with_its_unit(tmp_path, page, unit):
+    table = "| Grade | Oslo | Berlin |\n|---|---|---|\n| A | 260 | 210 |\n| B | 220 | 180 |\n| C | 190 | 150 |\n"
+    with book_of({"travel.md": page.format(table)}, tmp_path) as book:
+        text = ask(book, "And in Berlin?", "Hotel cap for grade A in Oslo?", "And grade C?").text
+
+    assert text.startswith("Grade: C;")
+    assert "Berlin: 150" in text
+    assert unit in text
+    assert "Grade: A" not in text

@@ -5,7 +5,7 @@ from search.search_support import OFFICE, documents
 
 from openbook import Document
 from openbook._scope import OWNER
-from openbook._search.copies import current_first
+from openbook._trace import Trace
 
 YEAR = date.today().year
 SOON = YEAR + 3
@@ -128,11 +128,10 @@ def test_the_words_that_chose_an_edition_are_told(book):
     searcher = book._wiring.searcher(book._wiring.settings(), OWNER)
 
     def asked(question):
-        def run(visible, keywords):
-            ranked = visible.best_chunks(lambda k, among: [(n, 1.0) for n in (1, 2, 3)], 3, size=3)
-            return current_first(visible, keywords, ranked, question, {}, k=3, drop_older=True).asked
+        def run(snapshot):
+            return snapshot.search(snapshot.understand(question, ()), k=3, trace=Trace(question=question)).editions
 
-        return searcher._in_snapshot(run)
+        return searcher.in_snapshot(run)
 
     assert asked("What is the fee?") == {}
     assert asked("What was the fee in 2023?") == {"2023/rules.md": "2023"}

@@ -32,7 +32,7 @@ def test_the_reranker_gets_a_question_that_makes_sense_alone(tmp_path):
             book.search(question, history=history)
 
     asked = [question for question, _ in reranker.calls]
-    assert asked == ["How long is parental leave? And for interns?", "When is the gym open?", "parental leave"]
+    assert asked == ["How long is parental leave for interns?", "When is the gym open?", "parental leave"]
 
 
 @pytest.mark.parametrize("score", [math.nan, None, "high"])

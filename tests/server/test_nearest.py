@@ -6,7 +6,7 @@ from contextlib import closing
 
 import openai
 import pytest
-from fixed_replies import GREETING, NEAR_MISS, NORWAY, REASON, greet, refuse_with
+from fixed_replies import NEAR_MISS, NORWAY, REASON, refuse_with
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -95,10 +95,9 @@ def test_whatever_a_passage_holds_it_stays_text_and_is_stripped_whole(quote, nam
 
 
 @pytest.mark.parametrize("stream", [False, True])
-def test_a_greeting_has_no_foot(small_book, monkeypatch, stream):
-    greet(monkeypatch)
+def test_a_greeting_has_no_foot(small_book, stream):
     with serving(small_book()) as url:
-        assert chat(url, "hi", stream=stream) == GREETING
+        assert chat(url, "hi", stream=stream) == small_book.ask("hi").text
 
 
 def test_an_agent_gets_them_in_both_forms_and_is_told_what_they_are(handbook):

@@ -39,7 +39,8 @@ def gather(question: Question, book: Snapshot, *, k: int, trace: Trace) -> Findi
     if found and any(name.casefold() in hit.text.casefold() for name in missing for hit in found.evidence):
         # A name that the text mentions, as manuals mention index.html, is a topic and not a missing document.
         kind = "lookup" if question.kind == "summary" else question.kind
-        question, missing = replace(question, kind=kind, named=(), for_reading=question.standalone), []
+        question = replace(question, kind=kind, named=(), with_story=question.text, for_reading=question.standalone)
+        missing = []
     if question.documents or not found:
         sides = [named.documents for named in question.named if named.documents]
         found = search(book, question, k=k, within=sides, trace=trace)

@@ -96,13 +96,16 @@ def _titled(text: str, book: Vocabulary, *, compares: bool) -> Iterator[NamedDoc
         if not kind.text.isalpha() or not terms(kind.text, book.language):
             continue
         for name, is_pointed_at in _names_beside(text, words, at, book.language):
-            is_proper = all(not word.text.islower() and word.start for word in name)
+            is_proper = not any(word.text.islower() for word in name)
             if not (is_proper or is_pointed_at or compares):
                 continue
             family = [one for one in book.named(kind.text) if _is_kind_of(one, kind, book.language)]
             if not family:
                 break
             documents = [one for one in _bearers(name, book) if one in family] or _numbered(name, family)
+            if not documents and not name[0].start:  # The capital of "Compare Alder and ..." is only the sentence's.
+                name = name[1:]
+                documents = [one for one in _bearers(name, book) if one in family]
             said = " ".join(word.text for word in sorted([*name, kind], key=lambda word: word.start))
             if documents and (compares or _is_theirs_alone(name, documents, book)):
                 yield NamedDocument(name=said, documents=tuple(documents))

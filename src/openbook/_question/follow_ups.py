@@ -45,6 +45,7 @@ _PRONOUNS = word_set(
 )
 _EMPTY_IT = word_set("possible ok okay allowed true necessary safe legal fine")  # As in "Is it possible to park?".
 _BEFORE_VERBS = word_set("i we you to who how")
+_OF_PEOPLE = phrases("get, receive, earn, accrue, may, must, can, should, who, work, have, are entitled, are eligible")
 _OF_TIME = word_set("minutes hours days weeks months years back ahead advance long usually up")
 _UNSPACED_ENDINGS = ("呢", "は")
 
@@ -62,7 +63,10 @@ class Thread:
 
     @property
     def standalone(self) -> str:
-        return f"{' '.join(self.subject)}: {self.question}" if self.subject else self.question
+        return self.with_subject(self.question)
+
+    def with_subject(self, text: str) -> str:
+        return f"{' '.join(self.subject)}: {text}" if self.subject else text
 
 
 def followed(thread: Thread | None, turn: str, book: Vocabulary) -> Thread:
@@ -259,12 +263,15 @@ def _is_written_as_a_name(word: str, book: Vocabulary) -> bool:
 
 
 def _is_new_subject(fragment: str, thread: Thread, book: Vocabulary) -> bool:
-    """ "The gym" is one. "Interns" may be, but as often they are whom the last question is now asked for."""
+    """A gym is one. "Interns" are not, if the book speaks of them as people: the last question is asked for them."""
     if not fragment.isascii() or book.language != "en" or _shares_a_passage(fragment, thread, book):
         return False
     keys = keys_of(fragment)
-    may_be_people = keys[0] not in ("the", "my", "our") and len(keys) <= 2 and keys[-1].endswith("s")
-    return not may_be_people or _is_a_heading(fragment, book)
+    if keys[0] in ("the", "my", "our") or len(keys) > 2 or not keys[-1].endswith("s") or _is_a_heading(fragment, book):
+        return True
+    passages = [keys_of(passage) for passage in book.passages(terms(keys[-1]), CHUNKS_READ)]
+    as_people = [f"for {keys[-1]}", *(f"{keys[-1]} {verb}" for verb in _OF_PEOPLE)]
+    return bool(passages) and not any(find(passage, as_people) for passage in passages)
 
 
 def _shares_a_passage(turn: str, thread: Thread, book: Vocabulary) -> bool:

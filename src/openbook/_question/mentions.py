@@ -42,7 +42,7 @@ def mentions_in(text: str, language: str, is_hasty_name: Callable[[str], bool] =
             is_sure = not is_shouted and _has_a_names_capital(text, word, before, language)
             if not (is_sure or is_hasty_name(word.text)):
                 continue
-            kind, keys = "name", set(terms(word.text, language)[:1])
+            kind, keys = "name", set(terms(word.text, language))
         else:
             continue
         written = text[start : word.end]
@@ -58,8 +58,8 @@ def is_in(mention: Mention, text: str, language: str) -> bool:
     """Whether the text has it, in any spelling."""
     if mention.kind == "date":
         return any(fits(mention.keys, keys) for _, keys in date_keys(text))
-    if mention.kind == "label":  # A letter needs its capital, or every "a" would be grade A.
-        return any(word.key in mention.keys and not word.text.islower() for word in words_of(text.replace("-", " ")))
+    if mention.kind == "label":  # Grade A needs its capital.
+        return any(word.key in mention.keys and word.text != "a" for word in words_of(text.replace("-", " ")))
     return not mention.keys.isdisjoint(terms(text, language))
 
 
@@ -79,7 +79,7 @@ def _is_label(text: str, words: Sequence[Word], at: int, language: str) -> bool:
     if word.text.isupper():
         return True
     is_article = word.key == "a" and following is not None and following.key not in PREPOSITIONS | AUXILIARIES
-    return language == "en" and not is_article and word.key not in "ux"
+    return language == "en" and not is_article and word.key not in "uvx"
 
 
 def _is_identifier(word: str) -> bool:

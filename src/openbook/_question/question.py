@@ -47,13 +47,15 @@ class Question:
     typed: str
     text: str  # With slips mended and acronyms spelled out.
     terms: tuple[str, ...]  # What a chunk must hold one of, to be found by keywords.
-    standalone: str  # With what it takes from the history, for a model that sees none.
-    for_reading: str  # The same, less the names of documents: their own sentences seldom repeat those.
+    # Three wordings for models, which see no history. Each has what the question takes from it.
+    standalone: str  # The part that asks.
+    with_story: str  # That, after the most telling of its story, and less the names of documents.
+    for_reading: str  # The part that asks, less the names of documents: their own sentences seldom repeat those.
     language: str
     kind: Kind = "lookup"
     form: Form = "fact"
-    history_words: tuple[Background, ...] = ()
-    history_meaning: tuple[Background, ...] = ()
+    helping_words: tuple[Background, ...] = ()
+    helping_meaning: tuple[Background, ...] = ()
     weights: Mapping[str, float]  # Of the terms that an answer should hold. Rare ones weigh more.
     focus: str = ""  # What an answer must speak of: "interns" in "And interns?".
     mentions: tuple[Mention, ...] = ()  # Of the part that asks. The rest of a story is the asker's own details.

@@ -40,7 +40,10 @@ def understand(typed: str, history: Sequence[Message], book: Vocabulary, *, mend
 
     language = _language(text, book)
     named, unread = thread.named[:MOST_SIDES], thread.named[MOST_SIDES:]
-    kind, subject = _kind(asking_part(thread.question, language), named)
+    asking = asking_part(thread.question, language)
+    kind, subject = _kind(asking, named)
+    # A story's question counts twice, so that the story's own details don't drown it.
+    stressed = (Background(text=asking, weight=1.0),) if asking != thread.question else ()
     if kind == "summary" and not named and (found := summarised(subject, book)):
         named = (found,)
     about = without_names(thread.question, thread.named) if named else thread.question
@@ -52,13 +55,14 @@ def understand(typed: str, history: Sequence[Message], book: Vocabulary, *, mend
         typed=typed,
         text=text,
         terms=(*terms(text, book.language), *question_keys(text), *(book.look_alikes(text) if mend else ())),
-        standalone=thread.standalone,
+        standalone=thread.with_subject(asking),
+        with_story="",
         for_reading="",
         weights={},
         language=language,
         kind="small talk" if kinds.is_small_talk(typed) else kind,
-        history_words=_history_words(thread, earlier, history),
-        history_meaning=_history_meaning(thread, earlier, history, text),
+        helping_words=(*stressed, *_history_words(thread, earlier, history)),
+        helping_meaning=(*stressed, *_history_meaning(thread, earlier, history, text)),
         focus=without_names(thread.focus, thread.named),
         named=named,
         unread=unread,
@@ -76,7 +80,7 @@ def understand(typed: str, history: Sequence[Message], book: Vocabulary, *, mend
 
 
 def _less(text: str, side: Sequence[Word]) -> str:
-    return kinds.compared(without(text, side))
+    return " ".join(dict.fromkeys(kinds.compared(without(text, side)).rstrip("?").split()))
 
 
 def _thread(before: Thread | None, turn: str, book: Vocabulary) -> Thread:
@@ -125,7 +129,8 @@ def _about(question: Question, thread: Thread, book: Vocabulary) -> Question:
     own = _weights(sought_terms(question.focus or asking, language), book, language)
     return replace(
         question,
-        for_reading=thread.standalone,
+        with_story=thread.standalone,
+        for_reading=thread.with_subject(asking),
         asking=asking,
         form=kinds.form_of(asking),
         weights={term: BORROWED * weight for term, weight in borrowed.items()} | own,

@@ -5,6 +5,7 @@ These are function words and words of asking, never a subject's nouns. They are 
 
 import re
 from collections.abc import Container, Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from openbook._text.terms import terms
@@ -28,6 +29,8 @@ AUXILIARIES = word_set(
 PREPOSITIONS = word_set("in on at for to from with without of by under during after before about per between into")
 DETERMINERS = word_set("the a an my our your this that these those")
 FIRST_PERSON = word_set("i im ive id me my mine")
+ANYONE = word_set("employees staff workers people members users")
+_ENTITLING = word_set("get receive earn accrue")
 # They make the request, and no answer repeats them.
 REQUEST_WORDS = word_set(
     "list name explain describe show give tell say says mean means get gets got need want know anyone someone"
@@ -66,6 +69,12 @@ def keys_of(text: str) -> list[str]:
 def is_number(key: str) -> bool:
     """In figures or in words, as in "25", "$75", "sixteen" and "30-day"."""
     return key[0].isdecimal() or key.partition("-")[0] in _NUMBER_WORDS
+
+
+def who_gets(text: str) -> list[str]:
+    """The "interns" of "Interns get four weeks"."""
+    pairs = pairwise(words_of(text))
+    return [word.text for word, verb in pairs if verb.key in _ENTITLING and word.key.endswith("s") and terms(word.text)]
 
 
 def find(keys: Sequence[str], wanted: Iterable[str]) -> range | None:

@@ -23,7 +23,7 @@ from openbook._question.question import Question
 from openbook._scope import Condition
 from openbook._search.fusion import Scores, ranked, scaled
 from openbook._search.visible import Visible
-from openbook._search.wanted import history_terms, own_terms
+from openbook._search.wanted import helping_terms, own_terms
 from openbook._text.names import other_names
 from openbook._text.terms import terms
 
@@ -80,7 +80,7 @@ class Documents:
 
     def _by_text(self, depth: int) -> Scores:
         """BM25 of the whole text, from 0 to 1."""
-        own, history = own_terms(self._question), history_terms(self._question, self._language)
+        own, history = own_terms(self._question), helping_terms(self._question, self._language)
         found = self._best(own, depth, history)
         return scaled(found, floor=min(found.values()) if len(found) == depth else 0.0, tied_within=TIED)
 

@@ -29,7 +29,7 @@ from openbook._search.repeats import leaders_of, thinned
 from openbook._search.reranking import is_built_in, reranked
 from openbook._search.similarity import Similarity
 from openbook._search.visible import Scored, Visible
-from openbook._search.wanted import history_terms, own_terms, to_embed
+from openbook._search.wanted import helping_terms, own_terms, to_embed
 from openbook._settings import ENGLISH_EMBEDDER, Settings
 from openbook._trace import Candidate, Stage, Trace
 from openbook._types import Mode, Problem
@@ -108,7 +108,7 @@ class Ranking:
         return Documents(self.visible, index, question, self._lexicon.language, chunks_each=chunks_each).evidence(depth)
 
     def _by_words(self, question: Question, depth: int, named: Ids | None, *, strict: bool) -> Scores:
-        own, history = own_terms(question), history_terms(question, self._lexicon.language)
+        own, history = own_terms(question), helping_terms(question, self._lexicon.language)
         if not own and not strict:  # As in "Why?".
             own, history = history, []
         found = dict(self._lexicon.best(own, depth, helping=history))

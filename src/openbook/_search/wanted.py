@@ -14,9 +14,9 @@ def own_terms(question: Question) -> list[Wanted]:
     return [Wanted("text", term) for term in dict.fromkeys(question.terms)]
 
 
-def history_terms(question: Question, language: str) -> list[Wanted]:
+def helping_terms(question: Question, language: str) -> list[Wanted]:
     weights: dict[str, float] = {}
-    for turn in question.history_words:
+    for turn in question.helping_words:
         words = dict.fromkeys(terms(turn.text, language))
         for word in words:
             weights[word] = weights.get(word, 0.0) + turn.weight * min(1.0, TURN_TERMS / len(words))
@@ -25,4 +25,4 @@ def history_terms(question: Question, language: str) -> list[Wanted]:
 
 def to_embed(question: Question) -> dict[str, float]:
     """Texts whose vectors, so weighted, add up to the question's."""
-    return {turn.text: turn.weight for turn in question.history_meaning} | {question.text: 1.0}
+    return {turn.text: turn.weight for turn in question.helping_meaning} | {question.text: 1.0}

@@ -8,8 +8,8 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from openbook._answer.markers import marked, separator
-from openbook._document.sections import without_table_header
 from openbook._document.excerpts import plain_lines
+from openbook._document.sections import without_table_header
 from openbook._types import Answer, Citation, Sentence
 
 _FOOT = "\n\n---\n\n"

@@ -33,6 +33,7 @@ _ENDINGS = (
 )
 _OPPOSITES = (("hypo", "hyper"), ("inter", "intra"), ("micro", "macro"), ("endo", "exo"), ("ab", "ad"))
 _INFLECTIONS = (("man", "men"), ("sis", "ses"), ("nd", "nt"), ("ld", "lt"), ("ed", "t"), ("f", "ves"), ("um", "a"))
+_DERIVATIONS = (("ist", "ism"), ("ed", "er", "y"), ("se", "sis"), ("e", "a"), ("ink", "ank", "unk"), ("efied", "ified"))
 _SUFFIXES = ("s", "es", "d", "ed", "n", "t", "r", "er", "ly")
 
 
@@ -78,7 +79,8 @@ def looks_alike(one: str, other: str) -> bool:
         return False
     if is_slip(one, other, name=is_name) or is_slip(other, one, name=is_name):
         return False
-    return is_name or min(per_million(one), per_million(other)) < EVERYDAY
+    is_name = is_name or _differ_in(one, other, _ENDINGS)
+    return is_name or max(per_million(one), per_million(other)) < EVERYDAY
 
 
 def _edit(typed: str, meant: str) -> Edit | None:
@@ -121,7 +123,7 @@ def _are_forms(one: str, other: str) -> bool:
     short, long = sorted((one, other), key=len)
     if long.startswith(short) and long[len(short) :] in _SUFFIXES:
         return True
-    if _differ_in(one, other, _INFLECTIONS):
+    if _differ_in(one, other, _INFLECTIONS + _DERIVATIONS):
         return True
     return terms(one) == terms(other) and not _differ_in(one, other, _ENDINGS)
 

@@ -19,6 +19,8 @@ from openbook._errors import OpenbookError
 from openbook._models.embedders import Encoder
 from openbook._models.reader import Reader, Reading
 from openbook._question.question import Question
+from openbook._question.words import content_words, find, is_number, words_of
+from openbook._text.terms import terms
 
 HITS_READ = 6  # On everyday questions, the seventh and eighth add one right passage in a hundred.
 MOST_RANKED = 32  # Pieces. Only tables and long lists have more.
@@ -32,7 +34,7 @@ ATTENTION_WEIGHT, RANKER_WEIGHT = 2.0, 0.5  # In choosing among the sentences of
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Shortlist:
-    """`asked` is the question as the models read it."""
+    """`asked` is the question as the reader is asked it."""
 
     asked: str
     passages: tuple[Passage, ...]
@@ -50,11 +52,11 @@ def shortlist(
     """Near misses are among the passages, marked. With no `reader`, shared words and the embedder do the ranking."""
     pieces = pieces_of(hits[:HITS_READ], question.language)
     misses = NearMisses(question, pieces, editions)
-    asked, pieces = misses.in_the_documents_spelling(), misses.marked()
+    told, pieces = misses.in_the_documents_spelling(question.with_story), misses.marked()
     pieces.sort(key=lambda piece: (bool(piece.miss), -_overlap(question, piece)))
     if reader:
         pieces = _kept(question, pieces, MOST_RANKED)
-        logits = reader.rank(asked, [piece.in_context for piece in pieces])
+        logits = reader.rank(told, [piece.in_context for piece in pieces])
         pieces = [
             replace(piece, relevance=logit, priority=logit + HIT_WEIGHT * piece.hit.score)
             for piece, logit in zip(pieces, logits, strict=True)
@@ -63,8 +65,9 @@ def shortlist(
         pieces = _kept(question, pieces, MOST_EMBEDDED)
         pieces = [
             replace(piece, relevance=alike, priority=alike + 3 * _overlap(question, piece))
-            for piece, alike in zip(pieces, _likeness(asked, pieces, embedder), strict=True)
+            for piece, alike in zip(pieces, _likeness(told, pieces, embedder), strict=True)
         ]
+    asked = misses.in_the_documents_spelling(_without_polarity(question, pieces))
     return Shortlist(asked=asked, passages=tuple(grown(pieces)), is_by_words=reader is None)
 
 
@@ -86,6 +89,9 @@ def judged(question: Question, listed: Shortlist, reader: Reader) -> list[Passag
     """The passages that were judged, with their confidence, best first."""
     apt = contenders(listed)
     if listed.is_by_words:  # Shared words say whether the best is good enough, but the embedder ranks better.
+        # They can't tell a passage that answers for all from one that is beside the point, as a reader can.
+        if listed.passages and (miss := listed.passages[0].seed.miss):
+            apt = [passage for passage in apt if passage.seed.near.issuperset(terms(miss.asked, question.language))]
         return [replace(passage, confidence=by_words(question, passage.seed)) for passage in apt]
     done: list[Passage] = []
     while len(done) < len(apt) and not any(passage.confidence >= SURE for passage in done):
@@ -94,6 +100,18 @@ def judged(question: Question, listed: Shortlist, reader: Reader) -> list[Passag
             confidence = by_reading(question, passage, listed.passages[0].seed, reading)
             done.append(replace(passage, confidence=confidence, shares=_shares(passage, reading)))
     return sorted(done, key=lambda passage: -passage.confidence)
+
+
+def _without_polarity(question: Question, pieces: Sequence[Piece]) -> str:
+    """Asked whether "Dogs are not allowed" answers "Can I bring my dog?", the model says no, as the answer is."""
+    if question.form != "yes or no":
+        return question.for_reading
+    words, known = words_of(question.for_reading), frozenset[str]().union(*(piece.near for piece in pieces))
+    aside = find([word.key for word in words], ("that i", "which i"))
+    about = content_words(question.for_reading[: words[aside.start].start] if aside else question.for_reading, "en")
+    if question.is_personal:  # The rule does not depend on the asker's own amounts and places.
+        about = [w for w in about if (w.text.islower() and not is_number(w.key)) or known.issuperset(terms(w.text))]
+    return f"What is the rule on {' '.join(word.text for word in about)}?" if about else question.for_reading
 
 
 def _kept(question: Question, pieces: Sequence[Piece], most: int) -> list[Piece]:

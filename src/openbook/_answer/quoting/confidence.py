@@ -32,28 +32,19 @@ def signals(question: Question, passage: Passage, leader: Piece, reading: Readin
     """`leader` is the piece that was ranked first."""
     seed, covered = passage.seed, question.coverage(passage.near)
     text = " ".join(piece.unit.text for piece in passage.pieces)
-    lacks = [
-        one for one in question.mentions if one.is_sure and one.kind == "name" and one.keys.isdisjoint(seed.around)
-    ]
-    is_open = question.form in ("yes or no", "how to")
     return {
         "reader": reading.log_odds,
-        # A question in the passage's own words gets a "yes" more easily, and needs a louder one.
-        "reader, by words shared": reading.log_odds * covered,
+        "reader, when it says yes": max(reading.log_odds, 0.0),
         "words shared": covered,
         "words shared, squared": covered**2,
         "words in the hit": question.coverage(seed.around),
         "ranker": seed.relevance,
-        "ranker, when high": max(seed.relevance - 2, 0.0),
+        "ranker, when it says no": min(seed.relevance + 6, 0.0),
+        "reader and ranker": reading.log_odds * seed.relevance,
         "behind the leader": seed.priority - leader.priority,
         "hit's rank": math.log1p(seed.rank),
-        "length": math.log(len(text) + 50),
-        "asks for no fact": is_open,
-        "reader, when no fact is asked for": reading.log_odds * is_open,
         "personal": question.is_personal,
-        "terms asked": math.log1p(len(question.weights)),
         "lacks an amount": question.form == "amount" and not any(map(is_number, keys_of(text))),
-        "lacks a name": bool(lacks),
     }
 
 

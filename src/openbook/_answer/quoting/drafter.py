@@ -22,8 +22,8 @@ from openbook._text.clauses import without_citations
 from openbook._trace import Trace
 from openbook._types import Problem
 
-LEAST_CONFIDENCE = 0.37  # Under even odds: a wrong quote shows itself, and a wrong refusal does not.
-LEAST_FOR_A_SIDE = 0.15  # The asker has named where to look, so less doubt is left.
+LEAST_CONFIDENCE = 0.33  # Under even odds: a wrong quote shows itself, and a wrong refusal does not.
+LEAST_FOR_A_SIDE = 0.2  # The asker has named where to look, so less doubt is left.
 TITLE_CHARACTERS = 40  # Kept free for the title before each side of a comparison.
 SIDE_CHARACTERS = 200  # However many sides there are, each has room for a sentence.
 
@@ -112,7 +112,10 @@ class QuotingDrafter:
         """A comparison of things that are not documents, as in "leave for employees and interns"."""
         parts = findings.question.parts
         sides = [
-            self._look_up(part, findings, findings.evidence, room=ANSWER_CHARACTERS // len(parts)) for part in parts
+            self._look_up(
+                part, findings, findings.evidence, least=LEAST_FOR_A_SIDE, room=ANSWER_CHARACTERS // len(parts)
+            )
+            for part in parts
         ]
         lacking = [side_not_found(part.focus) for part, side in zip(parts, sides, strict=True) if not side.claims]
         return self._together(findings, sides, lacking)

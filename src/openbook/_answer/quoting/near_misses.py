@@ -13,14 +13,24 @@ from functools import cache, partial
 from openbook._answer.quoting.passages import NearMiss, Piece
 from openbook._question.mentions import is_in, mentions_in
 from openbook._question.question import Mention, Question
-from openbook._question.words import DETERMINERS, PREPOSITIONS, content_words, keys_of, sought_terms, words_of
+from openbook._question.words import (
+    ANYONE,
+    DETERMINERS,
+    PREPOSITIONS,
+    content_words,
+    keys_of,
+    sought_terms,
+    who_gets,
+    words_of,
+)
+from openbook._text.names import other_names
 from openbook._text.slips import looks_alike
 from openbook._text.terms import terms
 
 SAME_NAME = 0.9  # Of their letters. "Moncalm" is then "Montcalm", but "Austria" is not "Australia".
 SENTENCES_BACK = 600  # Characters of its paragraph in which a sentence may have been given its year.
 
-_NAME_ENDINGS = ("n", "an", "ian", "es", "ese", "i", "ish", "ic")  # They make an adjective: "Asia" and "Asian".
+_NAME_ENDINGS = ("n", "an", "ian", "es", "ese", "i", "ish", "ic", "man")  # They make an adjective: "Asia" and "Asian".
 
 
 class NearMisses:
@@ -31,15 +41,22 @@ class NearMisses:
         self._language = question.language
         self._mentions = cache(lambda text: mentions_in(text, question.language))
         self._is_in = cache(partial(is_in, language=question.language))
-        self._asked = frozenset(terms(question.standalone, question.language))
+        self._asked = frozenset(terms(f"{question.standalone} {question.with_story}", question.language))
+        asking = question.asking.replace("’s", "").replace("'s", "")
+        self._words = [word.text for word in content_words(asking, question.language)]
         self._is_anywhere = cache(lambda mention: any(self._is_in(mention, piece.hit.text) for piece in pieces))
 
     def marked(self) -> list[Piece]:
         return [replace(piece, miss=self._miss(piece)) for piece in self._pieces]
 
-    def in_the_documents_spelling(self) -> str:
-        """The question for the models, which can't tell that 2026-03-08 is 8 March 2026."""
-        text = self._question.for_reading
+    def in_the_documents_spelling(self, text: str) -> str:
+        """A wording of the question for the models, which can't tell that 2026-03-08 is 8 March 2026."""
+        for outline in dict.fromkeys(piece.outline for piece in self._pieces):
+            for name in other_names(outline.source.metadata):  # Only the document's front matter may have it.
+                at = text.casefold().find(name.casefold())
+                is_whole = at >= 0 and set(keys_of(name)) <= set(keys_of(text))
+                if is_whole and outline.source.title and outline.vocabulary.isdisjoint(terms(name, self._language)):
+                    text = text[:at] + outline.source.title + text[at + len(name) :]
         for asked in self._question.mentions:
             if asked.kind in ("date", "identifier"):
                 found = (one for piece in self._pieces for one in self._mentions(piece.in_context))
@@ -51,9 +68,32 @@ class NearMisses:
         question = self._question
         if (focus := sought_terms(question.focus, self._language)) and piece.near.isdisjoint(focus):
             return NearMiss(question.focus)
+        if focus and (lost := self._lost_subject(piece)):
+            return lost
         edition = self._editions.get(piece.hit.source.document, "")
         misses = (self._of_mention(one, piece) for one in question.mentions if one.text.lower() not in edition)
-        return self._look_alike(piece) or next(filter(None, misses), None) or _swapped(question.asking, piece)
+        return (
+            self._look_alike(piece)
+            or next(filter(None, misses), None)
+            or self._other_people(piece)
+            or _swapped(question.asking, piece)
+        )
+
+    def _lost_subject(self, piece: Piece) -> NearMiss | None:
+        """After holiday, "And for interns?" is not answered by what interns get of something else."""
+        focus = sought_terms(self._question.focus, self._language)
+        held = {term for other in self._pieces for term in other.near if term in self._question.weights} - set(focus)
+        if not held or not piece.near.isdisjoint(held):
+            return None
+        return NearMiss(" ".join(word for word in self._words if held.intersection(terms(word, self._language))))
+
+    def _other_people(self, piece: Piece) -> NearMiss | None:
+        """A text that says what employees get and what interns get says nothing of contractors."""
+        asked = [word for word in who_gets(self._question.asking) if word.casefold() not in ANYONE]
+        if not asked or not piece.around.isdisjoint(terms(asked[0], self._language)):
+            return None
+        groups = {word.casefold() for word in who_gets(piece.hit.text)}
+        return NearMiss(asked[0]) if len(groups) > 1 else None
 
     def _of_mention(self, asked: Mention, piece: Piece) -> NearMiss | None:
         if asked.kind == "name":
@@ -78,11 +118,12 @@ class NearMisses:
         if _holds(piece.near, asked) or _is_spelled_out(asked.text, f"{piece.place} {piece.hit.text}"):
             return None
         rivals = (one for one in self._mentions(piece.in_context) if self._are_rivals(asked, one))
-        if rival := next(rivals, None):
-            return NearMiss(asked.text, rival.text)
-        if _holds(present, asked) or self._question.is_personal:
-            return None
         is_placed = bool(asked.after) and asked.after[-1] in PREPOSITIONS
+        is_present = _holds(present, asked)
+        if (is_placed or not is_present) and (rival := next(rivals, None)):
+            return NearMiss(asked.text, rival.text)
+        if is_present or self._question.is_personal:
+            return None
         if is_row and (is_placed or (asked.is_sure and self._is_anywhere(asked))):
             return NearMiss(asked.text)
         # A manual names its product once, at the top.
@@ -108,7 +149,7 @@ class NearMisses:
                 {"".join(filter(test, one.text.casefold())) for one in (asked, found)}
                 for test in (str.isalpha, str.isdigit)
             )
-            return len(letters) == 1 or (len(digits) == 1 and digits != {""})
+            return len(letters) == 1 or (len(digits) == 1 and len(digits.pop()) > 1)
         if asked.kind == "name":
             ours, theirs = (terms(" ".join(one.after), self._language) for one in (asked, found))
             same_joint = asked.after[-1:] == found.after[-1:] and DETERMINERS.isdisjoint(asked.after[-1:])
@@ -117,14 +158,15 @@ class NearMisses:
 
     def _look_alike(self, piece: Piece) -> NearMiss | None:
         """Nitrite is not nitrate, and Hanson is not Hansen."""
-        written = {word.text for word in words_of(piece.in_context)}
-        for word in content_words(self._question.asking, self._language):
-            if word.key in {other.casefold() for other in written}:
+        written = {word.text for word in words_of(piece.in_context.replace("’s", "").replace("'s", ""))}
+        for typed in self._words:
+            if piece.near.issuperset(terms(typed, self._language)):
                 continue
-            for other in sorted(one for one in written if abs(len(one) - len(word.text)) <= 2):
-                is_other = other.casefold() not in self._question.standalone.casefold()
-                if other[0].casefold() == word.key[0] and is_other and looks_alike(word.text, other):
-                    return NearMiss(word.text, other)
+            for other in sorted(one for one in written if abs(len(one) - len(typed)) <= 2):
+                if other[0].casefold() != typed[0].casefold() or self._asked.issuperset(terms(other, self._language)):
+                    continue
+                if looks_alike(typed, other):
+                    return NearMiss(typed, other)
         return None
 
 
@@ -138,7 +180,7 @@ def _holds(present: frozenset[str], name: Mention) -> bool:
 
 
 def _akin(one: str, other: str) -> bool:
-    short, long = sorted((one, other), key=len)
+    short, long = sorted((one.replace("men", "man"), other.replace("men", "man")), key=len)
     if len(short) < 4 or short[:2] != long[:2] or len(long) - len(short) > max(map(len, _NAME_ENDINGS)):
         return False
     return long.removeprefix(short) in _NAME_ENDINGS or SequenceMatcher(a=short, b=long).ratio() >= SAME_NAME

@@ -10,7 +10,7 @@ from openbook._question.question import Question
 from openbook._question.words import find, keys_of, phrases, word_set
 
 WORTH_QUOTING = 0.05  # A sentence with this share of a passage's likelihood.
-DOUBTFUL = 0.6  # Below this confidence the reader's eye is unsure too, so the whole passage is shown.
+DOUBTFUL, WORTH_IN_DOUBT = 0.6, 0.02  # Below that confidence the reader's eye is unsure too, so more is shown.
 
 _REFERRING_BACK = word_set(
     "it its they their this these that those he his she her such however otherwise instead then but "
@@ -28,7 +28,7 @@ def quoted(question: Question, passage: Passage, room: int, *, is_alone: bool = 
     """`is_alone` is false beside another passage, where there is room for no doubtful sentence."""
     best, outline = passage.best.unit, passage.seed.outline
     shares = passage.shares or [float(piece is passage.seed) for piece in passage.pieces]
-    least = 0.0 if is_alone and passage.shares and passage.confidence < DOUBTFUL else WORTH_QUOTING
+    least = WORTH_IN_DOUBT if passage.confidence < DOUBTFUL else WORTH_QUOTING
     likely = [at for at, share in enumerate(shares) if share >= least] if is_alone else [shares.index(max(shares))]
     run = sorted(range(likely[0], likely[-1] + 1), key=lambda at: -shares[at])
     units = [passage.pieces[at].unit for at in run]
@@ -36,6 +36,8 @@ def quoted(question: Question, passage: Passage, room: int, *, is_alone: bool = 
         *_needed_with(best, outline),
         *(one for unit in units[1:] for one in (unit, *_needed_with(unit, outline))),
     ]
+    if question.form == "how to":  # What to do mostly follows the sentence that names the matter.
+        wanted += [p.unit for p in passage.pieces if p.unit.block == best.block and p.unit.start > best.start][:2]
 
     chosen = {best.start: replace(best, text=clipped(best.text, room - 2 * MARKER_CHARACTERS, question))}
     for unit in wanted:
