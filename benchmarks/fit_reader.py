@@ -1,6 +1,6 @@
 """Fit the built-in reader's confidence on labelled questions, and write it where the package reads it.
 
-    python benchmarks/fit_reader.py DATA/everyday DATA/clapnq DATA/squad2 --strict squad2 --write
+    python benchmarks/fit_reader.py DATA/everyday DATA/clapnq DATA/squad2 --write
 
 Each folder holds, at any depth, `practice.jsonl` files beside a `docs` folder or a `corpus.jsonl`. A line has a
 `question`, maybe a `history`, and `answers`, which is empty if the question should be refused. Every passage that the
@@ -34,9 +34,8 @@ from openbook._trace import Trace
 
 FOLDS = 3
 SIGNAL_PENALTY, STATE_PENALTY = 2.0, 1500.0  # Ridge. The state has 768 numbers, and would fit anything without it.
-THRESHOLDS = (0.3, 0.35, 0.4, 0.45, 0.5)
+THRESHOLDS = (0.35, 0.4, 0.45, 0.5, 0.55)
 ADDED = 70  # For each collection.
-STRICTNESS = 2.0
 
 
 class Asked(NamedTuple):
@@ -105,12 +104,11 @@ def rows_of(asked):
     )
 
 
-def fit(asked, strict):
+def fit(asked):
     """Logistic regression, by Newton's method. It returns the weights of the raw columns, and then the bias."""
     rows, right = rows_of(asked), np.array([label for one in asked for label in one.right], float)
     folders = np.array([one.folder for one in asked for _ in one.right])
     weight = np.array([1 / np.mean(folders == folder) for folder in folders])
-    weight[np.isin(folders, strict) & (right == 0)] *= STRICTNESS
     weight /= weight.mean()
     mean, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-9
     scaled = np.c_[(rows - mean) / spread, np.ones(len(rows))]
@@ -142,10 +140,10 @@ def folds_of(asked):
     return [place % FOLDS for place in range(len(asked))]
 
 
-def report(asked, strict):
+def report(asked):
     by_folder = {folder: list(own) for folder, own in groupby(asked, key=lambda one: one.folder)}
     folds = [fold for own in by_folder.values() for fold in folds_of(own)]
-    models = [fit([one for one, its in zip(asked, folds, strict=True) if its != fold], strict) for fold in range(FOLDS)]
+    models = [fit([one for one, its in zip(asked, folds, strict=True) if its != fold]) for fold in range(FOLDS)]
     print(f"{'':12} confidence  answered right  refused right  balanced  right when given")
     for folder, own in by_folder.items():
         scored = [(one, models[fold]) for one, fold in zip(own, folds_of(own), strict=True) if not one.is_added]
@@ -161,7 +159,6 @@ def report(asked, strict):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--strict", action="append", default=[], help="a folder whose wrong passages count double")
     parser.add_argument("--most", type=int, default=600, help="questions of one file, evenly spaced")
     parser.add_argument("--work", type=Path, help="keep the books and the examples here, and reuse them")
     parser.add_argument("--write", action="store_true", help=f"replace the package's {confidence.FITTED}")
@@ -175,8 +172,8 @@ def main():
                 others = [other for other in options.folders if other != folder]
                 kept.write_bytes(pickle.dumps(list(map(tuple, collect(folder, others, work, options.most)))))
             asked += map(Asked._make, pickle.loads(kept.read_bytes()))
-    report(asked, options.strict)
-    fitted = [float(f"{weight:.5g}") for weight in fit(asked, options.strict)]
+    report(asked)
+    fitted = [float(f"{weight:.5g}") for weight in fit(asked)]
     names = list(next(signals for one in asked for signals in one.signals))
     model = {"bias": fitted[-1], "weights": dict(zip(names, fitted, strict=False)), "state": fitted[len(names) : -1]}
     print(json.dumps(model["weights"], indent=1))

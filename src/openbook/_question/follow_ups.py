@@ -264,7 +264,9 @@ def _is_written_as_a_name(word: str, book: Vocabulary) -> bool:
 
 def _is_new_subject(fragment: str, thread: Thread, book: Vocabulary) -> bool:
     """A gym is one. "Interns" are not, if the book speaks of them as people: the last question is asked for them."""
-    if not fragment.isascii() or book.language != "en" or _shares_a_passage(fragment, thread, book):
+    if not fragment.isascii() or book.language != "en":
+        return False
+    if len(content_words(fragment, "en")) <= FEW_TERMS and _shares_a_passage(fragment, thread, book):
         return False
     keys = keys_of(fragment)
     if keys[0] in ("the", "my", "our") or len(keys) > 2 or not keys[-1].endswith("s") or _is_a_heading(fragment, book):

@@ -23,7 +23,7 @@ from openbook._question.words import content_words, find, is_number, words_of
 from openbook._text.terms import terms
 
 HITS_READ = 6  # On everyday questions, the seventh and eighth add one right passage in a hundred.
-MOST_RANKED = 32  # Pieces. Only tables and long lists have more.
+MOST_RANKED = 28  # Pieces: about what six hits of prose hold.
 MOST_EMBEDDED = 10
 ROUNDS, AT_A_TIME = 2, 2  # A fixed number, so that an answer does not depend on the machine's cores.
 SURE = 0.6  # No more passages are judged after one this likely.
@@ -50,7 +50,9 @@ def shortlist(
     embedder: Encoder | None,
 ) -> Shortlist:
     """Near misses are among the passages, marked. With no `reader`, shared words and the embedder do the ranking."""
-    pieces = pieces_of(hits[:HITS_READ], question.language)
+    best = max((hit.score for hit in hits), default=0.0)
+    near = [hit for rank, hit in enumerate(hits[:HITS_READ]) if rank < 2 or HIT_WEIGHT * (best - hit.score) <= HOPELESS]
+    pieces = pieces_of(near, question.language)
     misses = NearMisses(question, pieces, editions)
     told, pieces = misses.in_the_documents_spelling(question.with_story), misses.marked()
     pieces.sort(key=lambda piece: (bool(piece.miss), -_overlap(question, piece)))

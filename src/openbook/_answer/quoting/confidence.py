@@ -43,6 +43,9 @@ def signals(question: Question, passage: Passage, leader: Piece, reading: Readin
         "reader and ranker": reading.log_odds * seed.relevance,
         "behind the leader": seed.priority - leader.priority,
         "hit's rank": math.log1p(seed.rank),
+        "how to": question.form == "how to",
+        "keywords": question.form == "keywords",
+        "after a story or a turn": bool(question.helping_words),
         "personal": question.is_personal,
         "lacks an amount": question.form == "amount" and not any(map(is_number, keys_of(text))),
     }

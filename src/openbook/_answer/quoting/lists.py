@@ -7,10 +7,12 @@ from openbook._answer.quoting.claims import ANSWER_CHARACTERS, MARKER_CHARACTERS
 from openbook._answer.quoting.passages import Piece
 from openbook._document.outline import Outline
 from openbook._question.question import Question
+from openbook._text.terms import terms
 from openbook._types import Problem
 
 STEPS_CHARACTERS = 6000  # Half a procedure is worse than none, so steps get two pages.
 LEAD_CHARACTERS = 200  # A longer introduction would crowd out its list.
+LEAST_NAMED = 0.5  # Of the question's weight.
 NEAR_BLOCKS = 6  # How far from a sentence its list may be.
 
 
@@ -18,7 +20,7 @@ def list_wanted(question: Question, best: Piece) -> int | None:
     """An item of the list that is the answer, if one is."""
     outline, unit = best.outline, best.unit
     if question.form == "how to" and (step := _nearest_step(outline, unit.block)) is not None:
-        return step
+        return step if _is_all_asked_for(question, best, step) else None
     if unit.kind == "item":
         return unit.block if question.form == "list" or _only_its_lead_matches(question, best) else None
     following = unit.block + 1
@@ -27,6 +29,17 @@ def list_wanted(question: Question, best: Piece) -> int | None:
         if brings_in and unit.end == outline.blocks[unit.block].end and outline.units_of(following):
             return following
     return None
+
+
+def _is_all_asked_for(question: Question, best: Piece, step: int) -> bool:
+    """A long procedure is the answer only if its heading or its introduction is what the question is about."""
+    outline = best.outline
+    numbers = outline.list_around(step)
+    if outline.blocks[numbers[-1]].end - outline.blocks[numbers[0]].start <= ANSWER_CHARACTERS - LEAD_CHARACTERS // 2:
+        return True
+    lead = outline.line_before(numbers[0])
+    named = " ".join([*best.headings, lead.text if lead else ""])
+    return question.coverage(set(terms(named, question.language))) >= LEAST_NAMED
 
 
 def _only_its_lead_matches(question: Question, best: Piece) -> bool:

@@ -21,6 +21,7 @@ from openbook._question.words import (
     keys_of,
     sought_terms,
     who_gets,
+    word_set,
     words_of,
 )
 from openbook._text.names import other_names
@@ -30,6 +31,7 @@ from openbook._text.terms import terms
 SAME_NAME = 0.9  # Of their letters. "Moncalm" is then "Montcalm", but "Austria" is not "Australia".
 SENTENCES_BACK = 600  # Characters of its paragraph in which a sentence may have been given its year.
 
+_PAST = word_set("did was were")
 _NAME_ENDINGS = ("n", "an", "ian", "es", "ese", "i", "ish", "ic", "man")  # They make an adjective: "Asia" and "Asian".
 
 
@@ -66,9 +68,10 @@ class NearMisses:
 
     def _miss(self, piece: Piece) -> NearMiss | None:
         question = self._question
-        if (focus := sought_terms(question.focus, self._language)) and piece.near.isdisjoint(focus):
+        focus = frozenset(sought_terms(question.focus, self._language))
+        if focus and not _holds(piece.near, focus):
             return NearMiss(question.focus)
-        if focus and (lost := self._lost_subject(piece)):
+        if len(focus) == 1 and (lost := self._lost_subject(piece, focus)):
             return lost
         edition = self._editions.get(piece.hit.source.document, "")
         misses = (self._of_mention(one, piece) for one in question.mentions if one.text.lower() not in edition)
@@ -79,10 +82,9 @@ class NearMisses:
             or _swapped(question.asking, piece)
         )
 
-    def _lost_subject(self, piece: Piece) -> NearMiss | None:
+    def _lost_subject(self, piece: Piece, focus: frozenset[str]) -> NearMiss | None:
         """After holiday, "And for interns?" is not answered by what interns get of something else."""
-        focus = sought_terms(self._question.focus, self._language)
-        held = {term for other in self._pieces for term in other.near if term in self._question.weights} - set(focus)
+        held = {term for other in self._pieces for term in other.near if term in self._question.weights} - focus
         if not held or not piece.near.isdisjoint(held):
             return None
         return NearMiss(" ".join(word for word in self._words if held.intersection(terms(word, self._language))))
@@ -99,7 +101,8 @@ class NearMisses:
         if asked.kind == "name":
             return self._of_name(asked, piece)
         # "Can I take leave on 8 March?" is no question about that day, unless the documents speak of it.
-        if self._question.is_personal and asked.kind in ("date", "year") and not self._is_anywhere(asked):
+        is_own = self._question.is_personal and _PAST.isdisjoint(keys_of(self._question.asking))
+        if is_own and asked.kind in ("date", "year") and not self._is_anywhere(asked):
             return None
         for text in self._outwards(piece):
             if self._is_in(asked, text):
@@ -115,20 +118,20 @@ class NearMisses:
         is_row = piece.unit.kind == "row"
         # Each row is about its own subject, so its neighbours can't vouch for it.
         present = (piece.near if is_row else piece.around).union(terms(_labels(piece), self._language))
-        if _holds(piece.near, asked) or _is_spelled_out(asked.text, f"{piece.place} {piece.hit.text}"):
+        if _holds(piece.near, asked.keys) or _is_spelled_out(asked.text, f"{piece.place} {piece.hit.text}"):
             return None
         rivals = (one for one in self._mentions(piece.in_context) if self._are_rivals(asked, one))
         is_placed = bool(asked.after) and asked.after[-1] in PREPOSITIONS
-        is_present = _holds(present, asked)
+        is_present = _holds(present, asked.keys)
         if (is_placed or not is_present) and (rival := next(rivals, None)):
             return NearMiss(asked.text, rival.text)
         if is_present or self._question.is_personal:
             return None
         if is_row and (is_placed or (asked.is_sure and self._is_anywhere(asked))):
             return NearMiss(asked.text)
-        # A manual names its product once, at the top.
-        is_needed = asked.is_sure and self._language != "de"
-        return NearMiss(asked.text) if is_needed and not _holds(piece.outline.vocabulary, asked) else None
+        # A manual names its product once, at the top. An acronym, such as PTO, is as often a word with synonyms.
+        is_needed = asked.is_sure and not asked.text.removesuffix("s").isupper() and self._language != "de"
+        return NearMiss(asked.text) if is_needed and not _holds(piece.outline.vocabulary, asked.keys) else None
 
     def _outwards(self, piece: Piece) -> Iterator[str]:
         """The piece, and then each wider text that says what it is about."""
@@ -160,7 +163,7 @@ class NearMisses:
         """Nitrite is not nitrate, and Hanson is not Hansen."""
         written = {word.text for word in words_of(piece.in_context.replace("’s", "").replace("'s", ""))}
         for typed in self._words:
-            if piece.near.issuperset(terms(typed, self._language)):
+            if typed.endswith(("ing", "ed")) or piece.near.issuperset(terms(typed, self._language)):
                 continue
             for other in sorted(one for one in written if abs(len(one) - len(typed)) <= 2):
                 if other[0].casefold() != typed[0].casefold() or self._asked.issuperset(terms(other, self._language)):
@@ -175,15 +178,16 @@ def _labels(piece: Piece) -> str:
     return " ".join(map(str, (source.document, *piece.headings, *source.metadata.values())))
 
 
-def _holds(present: frozenset[str], name: Mention) -> bool:
-    return any(key in present or any(_akin(key, term) for term in present) for key in name.keys)
+def _holds(present: frozenset[str], keys: frozenset[str]) -> bool:
+    return any(key in present or any(_akin(key, term) for term in present) for key in keys)
 
 
 def _akin(one: str, other: str) -> bool:
     short, long = sorted((one.replace("men", "man"), other.replace("men", "man")), key=len)
     if len(short) < 4 or short[:2] != long[:2] or len(long) - len(short) > max(map(len, _NAME_ENDINGS)):
         return False
-    return long.removeprefix(short) in _NAME_ENDINGS or SequenceMatcher(a=short, b=long).ratio() >= SAME_NAME
+    endings = {long.removeprefix(short), long.removeprefix(short[:-1])}
+    return not endings.isdisjoint(_NAME_ENDINGS) or SequenceMatcher(a=short, b=long).ratio() >= SAME_NAME
 
 
 def _is_spelled_out(acronym: str, text: str) -> bool:

@@ -10,8 +10,10 @@ from openbook._question.question import Question
 
 NEAREST = 3
 QUOTE_CHARACTERS = 600
-UNRELATED = -9.5  # The ranker's logit. It gives about -11 to a sentence on another subject.
-LEAST_COVERED = 0.25  # With no ranker: the share of the question's weight that a passage must hold.
+# Any one of these makes a passage close.
+RELATED = -8.0  # The ranker's logit. It gives about -11 to a sentence on another subject.
+CONCEIVABLE = 0.04  # The reader's confidence.
+LEAST_COVERED = 0.25  # The share of the question's weight that the passage holds.
 
 
 def nearest(question: Question, listed: Shortlist, judged: Sequence[Passage] = ()) -> tuple[Quoted, ...]:
@@ -19,10 +21,14 @@ def nearest(question: Question, listed: Shortlist, judged: Sequence[Passage] = (
     leading = [passage for passage in listed.passages[:1] if passage.seed.miss]
     distinct: dict[str, Passage] = {}
     for passage in (*leading, *judged, *listed.passages):
-        covered = question.coverage(passage.near)
-        if covered >= LEAST_COVERED if listed.is_by_words else passage.seed.relevance > UNRELATED or covered >= 0.5:
+        if _is_close(question, passage, by_words=listed.is_by_words):
             distinct.setdefault(passage.seed.unit.text, passage)
     return tuple(_quoted(passage) for passage in list(distinct.values())[:NEAREST])
+
+
+def _is_close(question: Question, passage: Passage, *, by_words: bool) -> bool:
+    is_covered = question.coverage(passage.near) >= LEAST_COVERED
+    return is_covered or (not by_words and (passage.seed.relevance > RELATED or passage.confidence >= CONCEIVABLE))
 
 
 def _quoted(passage: Passage) -> Quoted:
