@@ -69,7 +69,7 @@ def examples(book, line, *, most=None, cut=False):
     if findings.refusal or findings.question.language != "en":
         return
     listed = drafter.shortlist(findings.question, findings, findings.evidence)
-    passages = choosing.contenders(listed)[:most]
+    passages = choosing.contenders(findings.question, listed)[:most]
     if cut:
         passages = [replace(passage, pieces=(passage.seed,)) for passage in passages]
     for passage, reading in zip(passages, choosing.readings(listed, passages, drafter.reader), strict=True):

@@ -95,6 +95,17 @@ def without(text: str, removed: Iterable[Word]) -> str:
     return " ".join(text.split()).lstrip(",; ")
 
 
+def without_phrase(text: str, phrase: str) -> str:
+    """The text less these words, and less the "in the" before them."""
+    words = words_of(text)
+    keys = [word.key for word in words]
+    found = find(keys, [" ".join(keys_of(phrase))]) if keys_of(phrase) else None
+    if not found:
+        return text
+    leading = skipping(keys[: found.start][::-1], PREPOSITIONS | DETERMINERS)
+    return without(text, words[found.start - leading : found.stop])
+
+
 def content_words(text: str, language: str) -> list[Word]:
     """Those that say what the question is about."""
     words = words_of(text)

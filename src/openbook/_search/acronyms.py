@@ -1,7 +1,8 @@
 """Spell out an acronym that the book defines, so that "DPA" also finds pages that never abbreviate it.
 
 A definition is a run of words beside the acronym whose initials are its letters, as in "Data Processing Agreement
-(DPA)", "DPA: data processing agreement" or a glossary's row.
+(DPA)", "DPA: data processing agreement" or a glossary's row. An everyday abbreviation that the book never uses gets its
+usual meaning.
 """
 
 import re
@@ -10,6 +11,7 @@ from collections.abc import Sequence
 
 from openbook._indexes.terms_index import Wanted
 from openbook._search.lexicon import Lexicon
+from openbook._text.abbreviations import ABBREVIATIONS
 
 # An acronym in this many chunks is how the book itself speaks, and finds its pages with no help.
 COMMON = 20
@@ -19,6 +21,7 @@ REACH = 120  # Characters on either side in which to look for the long form.
 # Two letters fit too many phrases: in a question about disks, "TB" is not the Tax Branch.
 # One in brackets has just been defined by the asker.
 _ACRONYM = re.compile(r"(?<![\w./(-])([A-Z]{3,8})s?(?![\w/-]|\.\w)")
+_FREE_WORD = re.compile(r"(?<![\w./(-])\w{2,5}(?![\w/-]|\.\w| \()")
 _WORD = re.compile(r"[^\W_]+(?:['’]s)?")
 _OPENS = re.compile(r"""[\s*_"“”]*[(|,][\s*_"“]*(?:(?:the|an?|or)\s[\s*_"“]*)?$""")
 _INTRODUCES = re.compile(r"""[*_"”]*\s*(?:[(:=|–—-]|stands for|is short for|means)[\s*_"“]*(?:(?:the|an?)\s)?""")
@@ -32,7 +35,13 @@ def spelled_out(question: str, lexicon: Lexicon) -> str:
         meaning = _meaning(acronym, lexicon)
         if meaning and not set(lexicon.terms(meaning)) <= set(lexicon.terms(question)):
             meanings[acronym] = meaning
-    return _ACRONYM.sub(lambda m: f"{m[0]} ({meanings.pop(m[1])})" if m[1] in meanings else m[0], question)
+    question = _ACRONYM.sub(lambda m: f"{m[0]} ({meanings.pop(m[1])})" if m[1] in meanings else m[0], question)
+    return _FREE_WORD.sub(lambda match: _with_everyday_meaning(match[0], lexicon), question)
+
+
+def _with_everyday_meaning(word: str, lexicon: Lexicon) -> str:
+    meaning = ABBREVIATIONS.get(word.casefold()) if lexicon.language == "en" else None
+    return f"{word} ({meaning})" if meaning and not any(map(lexicon.holds, lexicon.terms(word))) else word
 
 
 def _meaning(acronym: str, lexicon: Lexicon) -> str | None:

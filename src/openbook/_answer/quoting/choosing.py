@@ -73,9 +73,16 @@ def shortlist(
     return Shortlist(asked=asked, passages=tuple(grown(pieces)), is_by_words=reader is None)
 
 
-def contenders(listed: Shortlist) -> list[Passage]:
+def contenders(question: Question, listed: Shortlist) -> list[Passage]:
     """The passages that may be judged."""
-    apt = [passage for passage in listed.passages if not passage.seed.miss][: ROUNDS * AT_A_TIME]
+    apt = [passage for passage in listed.passages if not passage.seed.miss]
+    if listed.passages and (leader := listed.passages[0].seed).miss:
+        # After "shipping to Norway", the hotel cap in Lisbon is no answer on shipping to Lisbon.
+        subject = leader.near & question.weights.keys()
+        apt = [passage for passage in apt if not subject or subject & passage.near]
+        if listed.is_by_words:  # Only a reader can tell a passage that answers for all from one beside the point.
+            apt = [one for one in apt if one.seed.near.issuperset(terms(leader.miss.asked, question.language))]
+    apt = apt[: ROUNDS * AT_A_TIME]
     return [passage for passage in apt if apt[0].seed.priority - passage.seed.priority <= HOPELESS]
 
 
@@ -89,11 +96,8 @@ def readings(listed: Shortlist, passages: Sequence[Passage], reader: Reader) -> 
 
 def judged(question: Question, listed: Shortlist, reader: Reader) -> list[Passage]:
     """The passages that were judged, with their confidence, best first."""
-    apt = contenders(listed)
+    apt = contenders(question, listed)
     if listed.is_by_words:  # Shared words say whether the best is good enough, but the embedder ranks better.
-        # They can't tell a passage that answers for all from one that is beside the point, as a reader can.
-        if listed.passages and (miss := listed.passages[0].seed.miss):
-            apt = [passage for passage in apt if passage.seed.near.issuperset(terms(miss.asked, question.language))]
         return [replace(passage, confidence=by_words(question, passage.seed)) for passage in apt]
     done: list[Passage] = []
     while len(done) < len(apt) and not any(passage.confidence >= SURE for passage in done):

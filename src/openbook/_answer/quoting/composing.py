@@ -11,7 +11,7 @@ from openbook._answer.quoting.rows import quoted_rows
 from openbook._question.question import Question
 from openbook._types import Problem
 
-CLOSE_SECOND = 0.6  # Of the best passage's confidence.
+CLOSE_SECOND = 0.5  # Of the best passage's confidence.
 ALIKE = 0.5  # Two sentences that share this much of their terms were written from one pattern.
 
 

@@ -19,6 +19,7 @@ from openbook._question.question import Question
 from openbook._question.words import is_number, keys_of
 
 FITTED = "fitted.json"
+TERSE = 2  # Terms.
 HALF_COVERED = 0.39  # With no models: the share of a question's weight at which a passage is as likely right as wrong.
 
 
@@ -53,8 +54,14 @@ def signals(question: Question, passage: Passage, leader: Piece, reading: Readin
 
 def by_reading(question: Question, passage: Passage, leader: Piece, reading: Reading) -> float:
     model = _fitted()
-    named = sum(model.weights[name] * value for name, value in signals(question, passage, leader, reading).items())
-    return _probability(model.bias + named + float(model.state @ reading.state))
+    found = signals(question, passage, leader, reading)
+    log_odds = model.bias + float(model.state @ reading.state)
+    log_odds += sum(model.weights[name] * value for name, value in found.items())
+    # The fit saw hardly any question of a word or two. A sentence that has those words is worth even odds.
+    is_looked_up = len(question.weights) <= TERSE and passage.seed.own.issuperset(question.weights)
+    if is_looked_up and reading.log_odds > 0 and question.form != "amount":
+        log_odds = max(log_odds, 0.0)
+    return _probability(log_odds)
 
 
 def by_words(question: Question, piece: Piece) -> float:

@@ -21,6 +21,7 @@ from openbook._question.words import (
     keys_of,
     sought_terms,
     who_gets,
+    without_phrase,
     word_set,
     words_of,
 )
@@ -53,6 +54,9 @@ class NearMisses:
 
     def in_the_documents_spelling(self, text: str) -> str:
         """A wording of the question for the models, which can't tell that 2026-03-08 is 8 March 2026."""
+        for said in set(self._editions.values()):  # The search has already chosen by these words.
+            if not any(said in piece.unit.text.casefold() for piece in self._pieces):
+                text = without_phrase(text, said)
         for outline in dict.fromkeys(piece.outline for piece in self._pieces):
             for name in other_names(outline.source.metadata):  # Only the document's front matter may have it.
                 at = text.casefold().find(name.casefold())

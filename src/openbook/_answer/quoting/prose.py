@@ -9,8 +9,8 @@ from openbook._document.outline import Outline, Unit
 from openbook._question.question import Question
 from openbook._question.words import find, keys_of, phrases, word_set
 
-WORTH_QUOTING = 0.05  # A sentence with this share of a passage's likelihood.
-DOUBTFUL, WORTH_IN_DOUBT = 0.6, 0.02  # Below that confidence the reader's eye is unsure too, so more is shown.
+WORTH_QUOTING = 0.15  # A sentence with this share of a passage's likelihood.
+DOUBTFUL, WORTH_IN_DOUBT = 0.5, 0.02  # Below that confidence the reader's eye is unsure too, so more is shown.
 
 _REFERRING_BACK = word_set(
     "it its they their this these that those he his she her such however otherwise instead then but "
@@ -29,9 +29,8 @@ def quoted(question: Question, passage: Passage, room: int, *, is_alone: bool = 
     best, outline = passage.best.unit, passage.seed.outline
     shares = passage.shares or [float(piece is passage.seed) for piece in passage.pieces]
     least = WORTH_IN_DOUBT if passage.confidence < DOUBTFUL else WORTH_QUOTING
-    likely = [at for at, share in enumerate(shares) if share >= least] if is_alone else [shares.index(max(shares))]
-    run = sorted(range(likely[0], likely[-1] + 1), key=lambda at: -shares[at])
-    units = [passage.pieces[at].unit for at in run]
+    ranked = sorted(zip(shares, passage.pieces, strict=True), key=lambda pair: -pair[0])
+    units = [piece.unit for share, piece in ranked if share >= least and is_alone]
     wanted = [
         *_needed_with(best, outline),
         *(one for unit in units[1:] for one in (unit, *_needed_with(unit, outline))),
