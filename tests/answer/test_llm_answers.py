@@ -148,6 +148,40 @@ def test_a_refusal_streams_no_sentence_and_repeats_none_of_the_draft(book, llm, 
     assert "90" not in answer.text
 
 
+def test_an_llms_refusal_says_what_to_try_and_offers_the_nearest_passage(book, llm):
+    llm.say("NO_ANSWER")
+
+    answer = book.ask("How long do refunds take?")
+
+    assert "Try reading" in answer.text
+    assert REFUND in answer.nearest[0].quote
+
+
+def test_small_talk_is_not_sent_to_the_llm(book, llm):
+    assert book.ask("hi").refusal is None
+    assert llm.prompts == []
+
+
+def test_every_step_of_a_question_reads_one_snapshot(tmp_path):
+    class ChangesTheBook:
+        """It runs between the searches for the two sides."""
+
+        def rerank(self, query, texts):
+            with Book(tmp_path / "book") as other:
+                other.add([Document(id="birch-lease.md", text=lease("Birch", 90))], vectors=False)
+            return [0.0] * len(texts)
+
+    with Book(tmp_path / "book", reranker=ChangesTheBook()) as book:
+        book.config("chunking.overlap", 0)
+        book.config("chunking.size", 16)
+        book.add([Document(id=name, text=DOCUMENTS[name]) for name in ("alder-lease.md", "birch-lease.md")])
+
+        prompt = book.prompt("Compare the notice periods of the Alder and Birch leases")[-1]["content"]
+
+        assert "90 days" in book.show("birch-lease.md").text
+    assert "60 days" in prompt
+
+
 def test_when_search_finds_nothing_the_llm_is_not_asked(book, llm):
     assert book.ask("How long do refunds take?", where={"source": "none"}).refusal == "nothing_found"
     assert not llm.prompts

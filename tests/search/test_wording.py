@@ -74,6 +74,17 @@ def test_a_defined_acronym_finds_pages_that_spell_it_out(book, definition):
     ]
 
 
+def test_an_everyday_abbreviation_is_spelled_out_unless_the_view_uses_it(book):
+    book.add(documents({"remote": "You may work from home on Fridays.", "gym": OFFICE["gym"]}))
+    book.add(documents({"plant": "The WFH valve is checked weekly."}), allow=["plant"])
+
+    result = book.view(["staff"]).search("wfh days")
+
+    assert searched_for(result) == ['Searched for "wfh (work from home) days".']
+    assert found(result)[0] == "remote"
+    assert not searched_for(book.view(["plant"]).search("wfh days"))
+
+
 def test_an_acronym_is_left_alone_unless_the_view_has_one_meaning_for_it(book):
     book.add(documents({"use": "A DPA (see below) is needed."}))
     book.add(documents({"legal": "The Data Processing Agreement (DPA) is signed."}), allow=["legal"])

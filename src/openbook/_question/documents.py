@@ -12,11 +12,13 @@ from itertools import islice
 from openbook._question.question import NamedDocument, Vocabulary
 from openbook._question.words import DETERMINERS, Word, find, keys_of, phrases, without, word_set, words_of
 from openbook._text.terms import terms
+from openbook._text.wordlist import per_million
 
 FILE_NAME_CHARACTERS = 80  # How far back from its ending the words of a file's name are looked for.
 MOST_SIDES = 6  # Each side of a comparison costs a search.
 MOST_LOOK_UPS = 2 * MOST_SIDES  # Some names repeat, and some turn out to be no document.
 LONGEST_NAME = 4  # Words.
+UNCOMMON = 10.0  # Uses in a million words. A rarer word in a file's name is mostly a name.
 ELSEWHERE = 2  # With a word in more other documents than this, it is a topic, and keeping to its namesake loses those.
 
 _ENDINGS = word_set(
@@ -109,7 +111,7 @@ def _titled(text: str, book: Vocabulary, *, compares: bool) -> Iterator[NamedDoc
             said = " ".join(word.text for word in sorted([*name, kind], key=lambda word: word.start))
             if documents and (compares or _is_theirs_alone(name, documents, book)):
                 yield NamedDocument(name=said, documents=tuple(documents))
-            elif not documents and (is_pointed_at or compares) and len(family) > 1 and _is_unknown_name(name, book):
+            elif not documents and (is_pointed_at or compares) and _is_missing_from(family, name, book):
                 yield NamedDocument(name=said, documents=())
 
 
@@ -176,6 +178,16 @@ def _is_theirs_alone(name: Sequence[Word], documents: Sequence[str], book: Vocab
         return len(set(book.mentioning(word.text, len(documents) + ELSEWHERE + 1)) - set(documents))
 
     return any(not word.text.isalpha() or len(word.text) == 1 or others(word) <= ELSEWHERE for word in name)
+
+
+def _is_missing_from(family: Sequence[str], name: Sequence[Word], book: Vocabulary) -> bool:
+    """Beside the Alder and Birch leases, "the cedar lease" is a name too. Beside a leave policy, a word is a topic."""
+    if len(family) < 2:
+        return False
+    if _is_unknown_name(name, book):
+        return True
+    is_unknown = len(name) == 1 and any(math.isinf(book.rarity(term)) for term in terms(name[0].text, book.language))
+    return is_unknown and all(per_million(_pieces(_base(one))[0]) < UNCOMMON for one in family[:MOST_SIDES])
 
 
 def _is_unknown_name(name: Sequence[Word], book: Vocabulary) -> bool:

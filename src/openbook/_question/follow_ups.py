@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from openbook._question.kinds import OPENERS, words_between
-from openbook._question.mentions import mentions_in
+from openbook._question.mentions import is_hasty_name, mentions_in
 from openbook._question.question import Mention, NamedDocument, Vocabulary
 from openbook._question.words import (
     AUXILIARIES,
@@ -73,7 +73,7 @@ def followed(thread: Thread | None, turn: str, book: Vocabulary) -> Thread:
     """The thread after one more turn."""
     if thread is None:
         return Thread(question=turn)
-    if fragment := _fragment(turn):
+    if words_of(fragment := _fragment(turn)):
         return _with_fragment(thread, fragment, book)
     language = book.language
     own = set(sought_terms(turn, language))
@@ -164,7 +164,7 @@ def _with_fragment(thread: Thread, fragment: str, book: Vocabulary) -> Thread:
     """The last question again, with one part changed; or else a new subject."""
     language, question = book.language, thread.question
     new, olds = (
-        mentions_in(text, language, lambda word: _is_written_as_a_name(word, book))
+        mentions_in(text, language, lambda word: is_hasty_name(word, book) or _is_written_as_a_name(word, book))
         for text in (f"and {fragment}", question)
     )
     changed = replace(thread, focus=fragment, leaning=LEANS)

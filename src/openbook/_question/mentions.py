@@ -4,9 +4,11 @@ A question and a passage are read alike, so that "grade C" in one can be held ag
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 from openbook._document.naming import YEAR, is_amount
-from openbook._question.question import Mention, MentionKind
+from openbook._errors import OpenbookError
+from openbook._question.question import Mention, MentionKind, Vocabulary
 from openbook._question.words import AUXILIARIES, PREPOSITIONS, REQUEST_WORDS, Word, word_set, words_of
 from openbook._text.calendar import MONTHS, date_keys, fits
 from openbook._text.terms import terms
@@ -17,8 +19,8 @@ _WEEKDAYS = word_set("monday tuesday wednesday thursday friday saturday sunday")
 _COMMON_CAPITALS = word_set("ok okay asap faq")
 
 
-def mentions_in(text: str, language: str, is_hasty_name: Callable[[str], bool] = lambda _: False) -> list[Mention]:
-    """In order. `is_hasty_name` tells a name that was typed in lower case."""
+def mentions_in(text: str, language: str, is_a_name: Callable[[str], bool] = lambda _: False) -> list[Mention]:
+    """In order. `is_a_name` tells a name that was typed in lower case."""
     words = words_of(text)
     found = [
         Mention(kind="date", text=text[written.start : written.end], keys=keys, start=written.start, end=written.end)
@@ -40,7 +42,7 @@ def mentions_in(text: str, language: str, is_hasty_name: Callable[[str], bool] =
             kind, keys = "identifier", set(_whole_forms(word.text, language))
         elif _may_be_a_name(word, language):
             is_sure = not is_shouted and _has_a_names_capital(text, word, before, language)
-            if not (is_sure or is_hasty_name(word.text)):
+            if not (is_sure or is_a_name(word.text)):
                 continue
             kind, keys = "name", set(terms(word.text, language))
         else:
@@ -52,6 +54,14 @@ def mentions_in(text: str, language: str, is_hasty_name: Callable[[str], bool] =
             )
         )
     return sorted(found, key=lambda mention: mention.start)
+
+
+def is_hasty_name(word: str, book: Vocabulary) -> bool:
+    """A vocabulary that knows "Japan" as one token, and "japan" only in pieces, shows a name typed in haste."""
+    with suppress(OpenbookError):  # The embedder's files are missing, which the search reports.
+        count = book.tokenizer.count
+        return book.language == "en" and count(f" {word.title()}") == 1 < count(f" {word.lower()}")
+    return False
 
 
 def is_in(mention: Mention, text: str, language: str) -> bool:

@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
-from openbook._errors import OpenbookError
 from openbook._question import kinds
 from openbook._question.documents import MOST_SIDES, named_documents, specific_words, summarised, without_names
 from openbook._question.follow_ups import LEANS, Thread, followed
-from openbook._question.mentions import mentions_in
+from openbook._question.mentions import is_hasty_name, mentions_in
 from openbook._question.question import Background, Kind, NamedDocument, Question, Vocabulary
 from openbook._question.stories import asking_part, shortened
 from openbook._question.words import FIRST_PERSON, Word, keys_of, sought_terms, without, words_of
@@ -124,7 +122,7 @@ def _about(question: Question, thread: Thread, book: Vocabulary) -> Question:
     language = question.language
     asking = asking_part(thread.question, language)
     uncited = without_citations(asking)
-    mentions = mentions_in(uncited, language, lambda word: _is_hasty_name(word, book, language))
+    mentions = mentions_in(uncited, language, lambda word: language == "en" and is_hasty_name(word, book))
     borrowed = _weights(sought_terms(thread.standalone, language), book, language)
     own = _weights(sought_terms(question.focus or asking, language), book, language)
     return replace(
@@ -151,14 +149,6 @@ def _weights(asked: Sequence[str], book: Vocabulary, language: str) -> dict[str,
         # Most pairs of Chinese characters straddle two words, so it means nothing that the book lacks one.
         if rarity < math.inf or not (len(term) == 2 and term >= "\u3040")
     }
-
-
-def _is_hasty_name(word: str, book: Vocabulary, language: str) -> bool:
-    """A vocabulary that knows "Japan" as one token, and "japan" only in pieces, shows a name typed in haste."""
-    with suppress(OpenbookError):  # The embedder's files are missing, which the search reports.
-        count = book.tokenizer.count
-        return language == "en" and count(f" {word.title()}") == 1 < count(f" {word.lower()}")
-    return False
 
 
 def _language(text: str, book: Vocabulary) -> str:
