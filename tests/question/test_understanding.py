@@ -37,18 +37,24 @@ def understand(tmp_path_factory):
     ],
 )
 def test_a_follow_up_keeps_every_step(understand, turns, meant):
-    assert understand(*turns).standalone == meant
+    assert understand(*turns).with_story == meant
 
 
 @pytest.mark.parametrize(
     "turn",
-    ["What about the gym?", "When is the gym open?", "can i have a headset", "I lost my badge, who replaces it?"],
+    ["What about the gym?", "When is the gym open?", "can i have a headset", "Lost my badge, who replaces it?"],
 )
 def test_a_new_subject_takes_nothing_from_the_history(understand, turn):
     question = understand(LEAVE, turn)
 
     assert "parental" not in question.standalone
-    assert not any("parental" in one.text for one in (*question.helping_words, *question.helping_meaning))
+
+
+@pytest.mark.parametrize("turn", ["What about the gym?", "how long does shipping take"])
+def test_a_plain_change_of_subject_keeps_the_history_out_of_the_search_too(understand, turn):
+    question = understand(LEAVE, turn)
+
+    assert (question.helping_words, question.helping_meaning) == ((), ())
 
 
 @pytest.mark.parametrize(

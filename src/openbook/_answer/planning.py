@@ -4,19 +4,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from openbook._answer.evidence import Quoted
-from openbook._answer.refusals import NEEDS_ALL_ROWS, NOTHING_FOUND, document_not_found
+from openbook._answer.refusals import NEEDS_ALL_ROWS, NOTHING_ASKED, NOTHING_FOUND, document_not_found
 from openbook._answer.samples import needs_every_row
 from openbook._answer.steps.read import read, section_about
 from openbook._answer.steps.search import Searched, search
 from openbook._question.documents import MOST_SIDES
 from openbook._question.question import NamedDocument, Question
+from openbook._question.words import sought_terms
+from openbook._search.copies import OLDER_COPIES
 from openbook._search.searcher import Snapshot
+from openbook._text.names import other_names
 from openbook._text.terms import terms
 from openbook._trace import Trace
 from openbook._types import Listing, Problem, SearchResult
 
 HITS = 10  # The default context holds about eight chunks.
 LISTED = 200  # Documents, from which a greeting's examples are drawn.
+
+_OF_NOTES = frozenset(terms("notes pages documents tagged alias"))
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -34,12 +39,14 @@ class Findings:
 def gather(question: Question, book: Snapshot, *, k: int, trace: Trace) -> Findings:
     if question.kind == "small talk":
         return Findings(question=question, listing=book.listing(LISTED))
+    if not question.weights and not question.named and question.kind != "summary":
+        return Findings(question=question, refusal=NOTHING_ASKED)
     missing = [named.name for named in question.named if not named.documents]
     found = search(book, question, k=k, trace=trace) if missing or not question.named else None
     if found and any(name.casefold() in hit.text.casefold() for name in missing for hit in found.evidence):
         # A name that the text mentions, as manuals mention index.html, is a topic and not a missing document.
         kind = "lookup" if question.kind == "summary" else question.kind
-        question = replace(question, kind=kind, named=(), with_story=question.text, for_reading=question.standalone)
+        question = replace(question, kind=kind, named=(), with_story=question.text, for_reading=question.of_edition)
         missing = []
     if question.documents or not found:
         sides = [named.documents for named in question.named if named.documents]
@@ -49,6 +56,9 @@ def gather(question: Question, book: Snapshot, *, k: int, trace: Trace) -> Findi
     findings = Findings(question=question, result=result, evidence=found.evidence, editions=found.editions)
     if missing and not question.documents:
         return replace(findings, refusal=document_not_found(missing))
+    if not question.named and (aliased := _aliased(question, found.evidence)):
+        whole = read(book, aliased, question.language)
+        return replace(findings, question=replace(question, kind="summary"), evidence=(whole,))
     if question.kind == "summary":
         findings = _for_summary(findings, found, book)
     if not findings.evidence:
@@ -72,6 +82,16 @@ def side_not_found(name: str, document: str | None = None) -> Problem:
     return Problem(document=document, code="side_not_found", message=message)
 
 
+def _aliased(question: Question, hits: Sequence[Quoted]) -> str | None:
+    """The document that the question asks about only by a name from its front matter: "What is Bluebird?"."""
+    asked = set(sought_terms(question.subject or question.for_reading, question.language)) - _OF_NOTES
+    for hit in hits[:1] if asked and question.form in ("fact", "keywords", "list") else ():
+        names = (set(terms(name, question.language)) for name in other_names(hit.source.metadata))
+        if asked in names and not asked <= hit.outline.vocabulary:
+            return hit.source.document
+    return None
+
+
 def _too_many(question: Question) -> list[Problem]:
     names = ", ".join(repr(named.name) for named in question.named)
     message = f"One answer reads at most {MOST_SIDES} named documents, so this one read only {names}."
@@ -92,7 +112,8 @@ def _for_summary(findings: Findings, found: Searched, book: Snapshot) -> Finding
     for named in question.named:
         best = next((hit.document for hit in found.result.hits if hit.document in named.documents), None)
         chosen.append(replace(named, documents=(best,) if best else named.documents[:1]))
-        if len(named.documents) > 1:
+        is_settled = any(one.code == OLDER_COPIES and one.document == best for one in warnings)
+        if len(named.documents) > 1 and not is_settled:
             message = (
                 f"{len(named.documents)} documents match {named.name!r}. This is about {chosen[-1].documents[0]} only."
             )

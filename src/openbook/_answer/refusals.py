@@ -8,6 +8,7 @@ NOTHING_FOUND = Problem(
     code="nothing_found",
     message="The search found nothing to answer from. Try other words or fewer filters.",
 )
+NOTHING_ASKED = Problem(code="declined", message="That names nothing to look for. Try asking it with its subject.")
 NEEDS_ALL_ROWS = Problem(
     code="needs_all_rows",
     message="This needs every matching row, and a search reads only a few of them. "

@@ -22,5 +22,5 @@ def introduction(listing: Listing) -> list[str]:
     joint = ":" if listing.total <= EXAMPLES else ", such as"
     return [
         f"I answer questions from {counted(listing.total, 'document')}{joint} {listed}.",
-        "Ask in your own words, and I will show where the answer stands.",
+        "Ask in your own words, and I will show you the passage that answers.",
     ]

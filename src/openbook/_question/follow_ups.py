@@ -24,6 +24,7 @@ from openbook._question.words import (
     phrases,
     skipping,
     sought_terms,
+    without_phrase,
     word_set,
     words_of,
 )
@@ -46,6 +47,7 @@ _PRONOUNS = word_set(
 _EMPTY_IT = word_set("possible ok okay allowed true necessary safe legal fine")  # As in "Is it possible to park?".
 _BEFORE_VERBS = word_set("i we you to who how")
 _OF_PEOPLE = phrases("get, receive, earn, accrue, may, must, can, should, who, work, have, are entitled, are eligible")
+_NOW = word_set("now today currently nowadays")
 _OF_TIME = word_set("minutes hours days weeks months years back ahead advance long usually up")
 _UNSPACED_ENDINGS = ("呢", "は")
 
@@ -81,10 +83,10 @@ def followed(thread: Thread | None, turn: str, book: Vocabulary) -> Thread:
         return _carried_into(turn, thread, language, LEANS)
     if not _has_own_subject(turn, book):
         return _carried_into(turn, thread, language, MAY_LEAN)
-    if _shares_a_passage(turn, thread, book):
-        return Thread(question=turn, leaning=MAY_LEAN if len(own) < FEW_TERMS else STANDS_ALONE)
-    is_new = len(own) < MANY_TERMS and any(_is_specific(word, book) for word in content_words(turn, language))
-    return Thread(question=turn, leaning=0.0 if is_new else STANDS_ALONE)
+    is_a_topic = any(_is_a_heading(word.text, book) for word in content_words(turn, language)[:MANY_TERMS])
+    if is_a_topic and len(own) < MANY_TERMS and not _shares_a_passage(turn, thread, book):
+        return Thread(question=turn)
+    return Thread(question=turn, leaning=MAY_LEAN if len(own) < FEW_TERMS else STANDS_ALONE)
 
 
 def _fragment(turn: str) -> str:
@@ -168,6 +170,10 @@ def _with_fragment(thread: Thread, fragment: str, book: Vocabulary) -> Thread:
         for text in (f"and {fragment}", question)
     )
     changed = replace(thread, focus=fragment, leaning=LEANS)
+    if _NOW.issuperset(keys_of(fragment)):
+        for old in olds:
+            question = without_phrase(question, old.text) if old.kind in ("year", "date") else question
+        return replace(changed, question=question, focus="")
     if swapped := _with_mentions(question, olds, fragment, new, language) or _with_value(question, fragment):
         return replace(changed, question=swapped)
     opening = keys_of(fragment)[0]
@@ -183,6 +189,9 @@ def _with_fragment(thread: Thread, fragment: str, book: Vocabulary) -> Thread:
     kept = tuple(old for old in thread.mentions if not any(_same_kind(old, one) for one in new))
     gone = {key for old in thread.mentions if old not in kept for key in keys_of(old.text)}
     subject = tuple(word for word in thread.subject if keys_of(word)[0] not in gone)
+    if not is_condition and set(terms(fragment, language)).intersection(terms(" ".join(subject), language)):
+        # "Study leave: is it paid?", and then "And adoption leave?".
+        return replace(changed, subject=tuple(word.text for word in content_words(fragment, language)), mentions=())
     question = _with_phrase(question, fragment, thread.focus, language)
     return replace(changed, question=question, mentions=kept, subject=subject)
 

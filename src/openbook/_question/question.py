@@ -47,19 +47,22 @@ class Question:
     typed: str
     text: str  # With slips mended and acronyms spelled out.
     terms: tuple[str, ...]  # What a chunk must hold one of, to be found by keywords.
-    # Three wordings for models, which see no history. Each has what the question takes from it.
-    standalone: str  # The part that asks.
-    with_story: str  # That, after the most telling of its story, and less the names of documents.
-    for_reading: str  # The part that asks, less the names of documents: their own sentences seldom repeat those.
+    # Wordings for models, which see no history.
+    standalone: str  # With what it takes from the history, and the most telling of its story.
+    with_story: str  # That in short, less the names of documents: their own sentences seldom repeat those.
+    for_reading: str  # Only the part that asks. The ranking has seen to the subject, which would distract the reader.
+    of_edition: str  # What may choose an edition. A year in the story may not.
     language: str
     kind: Kind = "lookup"
     form: Form = "fact"
     helping_words: tuple[Background, ...] = ()
     helping_meaning: tuple[Background, ...] = ()
     weights: Mapping[str, float]  # Of the terms that an answer should hold. Rare ones weigh more.
+    carried: frozenset[str] = frozenset()  # Those of them that earlier turns gave: the subject of "Is it paid?".
     focus: str = ""  # What an answer must speak of: "interns" in "And interns?".
     mentions: tuple[Mention, ...] = ()  # Of the part that asks. The rest of a story is the asker's own details.
-    asking: str = ""  # That part.
+    told: tuple[Mention, ...] = ()  # The names in that rest. They count only where a passage has a rival.
+    asking: str = ""  # The part that asks.
     is_personal: bool = False  # It says "I" or "my", so its mentions may be the asker's own details too.
     clauses: tuple[str, ...] = ()  # Their numbers.
     named: tuple[NamedDocument, ...] = ()

@@ -23,6 +23,7 @@ TURN_CHARACTERS = 600  # An answer says what it is about early, and the rest wou
 RAREST = 6.0  # The rarity of a term in one chunk of 400. A typo must not outweigh the rest of the question.
 COMMONEST = 1.0  # In a book of three chunks, a term that is in all three still counts.
 UNKNOWN = 1.25  # A term that the book lacks weighs this many times the rarest one that it has.
+STRESS = 0.5  # How much more a story's question counts in search, so that the story's own details don't drown it.
 BORROWED = 0.5  # What a term of the story or of an earlier turn weighs, against one of the part that asks.
 
 
@@ -40,8 +41,7 @@ def understand(typed: str, history: Sequence[Message], book: Vocabulary, *, mend
     named, unread = thread.named[:MOST_SIDES], thread.named[MOST_SIDES:]
     asking = asking_part(thread.question, language)
     kind, subject = _kind(asking, named)
-    # A story's question counts twice, so that the story's own details don't drown it.
-    stressed = (Background(text=asking, weight=1.0),) if asking != thread.question else ()
+    stressed = (Background(text=asking, weight=STRESS),) if asking != thread.question else ()
     if kind == "summary" and not named and (found := summarised(subject, book)):
         named = (found,)
     about = without_names(thread.question, thread.named) if named else thread.question
@@ -53,8 +53,11 @@ def understand(typed: str, history: Sequence[Message], book: Vocabulary, *, mend
         typed=typed,
         text=text,
         terms=(*terms(text, book.language), *question_keys(text), *(book.look_alikes(text) if mend else ())),
-        standalone=thread.with_subject(asking),
+        standalone=f"{before.standalone} {thread.question}"
+        if before and thread.subject and not thread.focus
+        else thread.standalone,
         with_story="",
+        of_edition=thread.with_subject(asking),
         for_reading="",
         weights={},
         language=language,
@@ -128,11 +131,13 @@ def _about(question: Question, thread: Thread, book: Vocabulary) -> Question:
     return replace(
         question,
         with_story=thread.standalone,
-        for_reading=thread.with_subject(asking),
+        for_reading=asking,
+        carried=frozenset(terms(" ".join(thread.subject), language)),
         asking=asking,
         form=kinds.form_of(asking),
         weights={term: BORROWED * weight for term, weight in borrowed.items()} | own,
         mentions=(*mentions, *thread.mentions),
+        told=tuple(one for one in mentions_in(thread.question.replace(asking, ""), language) if one.kind == "name"),
         is_personal=not FIRST_PERSON.isdisjoint(keys_of(thread.question)),
         clauses=tuple(key.removeprefix("§") for key in clauses_cited(asking)),
     )

@@ -41,7 +41,7 @@ def spelled_out(question: str, lexicon: Lexicon) -> str:
 
 def _with_everyday_meaning(word: str, lexicon: Lexicon) -> str:
     meaning = ABBREVIATIONS.get(word.casefold()) if lexicon.language == "en" else None
-    return f"{word} ({meaning})" if meaning and not any(map(lexicon.holds, lexicon.terms(word))) else word
+    return f"{word} ({meaning})" if meaning and not any(map(lexicon.holds, lexicon.terms(word)[:1])) else word
 
 
 def _meaning(acronym: str, lexicon: Lexicon) -> str | None:

@@ -38,6 +38,7 @@ DEPTH = 100  # Chunks from each index. The last of them marks the zero of its sc
 CHUNKS_PER_CANDIDATE, MOST_DEPTH = 250, 400  # In benchmarks/decay.py, 400 pays at 100,000 chunks and not at 10,000.
 NAMED_DEPTH = 40  # More from the documents that the question names.
 TIED_MEANING = 0.05  # On the practice sets, the best cosine leads the hundredth by more than this share.
+LEAST_WORDS = 0.6  # What is left of the words' say for a question in other words than the book's.
 FOREIGN_MEANING = 0.1  # What is left of an English embedder's say on text in another language.
 
 # Each kind of evidence runs from 0 to 1. The weights are round numbers that did well on every practice set at once;
@@ -158,6 +159,10 @@ class Ranking:
         }
         leaders = leaders_of(_weighed(evidence), self._lexicon)
         evidence["phrases"] = in_phrases(question.terms, leaders, self._lexicon)
+        # When no chunk has the question's words, it was asked in others, and the few that do match mislead.
+        fit = max((question.coverage(set(words)) for words in leaders.values()), default=1.0)
+        for kind in ("words", "document words", "phrases"):
+            evidence[kind] = weighted_sum([(max(fit, LEAST_WORDS), evidence[kind])])
         return thinned(_weighed(evidence), leaders)
 
     def _may_fail(self, name: str, run: Callable[[Stage], Scores], *, needed: bool = False) -> Scores:

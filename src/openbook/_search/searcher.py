@@ -110,7 +110,7 @@ class Snapshot:
         )
         best = ranking.rank(question, k=k, mode=searcher.mode, reranker=searcher.reranker if rerank else None)
         best, of_copies, editions = current_first(
-            visible, keywords, best, question.standalone, searcher.copies, k=k, drop_older=searcher.for_answers
+            visible, keywords, best, question.of_edition, searcher.copies, k=k, drop_older=searcher.for_answers
         )
         hits = reading.hits_of(visible.db, [(visible.rows[chunk], score) for chunk, score in best[:k]])
         warnings = (*self._unknown_keys(), *_rewording(question), *ranking.warnings, *of_copies)

@@ -73,7 +73,7 @@ def looks_alike(one: str, other: str) -> bool:
         return True
     singular, other_singular = one.removesuffix("s"), other.removesuffix("s")
     is_near = _edit(one, other) or _edit(singular, other_singular) or (shortest >= LONG and _two_apart(one, other))
-    if not (is_near or _differ_in(one, other, _ENDINGS)):
+    if not (is_near or _differ_in(one, other, _ENDINGS) or _differ_inside(singular, other_singular)):
         return False
     if _are_forms(one, other) or are_variants(singular, other_singular):
         return False
@@ -108,6 +108,12 @@ def _two_apart(one: str, other: str) -> bool:
     at = _shared(one, other)
     ours, theirs = one[at:], other[at:]
     return at >= 3 and any(_edit(ours[a:], theirs[b:]) for a, b in ((1, 1), (1, 0), (0, 1)))
+
+
+def _differ_inside(one: str, other: str) -> bool:
+    """Long words with one start and one end, as drugs and countries have: hydralazine and hydroxyzine."""
+    is_framed = min(len(one), len(other)) >= LONG - 1 and _shared(one, other) >= 4 and one[-2:] == other[-2:]
+    return is_framed and abs(len(one) - len(other)) <= 1 and not is_slip(one, other)
 
 
 def _is_sayable(typed: str, meant: str) -> bool:

@@ -14,12 +14,12 @@ from openbook._answer.evidence import Quoted
 from openbook._answer.quoting.confidence import by_reading, by_words
 from openbook._answer.quoting.near_misses import NearMisses
 from openbook._answer.quoting.passages import Passage, Piece, grown, pieces_of
+from openbook._answer.quoting.wording import in_the_documents_words, without_polarity
 from openbook._cancelling import stop_if_cancelled
 from openbook._errors import OpenbookError
 from openbook._models.embedders import Encoder
 from openbook._models.reader import Reader, Reading
 from openbook._question.question import Question
-from openbook._question.words import content_words, find, is_number, words_of
 from openbook._text.terms import terms
 
 HITS_READ = 6  # On everyday questions, the seventh and eighth add one right passage in a hundred.
@@ -28,6 +28,7 @@ MOST_EMBEDDED = 10
 ROUNDS, AT_A_TIME = 2, 2  # A fixed number, so that an answer does not depend on the machine's cores.
 SURE = 0.6  # No more passages are judged after one this likely.
 HOPELESS = 7.0  # In priority: so far behind the leader, a passage is not worth judging.
+ON_THE_SUBJECT = 0.6  # Of the share of an earlier turn's subject that the leading passage holds.
 HIT_WEIGHT = 3.0  # Of the search's score, against the ranker's logit. Anything from 2 to 4 does as well.
 ATTENTION_WEIGHT, RANKER_WEIGHT = 2.0, 0.5  # In choosing among the sentences of one passage.
 
@@ -53,8 +54,8 @@ def shortlist(
     best = max((hit.score for hit in hits), default=0.0)
     near = [hit for rank, hit in enumerate(hits[:HITS_READ]) if rank < 2 or HIT_WEIGHT * (best - hit.score) <= HOPELESS]
     pieces = pieces_of(near, question.language)
-    misses = NearMisses(question, pieces, editions)
-    told, pieces = misses.in_the_documents_spelling(question.with_story), misses.marked()
+    pieces = NearMisses(question, pieces, editions).marked()
+    told = in_the_documents_words(question.with_story, question, pieces, editions)
     pieces.sort(key=lambda piece: (bool(piece.miss), -_overlap(question, piece)))
     if reader:
         pieces = _kept(question, pieces, MOST_RANKED)
@@ -69,7 +70,7 @@ def shortlist(
             replace(piece, relevance=alike, priority=alike + 3 * _overlap(question, piece))
             for piece, alike in zip(pieces, _likeness(told, pieces, embedder), strict=True)
         ]
-    asked = misses.in_the_documents_spelling(_without_polarity(question, pieces))
+    asked = in_the_documents_words(without_polarity(question, pieces), question, pieces, editions)
     return Shortlist(asked=asked, passages=tuple(grown(pieces)), is_by_words=reader is None)
 
 
@@ -82,6 +83,9 @@ def contenders(question: Question, listed: Shortlist) -> list[Passage]:
         apt = [passage for passage in apt if not subject or subject & passage.near]
         if listed.is_by_words:  # Only a reader can tell a passage that answers for all from one beside the point.
             apt = [one for one in apt if one.seed.near.issuperset(terms(leader.miss.asked, question.language))]
+    if question.carried and apt:  # The reader is asked only "Is it paid?", and would say yes to any pay.
+        held = [question.coverage(question.carried & passage.near) for passage in apt]
+        apt = [passage for passage, share in zip(apt, held, strict=True) if share >= ON_THE_SUBJECT * held[0]]
     apt = apt[: ROUNDS * AT_A_TIME]
     return [passage for passage in apt if apt[0].seed.priority - passage.seed.priority <= HOPELESS]
 
@@ -106,18 +110,6 @@ def judged(question: Question, listed: Shortlist, reader: Reader) -> list[Passag
             confidence = by_reading(question, passage, listed.passages[0].seed, reading)
             done.append(replace(passage, confidence=confidence, shares=_shares(passage, reading)))
     return sorted(done, key=lambda passage: -passage.confidence)
-
-
-def _without_polarity(question: Question, pieces: Sequence[Piece]) -> str:
-    """Asked whether "Dogs are not allowed" answers "Can I bring my dog?", the model says no, as the answer is."""
-    if question.form != "yes or no":
-        return question.for_reading
-    words, known = words_of(question.for_reading), frozenset[str]().union(*(piece.near for piece in pieces))
-    aside = find([word.key for word in words], ("that i", "which i"))
-    about = content_words(question.for_reading[: words[aside.start].start] if aside else question.for_reading, "en")
-    if question.is_personal:  # The rule does not depend on the asker's own amounts and places.
-        about = [w for w in about if (w.text.islower() and not is_number(w.key)) or known.issuperset(terms(w.text))]
-    return f"What is the rule on {' '.join(word.text for word in about)}?" if about else question.for_reading
 
 
 def _kept(question: Question, pieces: Sequence[Piece], most: int) -> list[Piece]:

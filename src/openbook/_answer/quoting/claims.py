@@ -18,6 +18,19 @@ def claim_of(outline: Outline, unit: Unit) -> Claim:
     return Claim(text=unit.shown, evidence=tuple(Quoted(outline=outline, start=u.start, end=u.end) for u in cited))
 
 
+def claims_of(outline: Outline, units: Sequence[Unit]) -> list[Claim]:
+    """In the order of the text. Items keep their marks when there is more than one line."""
+    claims, blocks = [], {unit.block for unit in units}
+    seen: set[int] = set()
+    for unit in sorted(units, key=lambda unit: unit.start):
+        claim = claim_of(outline, unit)
+        if unit.kind == "item" and len(blocks) > 1 and unit.block not in seen:
+            claim = replace(claim, text=f"{outline.marker(unit.block)} {claim.text}".strip())
+        seen.add(unit.block)
+        claims.append(claim)
+    return claims
+
+
 def length(claims: Sequence[Claim]) -> int:
     return sum(len(claim.text) + MARKER_CHARACTERS * len(claim.evidence) for claim in claims)
 

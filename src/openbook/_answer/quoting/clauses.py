@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from openbook._answer.evidence import Claim, Quoted
-from openbook._answer.quoting.claims import claim_of, length, titled
+from openbook._answer.quoting.claims import claims_of, length, titled
 from openbook._answer.quoting.lists import STEPS_CHARACTERS
 from openbook._question.question import Question
 from openbook._types import Problem
@@ -27,7 +27,7 @@ def recited(clauses: Sequence[Quoted]) -> tuple[list[Claim], list[Problem]]:
     claims, warnings = list[Claim](), []
     are_several = len({clause.source.document for clause in clauses}) > 1
     for clause in clauses:
-        own = [claim_of(clause.outline, unit) for unit in clause.outline.units(clause.start, clause.end)]
+        own = claims_of(clause.outline, list(clause.outline.units(clause.start, clause.end)))
         kept = own[:1]
         while len(kept) < len(own) and length(own[: len(kept) + 1]) <= STEPS_CHARACTERS // len(clauses):
             kept = own[: len(kept) + 1]

@@ -16,10 +16,10 @@ from openbook._answer.quoting.passages import Passage, Piece
 from openbook._models.reader import Reading
 from openbook._protocols import Vectors
 from openbook._question.question import Question
-from openbook._question.words import is_number, keys_of
+from openbook._question.words import content_words, is_number, keys_of
 
 FITTED = "fitted.json"
-TERSE = 2  # Terms.
+TERSE = 2  # Words.
 HALF_COVERED = 0.39  # With no models: the share of a question's weight at which a passage is as likely right as wrong.
 
 
@@ -58,10 +58,19 @@ def by_reading(question: Question, passage: Passage, leader: Piece, reading: Rea
     log_odds = model.bias + float(model.state @ reading.state)
     log_odds += sum(model.weights[name] * value for name, value in found.items())
     # The fit saw hardly any question of a word or two. A sentence that has those words is worth even odds.
-    is_looked_up = len(question.weights) <= TERSE and passage.seed.own.issuperset(question.weights)
-    if is_looked_up and reading.log_odds > 0 and question.form != "amount":
+    if _is_looked_up(question, passage.seed, reading):
         log_odds = max(log_odds, 0.0)
     return _probability(log_odds)
+
+
+def _is_looked_up(question: Question, seed: Piece, reading: Reading) -> bool:
+    words = content_words(question.with_story, question.language)
+    if len(words) > TERSE or question.form == "amount":
+        return False
+    identifiers = [one for one in question.mentions if one.kind == "identifier"]
+    if identifiers and (len(words) == 1 or question.form == "keywords"):
+        return all(one.keys & seed.near for one in identifiers)
+    return reading.log_odds > 0 and seed.own.issuperset(question.weights)
 
 
 def by_words(question: Question, piece: Piece) -> float:

@@ -17,7 +17,7 @@ from openbook._errors import OpenbookError
 from openbook._models.embedders import Encoder
 from openbook._models.reader import Reader
 from openbook._question.question import Question
-from openbook._question.words import content_words
+from openbook._question.words import content_words, keys_of
 from openbook._text.clauses import without_citations
 from openbook._trace import Trace
 from openbook._types import Problem
@@ -89,10 +89,11 @@ class QuotingDrafter:
         clauses = cited_clauses(question, findings.evidence)
         if not clauses:
             for number in question.clauses:
-                if not any(number in hit.text.replace("\\", "") for hit in findings.evidence):
+                if not any(number in keys_of(hit.text.replace("\\", "")) for hit in findings.evidence):
                     return Draft(refusal=near_miss(f"clause {number}"), nearest=self.nearest(findings))
             return None
-        if content_words(without_citations(question.asking), question.language):
+        besides = content_words(without_citations(question.asking), question.language)
+        if any(f"({word.text})" not in question.asking for word in besides):
             return self._look_up(question, findings, clauses, least=LEAST_FOR_A_SIDE)
         claims, warnings = recited(clauses)
         return Draft(claims=tuple(claims), confidence=1.0, warnings=tuple(warnings)) if claims else None

@@ -21,11 +21,9 @@ from openbook._question.words import (
     keys_of,
     sought_terms,
     who_gets,
-    without_phrase,
     word_set,
     words_of,
 )
-from openbook._text.names import other_names
 from openbook._text.slips import looks_alike
 from openbook._text.terms import terms
 
@@ -45,43 +43,31 @@ class NearMisses:
         self._mentions = cache(lambda text: mentions_in(text, question.language))
         self._is_in = cache(partial(is_in, language=question.language))
         self._asked = frozenset(terms(f"{question.standalone} {question.with_story}", question.language))
-        asking = question.asking.replace("’s", "").replace("'s", "")
-        self._words = [word.text for word in content_words(asking, question.language)]
+        self._words = [word.text for word in content_words(_without_possessives(question.asking), question.language)]
         self._is_anywhere = cache(lambda mention: any(self._is_in(mention, piece.hit.text) for piece in pieces))
 
     def marked(self) -> list[Piece]:
-        return [replace(piece, miss=self._miss(piece)) for piece in self._pieces]
-
-    def in_the_documents_spelling(self, text: str) -> str:
-        """A wording of the question for the models, which can't tell that 2026-03-08 is 8 March 2026."""
-        for said in set(self._editions.values()):  # The search has already chosen by these words.
-            if not any(said in piece.unit.text.casefold() for piece in self._pieces):
-                text = without_phrase(text, said)
-        for outline in dict.fromkeys(piece.outline for piece in self._pieces):
-            for name in other_names(outline.source.metadata):  # Only the document's front matter may have it.
-                at = text.casefold().find(name.casefold())
-                is_whole = at >= 0 and set(keys_of(name)) <= set(keys_of(text))
-                if is_whole and outline.source.title and outline.vocabulary.isdisjoint(terms(name, self._language)):
-                    text = text[:at] + outline.source.title + text[at + len(name) :]
-        for asked in self._question.mentions:
-            if asked.kind in ("date", "identifier"):
-                found = (one for piece in self._pieces for one in self._mentions(piece.in_context))
-                same = next((one for one in found if one.kind == asked.kind and one.keys & asked.keys), asked)
-                text = text.replace(asked.text, same.text)
-        return text
+        alike = [self._look_alike(piece) for piece in self._pieces]
+        # If the book has only Mark Olsen, nobody else's number answers a question on Mark Olson either.
+        shared = (miss for miss, piece in zip(alike, self._pieces, strict=True) if miss and piece.own & self._asked)
+        known = frozenset[str]().union(*(piece.around for piece in self._pieces))
+        general = next((miss for miss in shared if known.isdisjoint(terms(miss.asked, self._language))), None)
+        misses = (own or general or self._miss(piece) for own, piece in zip(alike, self._pieces, strict=True))
+        return [replace(piece, miss=miss) for piece, miss in zip(self._pieces, misses, strict=True)]
 
     def _miss(self, piece: Piece) -> NearMiss | None:
         question = self._question
         focus = frozenset(sought_terms(question.focus, self._language))
-        if focus and not _holds(piece.near, focus):
+        is_an_identifier = any(one.kind == "identifier" and one.text in question.focus for one in question.mentions)
+        if focus and not is_an_identifier and not _holds(piece.near, focus):
             return NearMiss(question.focus)
         if len(focus) == 1 and (lost := self._lost_subject(piece, focus)):
             return lost
         edition = self._editions.get(piece.hit.source.document, "")
         misses = (self._of_mention(one, piece) for one in question.mentions if one.text.lower() not in edition)
         return (
-            self._look_alike(piece)
-            or next(filter(None, misses), None)
+            next(filter(None, misses), None)
+            or next(filter(None, (self._rival_name(one, piece) for one in question.told)), None)
             or self._other_people(piece)
             or _swapped(question.asking, piece)
         )
@@ -113,7 +99,9 @@ class NearMisses:
                 return None
             if rival := next((one for one in self._mentions(text) if self._are_rivals(asked, one)), None):
                 return NearMiss(asked.text, rival.text)
-        is_needed = asked.kind == "identifier" and not self._question.is_personal
+        is_needed = asked.kind == "identifier" and (
+            not self._question.is_personal or asked.text in self._question.focus
+        )
         if is_needed and not self._is_in(asked, f"{piece.hit.text} {_labels(piece)}"):
             return NearMiss(asked.text)
         return None
@@ -124,11 +112,10 @@ class NearMisses:
         present = (piece.near if is_row else piece.around).union(terms(_labels(piece), self._language))
         if _holds(piece.near, asked.keys) or _is_spelled_out(asked.text, f"{piece.place} {piece.hit.text}"):
             return None
-        rivals = (one for one in self._mentions(piece.in_context) if self._are_rivals(asked, one))
         is_placed = bool(asked.after) and asked.after[-1] in PREPOSITIONS
         is_present = _holds(present, asked.keys)
-        if (is_placed or not is_present) and (rival := next(rivals, None)):
-            return NearMiss(asked.text, rival.text)
+        if (is_placed or not is_present) and (miss := self._rival_name(asked, piece)):
+            return miss
         if is_present or self._question.is_personal:
             return None
         if is_row and (is_placed or (asked.is_sure and self._is_anywhere(asked))):
@@ -136,6 +123,13 @@ class NearMisses:
         # A manual names its product once, at the top. An acronym, such as PTO, is as often a word with synonyms.
         is_needed = asked.is_sure and not asked.text.removesuffix("s").isupper() and self._language != "de"
         return NearMiss(asked.text) if is_needed and not _holds(piece.outline.vocabulary, asked.keys) else None
+
+    def _rival_name(self, asked: Mention, piece: Piece) -> NearMiss | None:
+        rivals = (
+            one for one in self._mentions(f"{piece.in_context} {piece.antecedent}") if self._are_rivals(asked, one)
+        )
+        rival = None if _holds(piece.near, asked.keys) else next(rivals, None)
+        return NearMiss(asked.text, rival.text) if rival else None
 
     def _outwards(self, piece: Piece) -> Iterator[str]:
         """The piece, and then each wider text that says what it is about."""
@@ -165,16 +159,21 @@ class NearMisses:
 
     def _look_alike(self, piece: Piece) -> NearMiss | None:
         """Nitrite is not nitrate, and Hanson is not Hansen."""
-        written = {word.text for word in words_of(piece.in_context.replace("’s", "").replace("'s", ""))}
+        written = {word.text for word in words_of(_without_possessives(f"{piece.in_context} {piece.antecedent}"))}
         for typed in self._words:
             if typed.endswith(("ing", "ed")) or piece.near.issuperset(terms(typed, self._language)):
                 continue
             for other in sorted(one for one in written if abs(len(one) - len(typed)) <= 2):
-                if other[0].casefold() != typed[0].casefold() or self._asked.issuperset(terms(other, self._language)):
+                is_near = other[0].casefold() == typed[0].casefold() or other[-5:] == typed[-5:]
+                if not is_near or self._asked.issuperset(terms(other, self._language)):
                     continue
                 if looks_alike(typed, other):
                     return NearMiss(typed, other)
         return None
+
+
+def _without_possessives(text: str) -> str:
+    return text.replace("’s", "").replace("'s", "")
 
 
 def _labels(piece: Piece) -> str:

@@ -19,11 +19,15 @@ LEAST_COVERED = 0.25  # The share of the question's weight that the passage hold
 def nearest(question: Question, listed: Shortlist, judged: Sequence[Passage] = ()) -> tuple[Quoted, ...]:
     """A near miss that was ranked first stays first, since the refusal speaks of it."""
     leading = [passage for passage in listed.passages[:1] if passage.seed.miss]
-    distinct: dict[str, Passage] = {}
+    offered: dict[str, Quoted] = {}
     for passage in (*leading, *judged, *listed.passages):
-        if _is_close(question, passage, by_words=listed.is_by_words):
-            distinct.setdefault(passage.seed.unit.text, passage)
-    return tuple(_quoted(passage) for passage in list(distinct.values())[:NEAREST])
+        quote = _quoted(passage)
+        is_new = not any(
+            o.source is quote.source and o.start < quote.end and quote.start < o.end for o in offered.values()
+        )
+        if is_new and _is_close(question, passage, by_words=listed.is_by_words):
+            offered.setdefault(passage.seed.unit.text, quote)
+    return tuple(offered.values())[:NEAREST]
 
 
 def _is_close(question: Question, passage: Passage, *, by_words: bool) -> bool:

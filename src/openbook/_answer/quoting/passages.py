@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from openbook._answer.evidence import Quoted
 from openbook._document.outline import Outline, Unit
+from openbook._question.words import keys_of, word_set
 from openbook._text.markup import shortened
 from openbook._text.names import other_names
 from openbook._text.terms import terms
@@ -18,6 +19,13 @@ JUDGED_CHARACTERS = 700  # Of one unit. Only code and wide rows are longer.
 PLACE_CHARACTERS = 160
 NAMES_SHOWN = 5  # Of a document's aliases and tags.
 NEIGHBOUR_BONUS = 2.0  # In the ranker's logits: for a sentence of the same paragraph, and for a later one.
+
+_REFERRING_BACK = word_set(
+    "it its they their this these that those he his she her such however otherwise instead then but "
+    "er dies diese diesem diesen dieser dieses il ils elle elles ce cette ces cela "
+    "esta este esto estas estos questa questo"
+)
+_REFERRING_BACK_UNSPACED = tuple("他她它这该其")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,12 +38,13 @@ class NearMiss:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Piece:
-    """One unit of a hit. `own` holds its terms; `near` adds its lead's and headings'; `around` those of the hit."""
+    """One unit of a hit. `own` holds its terms; `near` adds those of what brings it in; `around` those of the hit."""
 
     hit: Quoted
     rank: int
     unit: Unit
     headings: tuple[str, ...]
+    antecedent: str  # The sentence that its opening "It" or "His" points at.
     own: frozenset[str]
     near: frozenset[str]
     around: frozenset[str]
@@ -89,21 +98,34 @@ class Passage:
         return self.pieces[self.shares.index(max(self.shares))] if self.shares else self.seed
 
 
+def refers_back(unit: Unit) -> bool:
+    return not _REFERRING_BACK.isdisjoint(keys_of(unit.text[:20])[:1]) or unit.text.startswith(_REFERRING_BACK_UNSPACED)
+
+
 def pieces_of(hits: Sequence[Quoted], language: str) -> list[Piece]:
     """Every unit of the hits, once, in the order of the hits."""
     found: dict[tuple[str, int], Piece] = {}
     for rank, hit in enumerate(hits):
         source, whole = hit.source, frozenset(terms(hit.text, language))
         names = other_names(source.metadata)
-        for unit in hit.outline.units(hit.start, hit.end):
+        units = list(hit.outline.units(hit.start, hit.end))
+        for before, unit in zip([None, *units], units, strict=False):
+            antecedent = before.text if before and before.block == unit.block and refers_back(unit) else ""
             headings = hit.outline.headings(unit.block)
             if names:
                 headings.insert(1, f"({', '.join(names[:NAMES_SHOWN])})")
             own = frozenset(terms(unit.text, language))
-            context = [source.document, *names, *headings, unit.lead.text if unit.lead else ""]
+            context = [source.document, *names, *headings, antecedent, unit.lead.text if unit.lead else ""]
             near = own.union(terms(" ".join(context), language))
             piece = Piece(
-                hit=hit, rank=rank, unit=unit, headings=tuple(headings), own=own, near=near, around=near | whole
+                hit=hit,
+                rank=rank,
+                unit=unit,
+                headings=tuple(headings),
+                antecedent=antecedent,
+                own=own,
+                near=near,
+                around=near | whole,
             )
             found.setdefault((source.document, unit.start), piece)
     return list(found.values())

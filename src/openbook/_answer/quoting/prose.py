@@ -3,21 +3,15 @@
 from dataclasses import replace
 
 from openbook._answer.evidence import Claim
-from openbook._answer.quoting.claims import MARKER_CHARACTERS, claim_of, clipped, length
-from openbook._answer.quoting.passages import PASSAGE_CHARACTERS, Passage
+from openbook._answer.quoting.claims import MARKER_CHARACTERS, claims_of, clipped, length
+from openbook._answer.quoting.passages import PASSAGE_CHARACTERS, Passage, refers_back
 from openbook._document.outline import Outline, Unit
 from openbook._question.question import Question
-from openbook._question.words import find, keys_of, phrases, word_set
+from openbook._question.words import find, keys_of, phrases
 
 WORTH_QUOTING = 0.15  # A sentence with this share of a passage's likelihood.
 DOUBTFUL, WORTH_IN_DOUBT = 0.5, 0.02  # Below that confidence the reader's eye is unsure too, so more is shown.
 
-_REFERRING_BACK = word_set(
-    "it its they their this these that those he his she her such however otherwise instead then but "
-    "er dies diese diesem diesen dieser dieses il ils elle elles ce cette ces cela "
-    "esta este esto estas estos questa questo"
-)
-_REFERRING_BACK_UNSPACED = tuple("他她它这该其")
 _QUALIFYING = phrases(
     "however, but, except, unless, otherwise, only, provided, exception, exceptions, the exception, "
     "this does not, this doesnt, this only, this applies, this excludes, that does not, it does not apply, note that"
@@ -35,27 +29,15 @@ def quoted(question: Question, passage: Passage, room: int, *, is_alone: bool = 
         *_needed_with(best, outline),
         *(one for unit in units[1:] for one in (unit, *_needed_with(unit, outline))),
     ]
-    if question.form == "how to":  # What to do mostly follows the sentence that names the matter.
+    # What to do mostly follows the sentence that names the matter, and an item is one entry to its end.
+    if question.form == "how to" or best.kind == "item":
         wanted += [p.unit for p in passage.pieces if p.unit.block == best.block and p.unit.start > best.start][:2]
 
     chosen = {best.start: replace(best, text=clipped(best.text, room - 2 * MARKER_CHARACTERS, question))}
     for unit in wanted:
-        if unit.start not in chosen and length(_claims(outline, [*chosen.values(), unit])) <= room:
+        if unit.start not in chosen and length(claims_of(outline, [*chosen.values(), unit])) <= room:
             chosen[unit.start] = unit
-    return _claims(outline, list(chosen.values()))
-
-
-def _claims(outline: Outline, units: list[Unit]) -> list[Claim]:
-    """Items keep their marks when there is more than one line."""
-    claims, blocks = [], {unit.block for unit in units}
-    seen: set[int] = set()
-    for unit in sorted(units, key=lambda unit: unit.start):
-        claim = claim_of(outline, unit)
-        if unit.kind == "item" and len(blocks) > 1 and unit.block not in seen:
-            claim = replace(claim, text=f"{outline.marker(unit.block)} {claim.text}".strip())
-        seen.add(unit.block)
-        claims.append(claim)
-    return claims
+    return claims_of(outline, list(chosen.values()))
 
 
 def _needed_with(unit: Unit, outline: Outline) -> list[Unit]:
@@ -69,14 +51,11 @@ def _needed_with(unit: Unit, outline: Outline) -> list[Unit]:
     has_lead = (
         unit.lead is not None and unit.lead.announces and (unit.kind != "sentence" or unit.lead.text.endswith(":"))
     )
-    refers_back = not _REFERRING_BACK.isdisjoint(keys_of(unit.text)[:1]) or unit.text.startswith(
-        _REFERRING_BACK_UNSPACED
-    )
-    if refers_back and not before and unit.kind == "sentence":
+    if refers_back(unit) and not before and unit.kind == "sentence":
         before = list(filter(None, [outline.line_before(unit.block)]))
     return [
         *([unit.lead] if unit.lead and has_lead else []),
-        *(before if refers_back else []),
+        *(before if refers_back(unit) else []),
         *(other for other in after if _qualifies(other)),
     ]
 
