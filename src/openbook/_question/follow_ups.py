@@ -140,8 +140,7 @@ def _is_specific(word: Word, book: Vocabulary) -> bool:
 
 def _is_a_heading(words: str, book: Vocabulary) -> bool:
     own = sought_terms(words, book.language)
-    leads = (passage.partition("\n\n")[0] for passage in book.passages(own, CHUNKS_READ))
-    headings = (set(terms(name, book.language)) for lead in leads for name in lead.split("\n")[0].split(" > "))
+    headings = (set(terms(name, book.language)) for name in book.headings(own, CHUNKS_READ))
     return any(set(own) <= heading and len(heading) <= len(own) + 1 for heading in headings)
 
 

@@ -48,8 +48,8 @@ class Question:
     text: str  # With slips mended and acronyms spelled out.
     terms: tuple[str, ...]  # What a chunk must hold one of, to be found by keywords.
     # Wordings for models, which see no history.
-    standalone: str  # With what it takes from the history, and the most telling of its story.
-    with_story: str  # That in short, less the names of documents: their own sentences seldom repeat those.
+    standalone: str  # After the turn that it leans on, and with its story if that is short.
+    with_story: str  # With its subject and the best of its story, less the documents' names, which they seldom repeat.
     for_reading: str  # Only the part that asks. The ranking has seen to the subject, which would distract the reader.
     of_edition: str  # What may choose an edition. A year in the story may not.
     language: str
@@ -99,7 +99,10 @@ class Vocabulary(Protocol):
         """Its inverse document frequency among chunks; infinite if none holds it."""
 
     def passages(self, terms: Sequence[str], k: int, *, helping: Sequence[str] = ()) -> Sequence[str]:
-        """The best chunks that hold one of `terms`, each after a line with its title and section, if it has any."""
+        """The best chunks that hold one of `terms`, each after its title and section."""
+
+    def headings(self, terms: Sequence[str], k: int) -> Sequence[str]:
+        """The titles and headings above and inside those chunks."""
 
     def named(self, word: str) -> Sequence[str]:
         """The documents with this word in their id or title."""

@@ -9,7 +9,7 @@ from openbook._question.documents import MOST_SIDES, named_documents, specific_w
 from openbook._question.follow_ups import LEANS, Thread, followed
 from openbook._question.mentions import is_hasty_name, mentions_in
 from openbook._question.question import Background, Kind, NamedDocument, Question, Vocabulary
-from openbook._question.stories import asking_part, shortened
+from openbook._question.stories import TOLD_CHARACTERS, asking_part, shortened
 from openbook._question.words import FIRST_PERSON, Word, keys_of, sought_terms, without, words_of
 from openbook._text.clauses import clauses_cited, without_citations
 from openbook._text.keys import question_keys
@@ -23,7 +23,7 @@ TURN_CHARACTERS = 600  # An answer says what it is about early, and the rest wou
 RAREST = 6.0  # The rarity of a term in one chunk of 400. A typo must not outweigh the rest of the question.
 COMMONEST = 1.0  # In a book of three chunks, a term that is in all three still counts.
 UNKNOWN = 1.25  # A term that the book lacks weighs this many times the rarest one that it has.
-STRESS = 0.5  # How much more a story's question counts in search, so that the story's own details don't drown it.
+STRESS, STRESS_IF_LONG = 0.5, 1.0  # How much more a story's question counts in search, so as not to drown in it.
 BORROWED = 0.5  # What a term of the story or of an earlier turn weighs, against one of the part that asks.
 
 
@@ -41,7 +41,12 @@ def understand(typed: str, history: Sequence[Message], book: Vocabulary, *, mend
     named, unread = thread.named[:MOST_SIDES], thread.named[MOST_SIDES:]
     asking = asking_part(thread.question, language)
     kind, subject = _kind(asking, named)
-    stressed = (Background(text=asking, weight=STRESS),) if asking != thread.question else ()
+    is_long = len(text) > TOLD_CHARACTERS
+    stress = STRESS_IF_LONG if is_long else STRESS
+    stressed = (Background(text=asking, weight=stress),) if asking != thread.question else ()
+    standalone = asking if is_long else thread.question
+    if thread.subject:
+        standalone = f"{before.standalone} {standalone}" if before and not thread.focus else thread.standalone
     if kind == "summary" and not named and (found := summarised(subject, book)):
         named = (found,)
     about = without_names(thread.question, thread.named) if named else thread.question
@@ -53,9 +58,7 @@ def understand(typed: str, history: Sequence[Message], book: Vocabulary, *, mend
         typed=typed,
         text=text,
         terms=(*terms(text, book.language), *question_keys(text), *(book.look_alikes(text) if mend else ())),
-        standalone=f"{before.standalone} {thread.question}"
-        if before and thread.subject and not thread.focus
-        else thread.standalone,
+        standalone=standalone,
         with_story="",
         of_edition=thread.with_subject(asking),
         for_reading="",

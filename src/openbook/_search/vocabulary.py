@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import cache, partial
 
 from openbook._catalog import reading
+from openbook._document.sections import without_table_header
+from openbook._document.structure import Structure
 from openbook._errors import OpenbookError
 from openbook._indexes.keywords import KeywordView
 from openbook._indexes.terms_index import Wanted
@@ -47,6 +49,14 @@ class BookVocabulary:
     def passages(self, terms: Sequence[str], k: int, *, helping: Sequence[str] = ()) -> Sequence[str]:
         wanted, beside = ([Wanted("text", term) for term in dict.fromkeys(some)] for some in (terms, helping))
         return self._lexicon.passages(wanted, k, helping=beside)
+
+    def headings(self, terms: Sequence[str], k: int) -> Sequence[str]:
+        visible = self._lexicon.visible
+        best = self._lexicon.best([Wanted("text", term) for term in dict.fromkeys(terms)], k)
+        rows = [visible.rows[chunk] for chunk, _ in best]
+        inside = (Structure.of_markdown(text).sections for text in reading.texts_of(visible.db, rows))
+        above = (name for row in rows for name in (row.title or "", *without_table_header(row.section).split(" > ")))
+        return [*above, *(heading.name for sections in inside for section in sections for heading in section.path)]
 
     def named(self, word: str) -> Sequence[str]:
         return self._named(word)

@@ -102,7 +102,10 @@ def judged(question: Question, listed: Shortlist, reader: Reader) -> list[Passag
     """The passages that were judged, with their confidence, best first."""
     apt = contenders(question, listed)
     if listed.is_by_words:  # Shared words say whether the best is good enough, but the embedder ranks better.
-        return [replace(passage, confidence=by_words(question, passage.seed)) for passage in apt]
+        return [
+            replace(one, confidence=by_words(question, one.seed), shares=_softmax([p.priority for p in one.pieces]))
+            for one in apt
+        ]
     done: list[Passage] = []
     while len(done) < len(apt) and not any(passage.confidence >= SURE for passage in done):
         batch = apt[len(done) :][:AT_A_TIME]
@@ -119,11 +122,13 @@ def _kept(question: Question, pieces: Sequence[Piece], most: int) -> list[Piece]
 
 
 def _shares(passage: Passage, reading: Reading) -> tuple[float, ...]:
-    scores = ATTENTION_WEIGHT * np.log(reading.attention) + RANKER_WEIGHT * np.array(
-        [p.relevance for p in passage.pieces]
-    )
-    odds = np.exp(scores - scores.max())
-    return tuple((odds / odds.sum()).tolist())
+    ranks = np.array([piece.relevance for piece in passage.pieces])
+    return _softmax((ATTENTION_WEIGHT * np.log(reading.attention) + RANKER_WEIGHT * ranks).tolist())
+
+
+def _softmax(scores: Sequence[float]) -> tuple[float, ...]:
+    odds = [math.exp(score - max(scores)) for score in scores]
+    return tuple(one / sum(odds) for one in odds)
 
 
 def _overlap(question: Question, piece: Piece) -> float:

@@ -20,7 +20,7 @@ from openbook._question.words import content_words, is_number, keys_of
 
 FITTED = "fitted.json"
 TERSE = 2  # Words.
-HALF_COVERED = 0.39  # With no models: the share of a question's weight at which a passage is as likely right as wrong.
+HALF_COVERED = 0.37  # With no models: the share of a question's weight at which a passage is as likely right as wrong.
 
 
 class Fitted(NamedTuple):

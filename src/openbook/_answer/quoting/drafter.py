@@ -22,7 +22,7 @@ from openbook._text.clauses import without_citations
 from openbook._trace import Trace
 from openbook._types import Problem
 
-LEAST_CONFIDENCE = 0.42  # Under even odds: a wrong quote shows itself, and a wrong refusal does not.
+LEAST_CONFIDENCE = 0.44  # Under even odds: a wrong quote shows itself, and a wrong refusal does not.
 LEAST_FOR_A_SIDE = 0.2  # The asker has named where to look, so less doubt is left.
 TITLE_CHARACTERS = 40  # Kept free for the title before each side of a comparison.
 SIDE_CHARACTERS = 200  # However many sides there are, each has room for a sentence.

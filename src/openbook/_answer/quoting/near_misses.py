@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cache, partial
+from itertools import zip_longest
 
 from openbook._answer.quoting.passages import NearMiss, Piece
 from openbook._question.mentions import is_in, mentions_in
@@ -167,7 +168,9 @@ class NearMisses:
                 is_near = other[0].casefold() == typed[0].casefold() or other[-5:] == typed[-5:]
                 if not is_near or self._asked.issuperset(terms(other, self._language)):
                     continue
-                if looks_alike(typed, other):
+                # Other languages have no word list, and their long compounds look alike all the time.
+                is_plain = self._language == "en" or sum(a != b for a, b in zip_longest(typed[:-2], other[:-2])) == 1
+                if is_plain and looks_alike(typed, other):
                     return NearMiss(typed, other)
         return None
 

@@ -21,9 +21,8 @@ _QUALIFYING = phrases(
 def quoted(question: Question, passage: Passage, room: int, *, is_alone: bool = True) -> list[Claim]:
     """`is_alone` is false beside another passage, where there is room for no doubtful sentence."""
     best, outline = passage.best.unit, passage.seed.outline
-    shares = passage.shares or [float(piece is passage.seed) for piece in passage.pieces]
     least = WORTH_IN_DOUBT if passage.confidence < DOUBTFUL else WORTH_QUOTING
-    ranked = sorted(zip(shares, passage.pieces, strict=True), key=lambda pair: -pair[0])
+    ranked = sorted(zip(passage.shares, passage.pieces, strict=True), key=lambda pair: -pair[0])
     units = [piece.unit for share, piece in ranked if share >= least and is_alone]
     wanted = [
         *_needed_with(best, outline),
