@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from openbook._text import blocks
+from openbook._document import blocks
 from openbook._text.language import detect_language, is_language
 
 PROSE = {

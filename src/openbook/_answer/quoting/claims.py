@@ -9,6 +9,7 @@ from openbook._question.question import Question
 from openbook._text.terms import terms
 
 ANSWER_CHARACTERS = 590  # With its markers: a short paragraph.
+TITLE_CHARACTERS = 40  # Kept free for a title before a quote.
 MARKER_CHARACTERS = 5  # " [1]" and the space after it.
 
 

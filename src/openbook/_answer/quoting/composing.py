@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from openbook._answer.evidence import Claim
-from openbook._answer.quoting.claims import ANSWER_CHARACTERS, length, titled
+from openbook._answer.quoting.claims import ANSWER_CHARACTERS, TITLE_CHARACTERS, length, titled
 from openbook._answer.quoting.lists import list_wanted, whole_list
 from openbook._answer.quoting.passages import Passage, Piece
 from openbook._answer.quoting.prose import quoted
@@ -24,20 +24,22 @@ def compose(
         return quoted_rows(question, best, room)
     if (item := list_wanted(question, best)) is not None and (whole := whole_list(best, item))[0]:
         return whole
-    claims = quoted(question, first, room)
-    for second in judged[1:2]:
-        if second.confidence < CLOSE_SECOND * first.confidence or not _adds(question, second.best, best):
-            break
-        more = [new for new in quoted(question, second, room, is_alone=False) if new not in claims]
-        both = [*claims, *more]
-        if second.best.outline is best.outline:
-            both.sort(key=lambda claim: claim.evidence[0].start)
-        elif more and _are_alike(second.best, best):  # As two leases are. Unnamed, they would contradict each other.
-            hits = (best.hit, second.best.hit)
-            both = [*titled(claims, hits), *titled(more, hits)]
-        if length(both) <= room:
-            return both, []
-    return claims, []
+    second = judged[1] if len(judged) > 1 else None
+    if not second or second.confidence < CLOSE_SECOND * first.confidence or not _adds(question, second.best, best):
+        return quoted(question, first, room), []
+    more = quoted(question, second, room, is_alone=False)
+    hits = (best.hit, second.best.hit)
+    # Two leases answer in one pattern. Unnamed, they would contradict each other.
+    are_rivals = second.best.outline is not best.outline and _are_alike(second.best, best)
+    more = titled(more, hits) if are_rivals else more
+    left = room - length(more) - are_rivals * TITLE_CHARACTERS
+    if left < length(quoted(question, first, room, is_alone=False)):
+        return quoted(question, first, room), []
+    claims = quoted(question, first, left)
+    both = [*(titled(claims, hits) if are_rivals else claims), *(new for new in more if new not in claims)]
+    if second.best.outline is best.outline:
+        both.sort(key=lambda claim: claim.evidence[0].start)
+    return both, []
 
 
 def _adds(question: Question, other: Piece, best: Piece) -> bool:

@@ -20,6 +20,7 @@ from openbook._question.words import content_words, is_number, keys_of
 
 FITTED = "fitted.json"
 TERSE = 2  # Words.
+ROW_MATCH, OTHER_MATCH = (0.65, 2.0), (0.9, 5.0)  # A share of the question's weight, and the ranker's logit.
 HALF_COVERED = 0.37  # With no models: the share of a question's weight at which a passage is as likely right as wrong.
 
 
@@ -57,13 +58,16 @@ def by_reading(question: Question, passage: Passage, leader: Piece, reading: Rea
     found = signals(question, passage, leader, reading)
     log_odds = model.bias + float(model.state @ reading.state)
     log_odds += sum(model.weights[name] * value for name, value in found.items())
-    # The fit saw hardly any question of a word or two. A sentence that has those words is worth even odds.
-    if _is_looked_up(question, passage.seed, reading):
-        log_odds = max(log_odds, 0.0)
-    return _probability(log_odds)
+    is_plain = not found["lacks an amount"] and _is_a_plain_match(question, passage.seed, reading)
+    return _probability(max(log_odds, 0.0) if is_plain else log_odds)
 
 
-def _is_looked_up(question: Question, seed: Piece, reading: Reading) -> bool:
+def _is_a_plain_match(question: Question, seed: Piece, reading: Reading) -> bool:
+    """The fit saw few rows, items, or questions of a word or two. One that has the question's words gets even odds."""
+    if seed.unit.kind != "sentence" or question.form == "yes or no":
+        covered, relevant = ROW_MATCH if seed.unit.kind == "row" else OTHER_MATCH
+        if question.coverage(seed.near) >= covered and seed.relevance >= relevant:
+            return True
     words = content_words(question.with_story, question.language)
     if len(words) > TERSE or question.form == "amount":
         return False

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from openbook._answer.evidence import Claim, Draft, Quoted, traced
 from openbook._answer.planning import Findings, side_not_found
 from openbook._answer.quoting.choosing import HITS_READ, Shortlist, judged, shortlist
-from openbook._answer.quoting.claims import ANSWER_CHARACTERS, titled
+from openbook._answer.quoting.claims import ANSWER_CHARACTERS, TITLE_CHARACTERS, titled
 from openbook._answer.quoting.clauses import cited_clauses, recited
 from openbook._answer.quoting.composing import compose
 from openbook._answer.quoting.nearest import nearest
@@ -24,7 +24,6 @@ from openbook._types import Problem
 
 LEAST_CONFIDENCE = 0.44  # Under even odds: a wrong quote shows itself, and a wrong refusal does not.
 LEAST_FOR_A_SIDE = 0.2  # The asker has named where to look, so less doubt is left.
-TITLE_CHARACTERS = 40  # Kept free for the title before each side of a comparison.
 SIDE_CHARACTERS = 200  # However many sides there are, each has room for a sentence.
 
 

@@ -9,8 +9,11 @@ from openbook._document.outline import Outline, Unit
 from openbook._question.question import Question
 from openbook._question.words import find, keys_of, phrases
 
-WORTH_QUOTING = 0.15  # A sentence with this share of a passage's likelihood.
-DOUBTFUL, WORTH_IN_DOUBT = 0.5, 0.02  # Below that confidence the reader's eye is unsure too, so more is shown.
+# A sentence is quoted if it has this share of its passage's likelihood. One beside the best costs less to read, and
+# the reader's eye is often a sentence off, the more so when it is in doubt.
+WORTH_QUOTING, WORTH_IF_BESIDE, WORTH_IN_DOUBT = 0.05, 0.02, 0.001
+DOUBTFUL = 0.7
+WORTH_IF_PLAIN = 0.15  # When the best has every word of the question, or was chosen by its words.
 
 _QUALIFYING = phrases(
     "however, but, except, unless, otherwise, only, provided, exception, exceptions, the exception, "
@@ -21,9 +24,16 @@ _QUALIFYING = phrases(
 def quoted(question: Question, passage: Passage, room: int, *, is_alone: bool = True) -> list[Claim]:
     """`is_alone` is false beside another passage, where there is room for no doubtful sentence."""
     best, outline = passage.best.unit, passage.seed.outline
-    least = WORTH_IN_DOUBT if passage.confidence < DOUBTFUL else WORTH_QUOTING
+    if_beside = WORTH_IN_DOUBT if passage.confidence < DOUBTFUL else WORTH_IF_BESIDE
+    least = WORTH_QUOTING
+    if question.language != "en" or passage.best.own.issuperset(question.weights):
+        least = if_beside = WORTH_IF_PLAIN
     ranked = sorted(zip(passage.shares, passage.pieces, strict=True), key=lambda pair: -pair[0])
-    units = [piece.unit for share, piece in ranked if share >= least and is_alone]
+    units = [
+        piece.unit
+        for share, piece in ranked
+        if is_alone and share >= (if_beside if _is_beside(piece.unit, best) else least)
+    ]
     wanted = [
         *_needed_with(best, outline),
         *(one for unit in units[1:] for one in (unit, *_needed_with(unit, outline))),
@@ -37,6 +47,11 @@ def quoted(question: Question, passage: Passage, room: int, *, is_alone: bool = 
         if unit.start not in chosen and length(claims_of(outline, [*chosen.values(), unit])) <= room:
             chosen[unit.start] = unit
     return claims_of(outline, list(chosen.values()))
+
+
+def _is_beside(unit: Unit, best: Unit) -> bool:
+    """In the same paragraph or list."""
+    return unit.block == best.block or unit.kind == best.kind == "item"
 
 
 def _needed_with(unit: Unit, outline: Outline) -> list[Unit]:
