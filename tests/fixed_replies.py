@@ -21,7 +21,7 @@ def refuse_with(monkeypatch, *documents, section=""):
                 end=len(shown.text),
                 quote=shown.text,
             )
-            for shown in map(searcher.show, documents)
+            for shown in searcher.in_snapshot(lambda book: list(map(book.show, documents)))
         )
         yield from (SearchResult(hits=()), Answer(text=REASON, refusal="declined", nearest=nearest))
 

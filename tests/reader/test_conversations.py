@@ -91,3 +91,28 @@ def test_a_chain_keeps_every_step_and_the_row_comes_with_its_unit(tmp_path, page
     assert "Berlin: 150" in text
     assert unit in text
     assert "Grade: A" not in text
+
+
+@pytest.mark.parametrize(
+    ("turns", "wanted"),
+    [
+        (["Who is the fire warden?", "her extension?", "and Mark's?"], "2290"),
+        (["how long is study leave", "is it paid", "and adoption leave?"], "80%"),
+        (["how long is study leave", "is it paid"], "It is unpaid."),
+        (["What is PRN-2207?", "how do I fix it?", "and PRN-2270?"], "cartridge"),
+        (["mileage rate in 2023?", "and now?"], "35 cents"),
+    ],
+)
+def test_a_follow_up_may_change_what_a_pronoun_stood_for(tmp_path, turns, wanted):
+    files = {
+        "contacts.md": "Karin Lund is the fire warden. Her extension is 4417.\n\n"
+        "Mark Olsen manages the night shift. His extension is 2290.",
+        "leave.txt": "Adoption leave lasts 14 weeks. It is paid at 80% of salary.\n\n"
+        "Study leave lasts 6 days. It is unpaid.",
+        "errors.md": "PRN-2207 means the queue is locked. Restart the spooler.\n\n"
+        "PRN-2270 means the toner is empty. Order a cartridge from facilities.",
+        "2023/mileage.md": "# Mileage\n\nThe mileage rate is 30 cents.",
+        "2024/mileage.md": "# Mileage\n\nThe mileage rate is 35 cents.",
+    }
+    with book_of(files, tmp_path) as book:
+        assert wanted in ask(book, turns[-1], *turns[:-1]).text

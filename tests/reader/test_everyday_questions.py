@@ -68,6 +68,8 @@ def company(tmp_path_factory):
         ("What is the mileage rate?", "30 cents", "42"),
         ("What is the mileage rate in the draft?", "42 cents", "30"),
         ("What is the dose of sodium nitrate?", "5 mg", "cabinet"),
+        ("what is the mileage rate under the proposed policy", "42 cents", "30"),
+        ("What is Bluebird?", "accounting system", "Hansen"),
         ("Who leads Bluebird?", "Priya", "Hansen"),
         ("quarterly-close", "accounting system", "Hansen"),
         ("Wann ist die Kantine geöffnet?", "von elf bis vierzehn Uhr", "Kasse"),
@@ -103,6 +105,7 @@ def test_another_year_day_or_clause_is_no_answer(company, question):
     ("question", "other"),
     [
         ("How much does shipping to Japan cost?", "Norway"),
+        ("I need shipping to Brazil. How much is it?", "Norway"),
         ("What is the dose of sodium nitrite?", "nitrate"),
         ("Where is methanal stored?", "Methanol"),
         ("What is the extension of Dr Hanson?", "Hansen"),
@@ -123,6 +126,27 @@ def test_a_refusal_on_another_subject_offers_nothing_and_says_what_to_try(compan
 
     assert (answer.refusal, answer.nearest) == ("declined", ())
     assert "Try other words" in answer.text
+
+
+@pytest.mark.parametrize("typed", ["a", "and", "what about", "???"])
+def test_words_that_name_nothing_are_refused_with_no_passages(company, typed):
+    answer = ask(company, typed)
+
+    assert (answer.refusal, answer.nearest) == ("declined", ())
+
+
+@pytest.mark.parametrize(
+    ("text", "question"),
+    [
+        ("The adult dose of hydroxyzine is 25 mg.", "What is the adult dose of hydralazine?"),
+        ("Delivery to Slovakia costs 19 euros.", "delivery cost slovenia"),
+        ("Karin Lund is on 4417.\n\nMark Olsen manages the shift. His extension is 2290.", "mark olson's extension"),
+    ],
+)
+def test_a_look_alike_is_no_answer_however_it_is_typed(book, text, question):
+    book.add([Document(id="page.md", text=text)])
+
+    assert book.ask(question).refusal == "declined"
 
 
 def test_nearest_passages_are_at_most_three_exact_quotes_of_600_characters(book):

@@ -39,8 +39,6 @@ class Findings:
 def gather(question: Question, book: Snapshot, *, k: int, trace: Trace) -> Findings:
     if question.kind == "small talk":
         return Findings(question=question, listing=book.listing(LISTED))
-    if not question.weights and not question.named and question.kind != "summary":
-        return Findings(question=question, refusal=NOTHING_ASKED)
     missing = [named.name for named in question.named if not named.documents]
     found = search(book, question, k=k, trace=trace) if missing or not question.named else None
     if found and any(name.casefold() in hit.text.casefold() for name in missing for hit in found.evidence):
@@ -63,6 +61,8 @@ def gather(question: Question, book: Snapshot, *, k: int, trace: Trace) -> Findi
         findings = _for_summary(findings, found, book)
     if not findings.evidence:
         return replace(findings, refusal=NOTHING_FOUND)
+    if not question.weights and question.kind != "summary":
+        return replace(findings, evidence=(), refusal=NOTHING_ASKED)
     if question.kind == "count" and needs_every_row(question, found.evidence):
         return replace(findings, refusal=NEEDS_ALL_ROWS)
     return findings

@@ -8,7 +8,16 @@ from collections.abc import Callable, Sequence
 
 from openbook._document.sentences import prose_sentences
 from openbook._question.kinds import OPENERS
-from openbook._question.words import AUXILIARIES, PREPOSITIONS, QUESTION_WORDS, find, keys_of, phrases, skipping
+from openbook._question.words import (
+    AUXILIARIES,
+    FIRST_PERSON,
+    PREPOSITIONS,
+    QUESTION_WORDS,
+    find,
+    keys_of,
+    phrases,
+    skipping,
+)
 
 TOLD_CHARACTERS = 240  # Of a story, what models read. Each token is paid for with every passage, and dilutes the rest.
 SIGN_OFF_WORDS = 2  # "Hi all" and "Thanks, Sam" tell nothing.
@@ -29,7 +38,9 @@ def asking_part(text: str, language: str) -> str:
         return text
     clauses = sentence.split(", ")
     # "In 2024, what was the revenue?" asks about 2024, but "bought a mouse in Lisbon, do I ..." not about Lisbon.
-    first = next((at for at, clause in enumerate(clauses) if _opens_a_question(clause)), 0)
+    first = next((at for at, clause in enumerate(clauses) if _opens_a_question(clause)), None)
+    if first is None:  # "My laptop broke, still under warranty?"
+        first = -1 if not FIRST_PERSON.isdisjoint(keys_of(clauses[0])[:1]) and sentence.endswith("?") else 0
     is_setting = (keys := keys_of(clauses[0])) and (keys[0] in PREPOSITIONS or keys[0] == "according")
     return sentence if is_setting else ", ".join(clauses[first:])
 

@@ -103,7 +103,9 @@ def without_phrase(text: str, phrase: str) -> str:
     if not found:
         return text
     leading = skipping(keys[: found.start][::-1], PREPOSITIONS | DETERMINERS)
-    return without(text, words[found.start - leading : found.stop])
+    # In "under the new scheme", the noun goes with its adjective.
+    has_noun = leading > 1 and keys[found.stop - 1].isalpha() and found.stop == len(words) - 1
+    return without(text, words[found.start - leading : found.stop + has_noun])
 
 
 def content_words(text: str, language: str) -> list[Word]:

@@ -39,6 +39,7 @@ CHUNKS_PER_CANDIDATE, MOST_DEPTH = 250, 400  # In benchmarks/decay.py, 400 pays 
 NAMED_DEPTH = 40  # More from the documents that the question names.
 TIED_MEANING = 0.05  # On the practice sets, the best cosine leads the hundredth by more than this share.
 LEAST_WORDS = 0.6  # What is left of the words' say for a question in other words than the book's.
+SHORT_QUESTION = 8  # Terms. No chunk has all of a longer one, however it is worded.
 FOREIGN_MEANING = 0.1  # What is left of an English embedder's say on text in another language.
 
 # Each kind of evidence runs from 0 to 1. The weights are round numbers that did well on every practice set at once;
@@ -161,7 +162,7 @@ class Ranking:
         evidence["phrases"] = in_phrases(question.terms, leaders, self._lexicon)
         # When no chunk has the question's words, it was asked in others, and the few that do match mislead.
         fit = max((question.coverage(set(words)) for words in leaders.values()), default=1.0)
-        for kind in ("words", "document words", "phrases"):
+        for kind in ("words", "document words", "phrases") if len(question.weights) <= SHORT_QUESTION else ():
             evidence[kind] = weighted_sum([(max(fit, LEAST_WORDS), evidence[kind])])
         return thinned(_weighed(evidence), leaders)
 

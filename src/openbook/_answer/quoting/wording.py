@@ -37,11 +37,16 @@ def without_polarity(question: Question, pieces: Sequence[Piece]) -> str:
     """Asked whether "Dogs are not allowed" answers "Can I bring my dog?", the model says no, as the answer is."""
     if question.form != "yes or no":
         return question.for_reading
-    words, known = words_of(question.for_reading), frozenset[str]().union(*(piece.near for piece in pieces))
+    leader = max(pieces, key=lambda piece: piece.priority, default=None)
+    beside = (p for p in pieces if leader and p.outline is leader.outline and p.unit.block == leader.unit.block)
+    written = {key for piece in beside for key in keys_of(piece.unit.text)}
+    # With the subject of an earlier turn, the model would say yes even if the text lacked all that is new.
+    is_written = any(written & {word.key, f"un{word.key}"} for word in content_words(question.for_reading, "en"))
+    text = question.with_story if question.carried and is_written else question.for_reading
+    words, known = words_of(text), frozenset[str]().union(*(piece.near for piece in pieces))
     aside = find([word.key for word in words], ("that i", "which i"))
-    about = content_words(question.for_reading[: words[aside.start].start] if aside else question.for_reading, "en")
+    about = content_words(text[: words[aside.start].start] if aside else text, "en")
     if question.is_personal:  # The rule does not depend on the asker's own amounts and places.
         about = [w for w in about if (w.text.islower() and not is_number(w.key)) or known.issuperset(terms(w.text))]
-    written = {key for piece in pieces for key in keys_of(f"{piece.unit.text} {piece.antecedent}")}
     named = (f"un{word.key}" if f"un{word.key}" in written else word.text for word in about)
     return f"What is the rule on {' '.join(named)}?" if about else question.for_reading
