@@ -9,7 +9,8 @@ Labelled sets have long pages and questions on their subject, and real books don
 the best passage cut down to one sentence, and what the book offers for a question from another folder.
 
 The table that it prints is held out: a collection is scored by a model fitted without it, or a lone collection in
-thirds. Choose LEAST_CONFIDENCE from it. Refit after any change to the signals, the passages or the models.
+thirds. It leaves out the rules for plain matches, and the trimming of a passage. Choose LEAST_CONFIDENCE from it.
+Refit after any change to the signals, the passages or the models.
 """
 
 import argparse
