@@ -53,3 +53,13 @@ def test_rows_are_never_counted_from_a_sample(book):
     book.add([Document(id=f"claims/{n}", text=f"Claim {n} is {status[n % 3]}.") for n in range(600)], vectors=False)
 
     assert ask(book, "How many claims are approved?").refusal == "needs_all_rows"
+
+
+def test_a_few_of_many_rows_are_never_passed_off_as_their_total(book):
+    rows = "".join(f"| Parks | Purchase of services, lot {n} | {1000 + n} euros |\n" for n in range(14))
+    book.add([Document(id="budget.md", text=f"# Budget\n\n| Department | Class | Budget |\n|---|---|---|\n{rows}")])
+
+    answer = ask(book, "How much is the budget for parks?")
+
+    assert answer.refusal == "needs_all_rows"
+    assert "Parks" in answer.nearest[0].quote

@@ -218,7 +218,7 @@ def test_only_an_admin_reads_the_servers_paths(small_book, tmp_path):
 
 
 def test_a_fault_is_logged_and_not_sent(small_book, caplog, monkeypatch):
-    monkeypatch.setattr("openbook._search.searcher.Searcher.search", lambda *_, **__: {}["/srv/secret"])
+    monkeypatch.setattr("openbook._search.searcher.Searcher.in_snapshot", lambda *_, **__: {}["/srv/secret"])
     with calling(small_book()) as http:
         failed = http.post("/v1/ask", json={"question": "How long do refunds take?"})
     assert refusal(failed) == (500, "internal")

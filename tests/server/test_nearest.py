@@ -96,8 +96,9 @@ def test_whatever_a_passage_holds_it_stays_text_and_is_stripped_whole(quote, nam
 
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_greeting_has_no_foot(small_book, stream):
-    with serving(small_book()) as url:
-        assert chat(url, "hi", stream=stream) == small_book.ask("hi").text
+    book = small_book()
+    with serving(book) as url:
+        assert chat(url, "hi", stream=stream) == book.ask("hi").text
 
 
 def test_an_agent_gets_them_in_both_forms_and_is_told_what_they_are(handbook):

@@ -45,7 +45,7 @@ _COMPARING = word_set(
 _COUNTING = phrases(
     "how many, number of, count of, sum of, total of, average of, mean of, share of, percentage of, proportion of, "
     "count the, count all, total, average, altogether, combined, list all, list every, name all, show all, "
-    "show me all, highest, lowest, largest, smallest, biggest, cheapest, most expensive"
+    "show me all, highest, lowest, largest, smallest, biggest, cheapest, the most, the least, the fewest"
 )
 _HOW_TO = phrases(
     "how to, steps, procedure, instructions, walk me, what do i do, what should i do, what do we do, wie kann ich, "

@@ -12,7 +12,7 @@ from openbook._answer.quoting.clauses import cited_clauses, recited
 from openbook._answer.quoting.composing import compose
 from openbook._answer.quoting.nearest import nearest
 from openbook._answer.quoting.summary import SUMMARY_CHARACTERS, summarize
-from openbook._answer.refusals import declined, near_miss
+from openbook._answer.refusals import NEEDS_ALL_ROWS, declined, near_miss
 from openbook._errors import OpenbookError
 from openbook._models.embedders import Encoder
 from openbook._models.reader import Reader
@@ -77,6 +77,10 @@ class QuotingDrafter:
         confidence = passages[0].confidence if passages else 0.0
         if confidence >= least:
             claims, warnings = compose(question, passages[:1], room) if room else compose(question, passages)
+            # A few of the many rows that fit would pass for their total, or for the highest.
+            is_a_sample = passages[0].best.unit.kind == "row" and bool(warnings)
+            if is_a_sample and (question.kind == "count" or question.form == "amount"):
+                return Draft(refusal=NEEDS_ALL_ROWS, nearest=nearest(question, listed, passages))
             return Draft(claims=tuple(claims), confidence=confidence, warnings=tuple(warnings))
         offered = nearest(question, listed, passages)
         miss = listed.passages[0].seed.miss if offered else None
