@@ -78,6 +78,13 @@ def test_only_the_part_that_asks_binds_the_documents(understand, typed, asking, 
     assert [mention.text for mention in question.mentions] == mentions
 
 
+def test_a_document_that_a_long_story_names_is_not_lost_with_the_story(understand):
+    story = "I was sent birch-lease.md, which came as quite a surprise to absolutely everybody over here yesterday. "
+    story += "The landlord repairs the roof and the heating. Notice must be given in writing. " * 3
+
+    assert understand(f"{story}What is the rent?").documents == ("birch-lease.md",)
+
+
 @pytest.mark.parametrize("typed", ["help desk number", "ok to text a client?", "how do you work out overtime"])
 def test_a_question_that_starts_like_small_talk_is_a_question(understand, typed):
     assert understand(typed).kind == "lookup"

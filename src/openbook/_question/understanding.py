@@ -88,8 +88,8 @@ def _less(text: str, side: Sequence[Word]) -> str:
 
 
 def _thread(before: Thread | None, turn: str, book: Vocabulary) -> Thread:
-    turn = shortened(turn, book.language, lambda sentence: _worth(sentence, book))
     named = named_documents(turn, book, compares=kinds.compares(asking_part(turn, book.language)))
+    turn = shortened(turn, book.language, lambda sentence: _worth(sentence, book))
     if before and named and not terms(without_names(turn, named), book.language):
         # "And the Birch lease?" asks the last question again.
         question = without_names(before.question, before.named)

@@ -21,7 +21,7 @@ NAMES_SHOWN = 5  # Of a document's aliases and tags.
 NEIGHBOUR_BONUS = 2.0  # In the ranker's logits: for a sentence of the same paragraph, and for a later one.
 
 _REFERRING_BACK = word_set(
-    "it its they their this these that those he his she her such however otherwise instead then but "
+    "it its they their this these that those he his she her such however otherwise instead then but thus "
     "er dies diese diesem diesen dieser dieses il ils elle elles ce cette ces cela "
     "esta este esto estas estos questa questo"
 )
