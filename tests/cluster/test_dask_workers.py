@@ -66,7 +66,10 @@ def test_a_worker_that_dies_loses_nothing(cluster):
     with workers_of(cluster) as workers, distributed.Client(cluster.address, set_as_default=False) as observer:
         doomed.send_signal(signal.SIGSTOP)  # It is given tasks, and can finish none.
         futures = [workers.embed(batch) for batch in batches]
-        cluster.wait_for(lambda: sum(map(bool, observer.processing().values())) == 2 or futures[0].done())
+        # The other worker may finish its share before it is seen to have one, and the first batch may not be in it.
+        cluster.wait_for(
+            lambda: sum(map(bool, observer.processing().values())) == 2 or any(future.done() for future in futures)
+        )
         assert not all(future.done() for future in futures)
 
         doomed.kill()
