@@ -44,7 +44,7 @@ class QuotingDrafter:
                 return self._summary(findings)
             if len(question.named) > 1:
                 return self._by_document(findings)
-            if question.parts and (both := self._by_part(findings)).claims:
+            if question.parts and (both := self._by_part(findings)):
                 return both
             return self._by_clause(findings) or self._look_up(question, findings, findings.evidence)
 
@@ -112,7 +112,7 @@ class QuotingDrafter:
             sides.append(replace(side, claims=tuple(titled(side.claims, hits))) if side.claims else side)
         return self._together(findings, sides)
 
-    def _by_part(self, findings: Findings) -> Draft:
+    def _by_part(self, findings: Findings) -> Draft | None:
         """A comparison of things that are not documents, as in "leave for employees and interns"."""
         parts = findings.question.parts
         sides = [
@@ -122,7 +122,7 @@ class QuotingDrafter:
             for part in parts
         ]
         lacking = [side_not_found(part.focus) for part, side in zip(parts, sides, strict=True) if not side.claims]
-        return self._together(findings, sides, lacking)
+        return self._together(findings, sides, lacking) if len(lacking) < len(parts) else None
 
     def _summary(self, findings: Findings) -> Draft:
         wholes, sides = findings.evidence, []
