@@ -1,4 +1,4 @@
-// Start the page: learn who is asking, then show the tab that the address names, as in #insight/TRACE.
+// Start the page: learn who is asking, then show the tab that the address names, as in #TAB/ARGUMENT?NAME=VALUE.
 
 import * as ask from "./ask/conversation.js";
 import * as documents from "./documents/tab.js";
@@ -39,7 +39,8 @@ async function start() {
 }
 
 function route() {
-  const [wanted, argument] = location.hash.slice(1).split("/");
+  const [path, query] = location.hash.slice(1).split("?");
+  const [wanted, argument] = path.split("/");
   current = tabs.has(wanted) ? wanted : "ask";
   reader.close();
   for (const name of tabs.keys()) byId(name).hidden = name !== current;
@@ -49,7 +50,7 @@ function route() {
   }
   if (!byId("bar").contains(document.activeElement)) byId("main").focus();
   byId("main").scrollTop = 0;
-  tabs.get(current).show(decoded(argument));
+  tabs.get(current).show(decoded(argument), new URLSearchParams(query));
 }
 
 function decoded(argument) {
