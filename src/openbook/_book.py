@@ -22,7 +22,7 @@ from openbook._view import Filter, History, View
 from openbook._wiring import OwnParts, Wiring
 
 if TYPE_CHECKING:
-    from openbook._evaluate.golden import Questions
+    from openbook._evaluate.golden.sets import Questions
     from openbook._evaluate.results import Diagnosis, Evaluation, Report, StoredTrace, Tuning
     from openbook._owner.adding import Addable, Addition
     from openbook._owner.keys import Keys
@@ -240,7 +240,7 @@ class Book(View):
 
         `baseline` is an earlier run to compare with. `save`, `ragas` and `html` are files to write; `trec` is a folder.
         """
-        from openbook._evaluate.evaluation import evaluate
+        from openbook._evaluate.eval.evaluation import evaluate
 
         self._audit("eval")
         return evaluate(
@@ -273,7 +273,7 @@ class Book(View):
 
         `tries` names the only settings to vary and their values, as in {"chunking.size": [128, 256]}.
         """
-        from openbook._evaluate.tuning import tune
+        from openbook._evaluate.tune.tuning import tune
 
         scope = self._scope_of(names, where, at)
         return tune(self._wiring, scope, questions, tries=tries, apply=apply, html=html, progress=progress)
@@ -289,7 +289,7 @@ class Book(View):
         progress: OnProgress | None = None,
     ) -> tuple[dict[str, Any], ...]:
         """Draft up to `count` model-labelled records of a golden set. `output` is a new .csv or .jsonl file."""
-        from openbook._evaluate.drafting import draft
+        from openbook._evaluate.questions.drafting import draft
 
         return draft(self._wiring, self._scope_of(names, where, at), count=count, output=output, progress=progress)
 
@@ -305,7 +305,7 @@ class Book(View):
         history: History = None,
     ) -> Diagnosis:
         """At which stage the expected text was lost, and what to change. `source` is the end of its document's id."""
-        from openbook._evaluate.why import why
+        from openbook._evaluate.why.explaining import why
 
         scope = self._scope_of(names, where, at)
         self._audit("why")
@@ -315,14 +315,14 @@ class Book(View):
         self, *, since: Time | None = None, storage_price: float | None = None, html: FilePath | None = None
     ) -> Report:
         """Latency, tokens, cost and weak questions. `storage_price` is in US dollars for a GB and month."""
-        from openbook._evaluate import reporting
+        from openbook._evaluate.report import reporting
 
         self._audit("report")
         return reporting.report(self._wiring, since=since, storage_price=storage_price, html=html)
 
     def trace(self, id: str | None = None) -> StoredTrace:
         """One question, stage by stage: the one with this id, or else the latest."""
-        from openbook._evaluate import reporting
+        from openbook._evaluate.report import reporting
 
         found = reporting.trace(self._wiring, id)
         self._audit("trace", detail=found.id)

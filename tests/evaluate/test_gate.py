@@ -6,7 +6,7 @@ import pytest
 from evaluate.measured import Saying, library
 
 from openbook import Book, OpenbookError, UsageError
-from openbook._evaluate.chance import changes, interval
+from openbook._evaluate.eval.chance import changes, interval
 
 
 class Contrary:

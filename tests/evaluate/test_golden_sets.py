@@ -4,8 +4,8 @@ import json
 import pytest
 
 from openbook import UsageError
-from openbook._evaluate.golden import Evidence, read_golden
-from openbook._evaluate.spreadsheets import as_csv
+from openbook._evaluate.golden.sets import Evidence, read_golden
+from openbook._evaluate.golden.spreadsheets import as_csv
 
 ROWS = [
     ["question", "answers", "source", "quote", "page"],

@@ -4,7 +4,7 @@ import pytest
 from evaluate.measured import Saying
 
 from openbook import Book, Document, OpenbookError, UsageError
-from openbook._evaluate.wording import question_from
+from openbook._evaluate.questions.wording import question_from
 
 
 @pytest.mark.parametrize("name", ["golden.csv", "golden.jsonl"])

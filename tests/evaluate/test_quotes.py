@@ -1,6 +1,6 @@
 import pytest
 
-from openbook._evaluate.quotes import Searchable, holds, words
+from openbook._evaluate.golden.quotes import Searchable, holds, words
 
 LONG = "Employees in the Bergen warehouse get 25 days of paid holiday each year after probation"
 

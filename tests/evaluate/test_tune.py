@@ -5,8 +5,8 @@ import pytest
 from evaluate.measured import TOWNS, Counting, Saying, filler
 
 from openbook import Book, Document, UsageError
-from openbook._evaluate.golden import read_golden
-from openbook._evaluate.tuning import _Case, _halves
+from openbook._evaluate.golden.sets import read_golden
+from openbook._evaluate.tune.tuning import _Case, _halves
 
 
 @pytest.fixture(autouse=True)

@@ -38,7 +38,7 @@ def filters(data):
 
 
 def golden_sets(data):
-    from openbook._evaluate.golden import read_golden
+    from openbook._evaluate.golden.sets import read_golden
 
     # As UTF-8, or the time would go to the library that guesses encodings.
     (file := Path(SCRATCH.name, "golden.csv")).write_bytes(data.decode(errors="replace").encode())

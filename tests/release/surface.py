@@ -17,7 +17,7 @@ import httpx
 
 import openbook
 from openbook._cli import cli
-from openbook._evaluate.metrics import DEFINITIONS
+from openbook._evaluate.eval.metrics import DEFINITIONS
 from openbook._owner.keys import Keys
 from openbook._settings import Settings
 

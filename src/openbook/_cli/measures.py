@@ -12,7 +12,7 @@ from openbook._text.amounts import duration, money
 from openbook._types import Step
 
 if TYPE_CHECKING:
-    from openbook._evaluate.layout import Section
+    from openbook._evaluate.output.layout import Section
     from openbook._evaluate.results import Diagnosis, StoredTrace
 
 _LONG_CELL = 60

@@ -39,7 +39,7 @@ def evaluate(
     \b
     openbook eval golden.csv --baseline main.json --html eval.html
     """
-    from openbook._evaluate.summaries import of_evaluation
+    from openbook._evaluate.output.summaries import of_evaluation
 
     with progress_shown() as progress:
         run = place.open(llm=llm).eval(
@@ -96,7 +96,7 @@ def tune(place: Place, asker: Asker, golden: str, tries: tuple[str, ...], apply:
     \b
     openbook tune golden.csv --html tune.html
     """
-    from openbook._evaluate.summaries import of_tuning
+    from openbook._evaluate.output.summaries import of_tuning
 
     with progress_shown() as progress:
         tuning = place.open().tune(
@@ -158,7 +158,7 @@ def report(place: Place, since: str | None, storage_price: float | None, html: s
     \b
     openbook report --since 2024-03-01 --html report.html
     """
-    from openbook._evaluate.summaries import of_report
+    from openbook._evaluate.output.summaries import of_report
 
     found = place.open().report(since=since, storage_price=storage_price, html=html)
     if place.as_json:

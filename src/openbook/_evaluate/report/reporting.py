@@ -10,7 +10,7 @@ from typing import Any
 from openbook._catalog import facts, traces
 from openbook._catalog.traces import TraceRow
 from openbook._errors import OpenbookError, UsageError
-from openbook._evaluate import exports, summaries
+from openbook._evaluate.output import exports, summaries
 from openbook._evaluate.results import (
     Latency,
     Report,
@@ -61,7 +61,7 @@ def trace(wiring: Wiring, wanted: str | None) -> StoredTrace:
 
 
 def report(wiring: Wiring, *, since: Time | None, storage_price: float | None, html: exports.Target) -> Report:
-    from openbook._evaluate.topics import by_topic
+    from openbook._evaluate.report.topics import by_topic
 
     price = STORAGE_PRICE if storage_price is None else storage_price
     if not isinstance(price, int | float) or not 0 <= price < math.inf:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from openbook._answer.planning import HITS
-from openbook._evaluate.golden import Golden
-from openbook._evaluate.remembering import RememberingEmbedder, RememberingReranker
+from openbook._evaluate.golden.sets import Golden
+from openbook._evaluate.runs.remembering import RememberingEmbedder, RememberingReranker
 from openbook._scope import Scope
 from openbook._search.copies import NOT_IN_FORCE, OLDER_COPIES
 from openbook._search.searcher import Searcher

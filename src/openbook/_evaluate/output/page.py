@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from html import escape
 
-from openbook._evaluate.layout import Bars, Scatter, Section
+from openbook._evaluate.output.layout import Bars, Scatter, Section
 
 _WIDTH, _LABELS, _VALUES, _ROW = 720, 215, 70, 26
 _HEIGHT, _LEFT, _BOTTOM, _MARGIN = 320, 60, 46, 20

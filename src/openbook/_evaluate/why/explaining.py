@@ -5,13 +5,13 @@ from dataclasses import replace
 from openbook._answer.steps.record import steps_of
 from openbook._catalog import reading
 from openbook._errors import UsageError
-from openbook._evaluate import originals
-from openbook._evaluate.diagnosis import Loss, best_document, follow, is_cited, ranks_of
-from openbook._evaluate.evidence import locate
-from openbook._evaluate.golden import Evidence, Golden, evidence_of
-from openbook._evaluate.quotes import holds
+from openbook._evaluate.golden.evidence import locate
+from openbook._evaluate.golden.quotes import holds
+from openbook._evaluate.golden.sets import Evidence, Golden, evidence_of
 from openbook._evaluate.results import Diagnosis
-from openbook._evaluate.running import Run, Runner
+from openbook._evaluate.runs.diagnosis import Loss, best_document, follow, is_cited, ranks_of
+from openbook._evaluate.runs.running import Run, Runner
+from openbook._evaluate.why import originals
 from openbook._question.validation import checked_history, checked_question
 from openbook._scope import OWNER, Scope
 from openbook._wiring import Wiring

@@ -8,14 +8,14 @@ from typing import Literal
 import numpy as np
 
 from openbook._catalog import holdings, reading, texts, vectors
-from openbook._evaluate import metrics
-from openbook._evaluate.diagnosis import follow, is_cited, ranks_of
-from openbook._evaluate.evidence import Located
-from openbook._evaluate.golden import Evidence, Golden
-from openbook._evaluate.judge import Judge
-from openbook._evaluate.quotes import holds, word_f1
+from openbook._evaluate.eval import metrics
+from openbook._evaluate.eval.judge import Judge
+from openbook._evaluate.golden.evidence import Located
+from openbook._evaluate.golden.quotes import holds, word_f1
+from openbook._evaluate.golden.sets import Evidence, Golden
 from openbook._evaluate.results import LostAt, ScoredQuestion
-from openbook._evaluate.running import DEPTH, STAGES, Run, Runner
+from openbook._evaluate.runs.diagnosis import follow, is_cited, ranks_of
+from openbook._evaluate.runs.running import DEPTH, STAGES, Run, Runner
 from openbook._protocols import Vectors
 from openbook._text.markup import visible
 from openbook._types import Usage

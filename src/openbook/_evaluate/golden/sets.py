@@ -15,8 +15,8 @@ from typing import Any, TypeAlias
 
 from openbook import _limits
 from openbook._errors import UsageError
-from openbook._evaluate import spreadsheets
-from openbook._evaluate.quotes import words
+from openbook._evaluate.golden import spreadsheets
+from openbook._evaluate.golden.quotes import words
 from openbook._question.validation import checked_history, checked_question
 from openbook._scope import Condition, conditions_of, storable
 from openbook._text.decoding import decode

@@ -16,12 +16,12 @@ from openbook._catalog.log import Run
 from openbook._document.blocks import blocks
 from openbook._document.sentences import sentences, sentences_in
 from openbook._errors import OpenbookError, UsageError
-from openbook._evaluate import exports
-from openbook._evaluate.golden import MODEL_LABELLED
+from openbook._evaluate.golden.quotes import holds
+from openbook._evaluate.golden.sets import MODEL_LABELLED
+from openbook._evaluate.output import exports
 from openbook._evaluate.prompting import reply_to
-from openbook._evaluate.quotes import holds
-from openbook._evaluate.reporting import weak_questions, weakness
-from openbook._evaluate.wording import question_from
+from openbook._evaluate.questions.wording import question_from
+from openbook._evaluate.report.reporting import weak_questions, weakness
 from openbook._protocols import LLM
 from openbook._question.validation import checked_count
 from openbook._scope import Scope, storable

@@ -13,14 +13,15 @@ from urllib.parse import quote
 
 from openbook._catalog.disk import storage_error
 from openbook._errors import UsageError
-from openbook._evaluate import page, spreadsheets
-from openbook._evaluate.layout import Section
-from openbook._evaluate.metrics import relevant_documents
+from openbook._evaluate.eval.metrics import relevant_documents
+from openbook._evaluate.golden import spreadsheets
+from openbook._evaluate.output import page
+from openbook._evaluate.output.layout import Section
 from openbook._evaluate.results import Evaluation
 from openbook._types import FilePath
 
 if TYPE_CHECKING:
-    from openbook._evaluate.scoring import Outcome
+    from openbook._evaluate.eval.scoring import Outcome
 
 Target: TypeAlias = FilePath | None
 

@@ -11,14 +11,15 @@ from statistics import fmean, median
 from typing import Any, NamedTuple
 
 from openbook._errors import UsageError
-from openbook._evaluate import chance, exports, metrics, summaries
-from openbook._evaluate.evaluation import missing
-from openbook._evaluate.evidence import Located, locate
-from openbook._evaluate.golden import Golden, Questions, read_golden
+from openbook._evaluate.eval import chance, metrics
+from openbook._evaluate.eval.evaluation import missing
+from openbook._evaluate.eval.scoring import in_book, relevant
+from openbook._evaluate.golden.evidence import Located, locate
+from openbook._evaluate.golden.sets import Golden, Questions, read_golden
+from openbook._evaluate.output import exports, summaries
 from openbook._evaluate.results import Change, Trial, Tuning
-from openbook._evaluate.running import Runner
-from openbook._evaluate.scoring import in_book, relevant
-from openbook._evaluate.workbench import Workbench, workbench
+from openbook._evaluate.runs.running import Runner
+from openbook._evaluate.tune.workbench import Workbench, workbench
 from openbook._scope import Scope
 from openbook._settings import Settings, known_key
 from openbook._types import OnProgress, Problem, Progress, Usage

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from openbook._evaluate.metrics import LOWER_IS_BETTER
+from openbook._evaluate.eval.metrics import LOWER_IS_BETTER
 from openbook._evaluate.results import Change, Interval
 
 ALPHA = 0.05

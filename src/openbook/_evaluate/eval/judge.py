@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from openbook._evaluate.golden import Golden
+from openbook._evaluate.golden.sets import Golden
 from openbook._evaluate.prompting import reply_to
 from openbook._protocols import LLM
 from openbook._types import Usage

@@ -15,8 +15,8 @@ from typing import NamedTuple
 from openbook._catalog import holdings, sources
 from openbook._catalog.holdings import Holding
 from openbook._catalog.store import Transaction
-from openbook._evaluate.golden import Evidence
-from openbook._evaluate.quotes import Searchable, words
+from openbook._evaluate.golden.quotes import Searchable, words
+from openbook._evaluate.golden.sets import Evidence
 from openbook._evaluate.results import LostAt
 from openbook._ingest.parsers.kinds import keeps_every_word
 from openbook._trace import Candidate

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from openbook._errors import UsageError
-from openbook._evaluate import chance
-from openbook._evaluate.golden import Golden
+from openbook._evaluate.eval import chance
+from openbook._evaluate.golden.sets import Golden
 from openbook._evaluate.results import Comparison, Evaluation, ScoredQuestion
 from openbook._text.decoding import decode
 from openbook._types import FilePath, Problem

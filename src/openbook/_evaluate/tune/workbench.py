@@ -7,8 +7,8 @@ from typing import Any
 
 from openbook._catalog import census, facts, holdings, reading
 from openbook._catalog.store import Store
-from openbook._evaluate.remembering import RememberingEmbedder
-from openbook._evaluate.running import Runner
+from openbook._evaluate.runs.remembering import RememberingEmbedder
+from openbook._evaluate.runs.running import Runner
 from openbook._indexes.following import Indexes
 from openbook._ingest.cutter import Cutter
 from openbook._ingest.job import Job

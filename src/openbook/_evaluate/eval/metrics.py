@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from openbook._evaluate.evidence import Located
+from openbook._evaluate.golden.evidence import Located
 from openbook._trace import Candidate
 
 BUDGET_CHARACTERS = 4000  # About 1,000 tokens. Counting text, and not chunks, is fair to every chunk size.

@@ -7,16 +7,17 @@ from statistics import fmean
 from typing import Any
 
 from openbook._errors import OpenbookError, UsageError
-from openbook._evaluate import baselines, chance, exports, metrics, summaries
-from openbook._evaluate.diagnosis import PIPELINE
-from openbook._evaluate.evidence import Located, locate
-from openbook._evaluate.exports import Target
-from openbook._evaluate.golden import Evidence, Golden, Questions, read_golden
-from openbook._evaluate.judge import Judge
+from openbook._evaluate.eval import baselines, chance, metrics
+from openbook._evaluate.eval.judge import Judge
+from openbook._evaluate.eval.scoring import Outcome, relevant, score
+from openbook._evaluate.golden.evidence import Located, locate
+from openbook._evaluate.golden.sets import Evidence, Golden, Questions, read_golden
+from openbook._evaluate.output import exports, summaries
+from openbook._evaluate.output.exports import Target
 from openbook._evaluate.prompting import total
 from openbook._evaluate.results import Evaluation, Interval, Metrics
-from openbook._evaluate.running import Runner
-from openbook._evaluate.scoring import Outcome, relevant, score
+from openbook._evaluate.runs.diagnosis import PIPELINE
+from openbook._evaluate.runs.running import Runner
 from openbook._models.llms import load_llm
 from openbook._protocols import LLM
 from openbook._scope import Scope

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from openbook._evaluate.layout import Bar, Bars, Point, Scatter, Section
+from openbook._evaluate.output.layout import Bar, Bars, Point, Scatter, Section
 from openbook._evaluate.results import Change, Comparison, Evaluation, Interval, Report, Trial, Tuning
 from openbook._text.amounts import duration, file_size, money
 from openbook._types import Problem

@@ -6,9 +6,9 @@ from typing import NamedTuple, get_args
 
 from openbook._catalog import holdings, reading
 from openbook._catalog.store import Transaction
-from openbook._evaluate.evidence import Located, Place
+from openbook._evaluate.golden.evidence import Located, Place
 from openbook._evaluate.results import LostAt
-from openbook._evaluate.running import STAGES, Run, stretches
+from openbook._evaluate.runs.running import STAGES, Run, stretches
 from openbook._scope import EVERYONE, Condition, Scope
 from openbook._search.copies import CopyFinder, families_in
 from openbook._settings import Settings

@@ -14,9 +14,9 @@ from contextlib import suppress
 from openbook._catalog import sources
 from openbook._catalog.sources import SourceRow
 from openbook._errors import OpenbookError
-from openbook._evaluate.evidence import Absence, is_named, never_said
-from openbook._evaluate.golden import Evidence
-from openbook._evaluate.quotes import Searchable, words
+from openbook._evaluate.golden.evidence import Absence, is_named, never_said
+from openbook._evaluate.golden.quotes import Searchable, words
+from openbook._evaluate.golden.sets import Evidence
 from openbook._ingest.sources import Location, open_source
 from openbook._text.decoding import decode
 from openbook._text.terms import terms

@@ -1,0 +1,1 @@
+"""`eval`: score a golden set, and fail on a regression."""

@@ -1,0 +1,1 @@
+"""Golden sets: reading them, and finding their evidence in the book."""

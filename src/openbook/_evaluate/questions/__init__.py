@@ -1,0 +1,1 @@
+"""`questions`: draft a golden set."""

@@ -1,0 +1,1 @@
+"""`report` and `trace`: what the stored traces show."""

@@ -1,0 +1,1 @@
+"""`tune`: look for better settings."""

@@ -1,0 +1,1 @@
+"""`why`: where one question lost its answer."""
