@@ -30,6 +30,7 @@ from openbook._types import (
     Step,
     StoredDocument,
     SyncReport,
+    Tree,
     Usage,
     Verdict,
 )
@@ -69,6 +70,7 @@ __all__ = [
     "StoredTrace",
     "SyncReport",
     "TableListing",
+    "Tree",
     "Tuning",
     "Usage",
     "UsageError",

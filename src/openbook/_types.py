@@ -314,6 +314,33 @@ class Listing:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class Folder:
+    """`path` ends in a slash. It has `readers` when all its `documents`, at any depth, have the same."""
+
+    path: str
+    documents: int
+    readers: Readers | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class TreeDocument:
+    document: str
+    version: int
+    title: str | None
+    readers: Readers | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Tree:
+    """One page of `total` entries, folders first. `under` counts the documents under the folder, at any depth."""
+
+    folders: tuple[Folder, ...]
+    documents: tuple[TreeDocument, ...]
+    total: int
+    under: int
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class FilterKey:
     """A metadata key: how many documents have it, and how many different values."""
 

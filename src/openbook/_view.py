@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from openbook import _cancelling, _limits
 from openbook._answer.steps.record import STAGE, steps_of
-from openbook._catalog import audit, filter_keys, reading, traces
+from openbook._catalog import audit, filter_keys, reading, traces, tree
 from openbook._errors import OpenbookError, UsageError
 from openbook._question.validation import checked_count, checked_history, checked_question
 from openbook._recorder import Finished
@@ -31,6 +31,7 @@ from openbook._types import (
     Sentence,
     Step,
     StoredDocument,
+    Tree,
     Where,
 )
 from openbook._wiring import Wiring
@@ -129,6 +130,21 @@ class View:
         if listing.documents:
             self._audit("list", (one.document for one in listing.documents))
         return listing
+
+    def tree(self, folder: str = "", *, search: str = "", limit: int = 100, offset: int = 0) -> Tree:
+        """One page of a folder's children; or, with `search`, of all under it whose name or title has those words."""
+        if len(search) > _limits.NAME_CHARACTERS:
+            raise UsageError(f"Search for at most {_limits.NAME_CHARACTERS} characters of a name.", code="bad_argument")
+        path = folder and storable(folder).removesuffix("/") + "/"
+        page = checked_count("limit", limit, 0, _limits.LISTED), checked_count("offset", offset, 0)
+        with self._wiring.store.reading() as db:
+            if search.strip():
+                found = tree.matches(db, self._scope(), path, search, *page)
+            else:
+                found = tree.children(db, self._scope(), path, *page)
+        if found.documents:
+            self._audit("list", (one.document for one in found.documents))
+        return found
 
     def show(
         self,

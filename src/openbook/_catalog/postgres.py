@@ -43,7 +43,9 @@ def _lock_number(name: str) -> int:
 
 class PostgresTransaction:
     # "C" orders text by code point, as SQLite and Python do.
-    types: Mapping[str, str] = MappingProxyType({"integer": "BIGINT", "text": 'TEXT COLLATE "C"', "blob": "BYTEA"})
+    types: Mapping[str, str] = MappingProxyType(
+        {"integer": "BIGINT", "text": 'TEXT COLLATE "C"', "blob": "BYTEA", "position": "strpos"}
+    )
 
     def __init__(self, connection: Any) -> None:
         self._connection = connection

@@ -26,7 +26,9 @@ _DISK_ERRORS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOP
 
 
 class SqliteTransaction:
-    types: Mapping[str, str] = MappingProxyType({"integer": "INTEGER", "text": "TEXT", "blob": "BLOB"})
+    types: Mapping[str, str] = MappingProxyType(
+        {"integer": "INTEGER", "text": "TEXT", "blob": "BLOB", "position": "instr"}
+    )
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection

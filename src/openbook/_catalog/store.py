@@ -14,7 +14,7 @@ Row = tuple[Any, ...]
 class Transaction(Protocol):
     """Parameters are written `?`. `IN ?` takes a list, of any length."""
 
-    types: Mapping[str, str]  # This database's words for integer, text and blob.
+    types: Mapping[str, str]  # This database's words for integer, text and blob, and for the position of a substring.
 
     def run(self, sql: str, *parameters: Any) -> None: ...
 

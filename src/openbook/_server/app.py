@@ -24,7 +24,7 @@ from openbook._server.gate import PAGE_FILES, Gate
 from openbook._server.hosts import Hosts
 from openbook._server.lanes import Lanes
 from openbook._server.replies import Failure, failed
-from openbook._server.routes import admin, asking, audit, chat, documents, tables
+from openbook._server.routes import admin, asking, audit, chat, documents, tables, tree
 from openbook._server.site import Site, Visit
 from openbook._server.telemetry import Telemetry
 
@@ -77,7 +77,16 @@ def create_app(book: Book, hosts: Hosts) -> FastAPI:
     app.state.site = site
     app.include_router(_public)
     bearer = Security(HTTPBearer(auto_error=False, description="An API key, or a token of the sign-in provider."))
-    for router in (asking.router, documents.router, tables.router, chat.router, admin.router, audit.router, _operating):
+    for router in (
+        asking.router,
+        documents.router,
+        tables.router,
+        tree.router,
+        chat.router,
+        admin.router,
+        audit.router,
+        _operating,
+    ):
         app.include_router(router, dependencies=[bearer])
     app.router.routes.append(Route("/mcp", mcp, methods=["POST"]))
     app.add_middleware(Gate, site=site, hosts=hosts, sign_in=SignIn(book))

@@ -26,7 +26,7 @@ PAGE_FILES = "/page/"
 _ANY_KEY = (
     *("/v1/search", "/v1/ask", "/v1/chat/completions", "/v1/models", "/v1/feedback", "/v1/me", "/mcp"),
     *("/v1/documents", "/v1/document", "/v1/document/page", "/v1/document/figure", "/v1/chunk-lab"),
-    *("/v1/tables", "/v1/query"),
+    *("/v1/tables", "/v1/query", "/v1/tree"),
 )
 _ONE_MODEL = "/v1/models/"
 _LARGE_BODIES = {"/v1/upload": _limits.UPLOAD_BYTES, "/v1/eval": _limits.UPLOAD_BYTES}
