@@ -5,7 +5,6 @@ Those parts are imported when first used, so that importing openbook stays quick
 
 from __future__ import annotations
 
-import copy
 import threading
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -364,12 +363,6 @@ class Book(View):
         from openbook._owner import adding
 
         return self._added(adding.addition(self._wiring, sources, for_a_question=True), progress=progress)
-
-    def _acting_as(self, who: str) -> Self:
-        """For an admin key: the same book, with another name in the audit log."""
-        same = copy.copy(self)
-        same._who = who
-        return same
 
     def _scope_of(self, names: Iterable[str] | None, where: Filter, at: Time | None) -> Scope:
         return (self if names is None else self.view(names))._scope(where, at)

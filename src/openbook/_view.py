@@ -4,14 +4,14 @@ import builtins
 import difflib
 import threading
 import time
-from collections.abc import AsyncGenerator, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from openbook import _cancelling, _limits
 from openbook._answer.steps.record import STAGE, steps_of
-from openbook._catalog import audit, filter_keys, reading, traces, tree
+from openbook._catalog import audit, reading, traces, tree
 from openbook._errors import OpenbookError, UsageError
 from openbook._question.validation import checked_count, checked_history, checked_question
 from openbook._recorder import Finished
@@ -21,7 +21,6 @@ from openbook._tables.results import ListedTable, QueryResult, TableListing
 from openbook._trace import Trace
 from openbook._types import (
     Answer,
-    Filters,
     Image,
     Listing,
     Message,
@@ -44,8 +43,23 @@ Event = SearchResult | Step | Sentence | Answer
 History = Sequence[Message] | None
 Filter = Where | Sequence[Where] | None
 Result = TypeVar("Result", SearchResult, Answer)
+Outcome = Literal["searched", "answered", "refused", "failed"]
 
 _READ = (STAGE, "query", "context")  # The stages whose documents the asker or an LLM gets to see.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manner:
+    """How a server has a view behave.
+
+    `k` and `mode` bind the searches behind an answer. `observe` is told of each finished question. `present` gets
+    each search result, answer and shown document, and returns what the asker is to see of it.
+    """
+
+    k: int | None = None
+    mode: Mode = "hybrid"
+    observe: Callable[[Trace, SearchResult | Answer, Outcome], None] = lambda *_: None
+    present: Callable[[Any], Any] = lambda result: result
 
 
 class View:
@@ -59,6 +73,7 @@ class View:
         self._wiring = wiring
         self._names = names
         self._who = who
+        self._manner = Manner()
 
     def search(
         self,
@@ -161,6 +176,7 @@ class View:
             shown = reading.stored_document(db, scope, document, version)
             other = None if diff is None else reading.stored_document(db, scope, document, diff)
         self._audit("show", [shown.document], " and ".join(f"version {one.version}" for one in (shown, other) if one))
+        shown = self._manner.present(shown)
         if other is None:
             return shown
         old, new = (f"{one.text.rstrip()}\n".splitlines(keepends=True) for one in (other, shown))
@@ -279,16 +295,9 @@ class View:
         with self._wiring.store.reading() as db:
             yield Tables(db, scope, self._wiring.tables())
 
-    def _filters(self, *, where: Filter = None, at: Time | None = None) -> Filters:
-        with self._wiring.store.reading() as db:
-            return filter_keys.filters(db, self._scope(where, at))
-
-    def _pdf(self, document: str, version: int | None) -> bytes | None:
-        with self._wiring.store.reading() as db:
-            return reading.original_pdf(db, self._scope(), document, version)
-
     def _searcher(self, settings: Settings, scope: Scope) -> "Searcher":
-        return self._wiring.searcher(settings, scope, for_answers=True)
+        searcher = self._wiring.searcher(settings, scope, for_answers=True)
+        return replace(searcher, k=self._manner.k, mode=self._manner.mode)
 
     def _events(
         self, trace: Trace, scope: Scope, history: Sequence[Message], settings: Settings, with_steps: bool
@@ -330,13 +339,23 @@ class View:
         except OpenbookError as error:
             # Not the message: a service's own words may quote the prompt, where no erasure would look.
             failure = Problem(code=error.code, message=f"The question ended in the error {error.code}.")
-            self._recorded(replace(blank, warnings=(failure,)), trace, scope, settings)
+            self._recorded(replace(blank, warnings=(failure,)), trace, scope, settings, failed=True)
             raise
 
-    def _recorded(self, result: Result, trace: Trace, scope: Scope, settings: Settings) -> Result:
+    def _recorded(
+        self, result: Result, trace: Trace, scope: Scope, settings: Settings, *, failed: bool = False
+    ) -> Result:
+        self._manner.observe(trace, result, "failed" if failed else _outcome(result))
         if settings.traces_keep:
             self._wiring.recorder.record(Finished(trace, scope, result, time.time() - trace.started, self._who))
         return self._shown(result, trace)
 
     def _shown(self, result: Result, trace: Trace) -> Result:
-        return replace(result, trace=trace.id)
+        shown: Result = self._manner.present(replace(result, trace=trace.id))
+        return shown
+
+
+def _outcome(result: SearchResult | Answer) -> Outcome:
+    if isinstance(result, SearchResult):
+        return "searched"
+    return "refused" if result.refusal else "answered"

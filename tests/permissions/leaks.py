@@ -33,6 +33,7 @@ from support import write
 from word_embedder import WordEmbedder
 
 from openbook import Book, Document, OpenbookError
+from openbook._backstage import Backstage
 
 VIEWS = ((), ("staff",), ("hr",), ("staff", "hr"))
 ALL, NONE = frozenset(VIEWS), frozenset()
@@ -334,7 +335,7 @@ class Leaks(RuleBasedStateMachine):
                     self.assert_allowed(names, view.show(name, diff=number) if number < latest[name] else None)
                 if name.endswith(".pdf"):
                     with suppress(OpenbookError):
-                        view._pdf(name, number)  # What a page's image is drawn from.
+                        Backstage(view).pdf(name, number)  # What a page's image is drawn from.
                         self.assert_allowed(names, self.book.show(name, number))
 
     @invariant()

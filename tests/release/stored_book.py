@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from openbook import Book, Document
+from openbook._backstage import Backstage
 from openbook._catalog import schema
 
 SETTINGS = ("embedder", "chunking.size", "chunking.overlap", "language", "answer.instructions")
@@ -54,7 +55,7 @@ def contents(book, moment):
         "settings": [book.config(key)[key] for key in SETTINGS],
         "keys": [[key.name, list(key.names), key.admin, key.expires] for key in book.key.list()],
         "trace": [trace.question, trace.verdict, trace.comment],
-        "pdf": len(book._pdf("docs/gym.pdf", None)),
+        "pdf": len(Backstage(book).pdf("docs/gym.pdf", None)),
     }
 
 

@@ -8,6 +8,7 @@ from server_support import bearer, calling, refusal
 from support import write
 
 from openbook import Book, Document, OpenbookError
+from openbook._backstage import Backstage
 from openbook._catalog import audit
 from openbook._scope import DAY
 
@@ -86,7 +87,7 @@ def test_only_the_asker_votes_and_a_repeated_vote_keeps_its_comment(book):
     trace = ann.search("soup", mode="keyword", rerank=False).trace
     ann.feedback(trace, "down", "Which soup?")
 
-    for other in (bo, book._acting_as("admin")):
+    for other in (bo, Backstage(book).acting_as("admin")):
         with pytest.raises(OpenbookError, match="no trace"):
             other.feedback(trace, "up")
     ann.feedback(trace, "down")

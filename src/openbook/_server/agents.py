@@ -12,6 +12,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field, RootModel
 
 from openbook import _limits
+from openbook._backstage import Backstage
 from openbook._document.structure import Structure
 from openbook._errors import UsageError
 from openbook._server import pdf_pages
@@ -180,7 +181,7 @@ def tools(
     async def list_filters(context: Context, where: Filter = None) -> RootModel[Filters]:
         """List the sources and the metadata keys that `where` can name, beside `document`, `source` and `date`."""
         view = view_for(context.request_context.request)
-        return RootModel[Filters](await _told(lanes.searching.run(lambda: view._filters(**scope(where)))))
+        return RootModel[Filters](await _told(lanes.searching.run(lambda: Backstage(view).filters(**scope(where)))))
 
     @server.tool(annotations=_ONLY_A_VOTE)
     async def feedback(context: Context, trace: str, verdict: Literal["up", "down"], comment: str | None = None) -> str:

@@ -16,6 +16,7 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
 from openbook import _limits
+from openbook._backstage import Backstage
 from openbook._book import Book
 from openbook._errors import OpenbookError
 from openbook._server import agents
@@ -98,7 +99,7 @@ def create_app(book: Book, hosts: Hosts) -> FastAPI:
 async def health(request: Request) -> dict[str, str]:
     """Whether the server is up and can read its book."""
     site: Site = request.app.state.site
-    await site.lanes.signing_in.run(site.book._wiring.settings)
+    await site.lanes.signing_in.run(Backstage(site.book).settings)
     return {"status": "ok"}
 
 

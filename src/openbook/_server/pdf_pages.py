@@ -6,6 +6,7 @@ import sys
 from typing import NamedTuple
 
 from openbook import _limits
+from openbook._backstage import Backstage
 from openbook._errors import OpenbookError
 from openbook._view import View
 
@@ -17,7 +18,7 @@ class Picture(NamedTuple):
 
 def picture(view: View, document: str, version: int | None, page: int | None, start: int, end: int) -> Picture:
     shown = view.show(document, version)
-    if (pdf := view._pdf(document, shown.version)) is None:
+    if (pdf := Backstage(view).pdf(document, shown.version)) is None:
         raise OpenbookError(f"{document!r} is no PDF, so it has no picture of a page.", code="no_page")
     if page is None:
         page = max((one.page for one in shown.pages if one.start <= start), default=1)

@@ -10,6 +10,7 @@ from functools import partial
 
 import uvicorn
 
+from openbook._backstage import Backstage
 from openbook._book import Book
 from openbook._errors import OpenbookError, UsageError
 from openbook._owner.keys import is_guarded
@@ -30,7 +31,7 @@ class Server:
     """It listens from the moment that it is made. `run` answers, until a signal or `stop`."""
 
     def __init__(self, book: Book, host: str, port: int, allowed_hosts: Sequence[str] = ()) -> None:
-        self.guarded = is_guarded(book._wiring.store)
+        self.guarded = is_guarded(Backstage(book).store)
         _check(book, guarded=self.guarded, exposed=not is_loopback(host) or bool(allowed_hosts))
         self._book = book
         self._stopping = threading.Event()
@@ -74,7 +75,7 @@ class Server:
         The book needs no more than its last traces, since it is built to survive a kill.
         """
         if self._app.state.site.lanes.busy() or any(thread.is_alive() for thread in self._background):
-            self._book._wiring.recorder.flush()
+            Backstage(self._book).wiring.recorder.flush()
             os._exit(0)
 
     def _start(self, work: Callable[[], None], name: str) -> threading.Thread:
@@ -84,7 +85,7 @@ class Server:
         return thread
 
     def _load_models(self) -> None:
-        wiring = self._book._wiring
+        wiring = Backstage(self._book).wiring
         try:
             settings = wiring.settings()
             drafting = wiring.reader() if wiring.llm(settings) is None else wiring.entailment()
@@ -104,7 +105,7 @@ class Server:
 
 
 def _check(book: Book, *, guarded: bool, exposed: bool) -> None:
-    settings = book._wiring.settings()
+    settings = Backstage(book).settings()
     if exposed and not guarded:
         raise UsageError(
             "This book has no key, so it is served only on loopback. Make one with `openbook key add NAME`, "

@@ -31,6 +31,7 @@ _TIMEOUT_SECONDS = 5
 
 
 class User(NamedTuple):
+    subject: str
     name: str
     names: tuple[str, ...]
 
@@ -130,7 +131,7 @@ def _user(claims: Mapping[str, Any], groups: Iterable[Any]) -> User:
         if isinstance(group, str):
             # A group that someone named "user:17" must not become that user.
             names += [f"group:{group}"] if ":" in group else [f"group:{group}", group]
-    return User(identity, _usable(names))
+    return User(identity, identity, _usable(names))
 
 
 def forwarded_user(token: str, secret: str) -> User:
@@ -146,7 +147,7 @@ def forwarded_user(token: str, secret: str) -> User:
     except jwt.PyJWTError as error:
         raise _refused(error) from None
     known_as = [claims["sub"], *filter(None, [_address(claims.get("email"))])]
-    return User(known_as[-1], _usable(f"user:{one}" for one in known_as))
+    return User(known_as[0], known_as[-1], _usable(f"user:{one}" for one in known_as))
 
 
 def _address(email: Any) -> str | None:

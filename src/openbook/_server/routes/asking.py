@@ -94,7 +94,7 @@ async def feedback(given: FeedbackRequest, visit: Visiting) -> Response:
 @router.get("/me", response_model=Me)
 async def me(visit: Visiting) -> Response:
     """Who the server takes the caller for, and what a client needs to know to make its requests."""
-    caller, settings = visit.caller, await visit.lanes.reading.run(visit.view()._wiring.settings)
+    caller, settings = visit.caller, await visit.lanes.reading.run(visit.backstage.settings)
     chunking = Chunking(method=settings.chunking_method, size=settings.chunking_size, overlap=settings.chunking_overlap)
     names = sorted(view_names(caller.names))
     return reply(Me(name=caller.name, names=names, admin=caller.admin, chunking=chunking, limits=Limits()))

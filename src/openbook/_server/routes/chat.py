@@ -119,7 +119,7 @@ def _work(asked: ChatRequest, visit: Visit, wanted: ResponseFormat | None) -> Ca
 
     def shaped(emit: Emit) -> Answer:
         schema = wanted.json_schema and wanted.json_schema.shape
-        shape = Shape(schema or ANY_OBJECT, view._wiring.llm(view._wiring.settings()))
+        shape = Shape(schema or ANY_OBJECT, visit.backstage.wiring.llm(visit.backstage.settings()))
         if (answer := work(emit)).refusal:
             return answer
         text, usages = shape.filled(question, answer)
