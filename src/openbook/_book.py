@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from openbook._evaluate.results import Diagnosis, Evaluation, Report, StoredTrace, Tuning
     from openbook._owner.adding import Addable, Addition
     from openbook._owner.keys import Keys
+    from openbook._text.durations import Duration
 
 _NOT_GIVEN: Any = object()
 
@@ -77,6 +78,7 @@ class Book(View):
         metadata: Metadata | None = None,
         exclude: Sequence[str] | None = None,
         include: Sequence[str] | None = None,
+        every: Duration | None = None,
         vectors: bool = True,
         dry_run: bool = False,
         dask: str | None = None,
@@ -86,12 +88,20 @@ class Book(View):
 
         Adding a source again syncs it, and keeps each option that is not given. Exclusions add up, until `include`
         lifts one. With `vectors=False` it stops once keyword search works.
+        `every` is how often `watch` and `serve` sync it: seconds, a timedelta, a text such as "15m", or "off".
         `dask` is the address of a cluster's scheduler.
         """
         from openbook._owner import adding
 
         asked = adding.addition(
-            self._wiring, source, name=name, allow=allow, metadata=metadata, exclude=exclude, include=include
+            self._wiring,
+            source,
+            name=name,
+            allow=allow,
+            metadata=metadata,
+            exclude=exclude,
+            include=include,
+            every=every,
         )
         if dry_run:
             from openbook._owner.estimating import estimate

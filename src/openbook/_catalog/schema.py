@@ -76,6 +76,14 @@ CREATE TABLE cells (version {integer} NOT NULL, number {integer} NOT NULL, start
 
 ALTER TABLE sources ADD COLUMN nearby {text};
 ALTER TABLE sources ADD COLUMN screened {integer};
+ALTER TABLE sources ADD COLUMN schedule {integer};
+ALTER TABLE sources ADD COLUMN tried {integer};
+ALTER TABLE sources ADD COLUMN failures {integer} NOT NULL DEFAULT 0;
+ALTER TABLE sources ADD COLUMN machine {text};
+ALTER TABLE sources ADD COLUMN wanted {text};
+ALTER TABLE sources ADD COLUMN progress {text};
+ALTER TABLE sources ADD COLUMN link {text};
+ALTER TABLE sources ADD COLUMN connection {text};
 ALTER TABLE items ADD COLUMN audience {integer};
 ALTER TABLE removals ADD COLUMN text_mark {text};
 ALTER TABLE documents ADD COLUMN declared {integer};
@@ -106,7 +114,7 @@ TABLES = (
 
 # The columns that hold what documents and askers said.
 _HOLD_TEXT = {
-    "sources": ("address", "metadata", "state"),
+    "sources": ("address", "metadata", "state", "link", "connection"),
     "items": ("key",),
     "problems": ("document", "message"),
     "documents": ("name",),

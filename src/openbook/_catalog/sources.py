@@ -67,7 +67,8 @@ def create_removed(db: Transaction, like: SourceRow) -> SourceRow:
 
 def _insert(db: Transaction, name: str, kind: str, address: str, rules: Rules, removed: int | None) -> SourceRow:
     source = facts.new_ids(db, "sources")
-    sql = "INSERT INTO sources VALUES (?, ?, ?, ?, ?, '{}', '[]', '{}', NULL, ?, NULL, NULL)"
+    columns = "id, name, kind, address, audience, metadata, exclusions, state, removed"
+    sql = f"INSERT INTO sources ({columns}) VALUES (?, ?, ?, ?, ?, '{{}}', '[]', '{{}}', ?)"
     db.run(sql, source, name, kind, address, Audiences(db).of(rules), removed)
     return by_id(db, source)
 
@@ -76,7 +77,8 @@ def revive(db: Transaction, old: SourceRow, *, name: str, kind: str, address: st
     """A source that comes back has the readers, exclusions, removals and rules that it had, under its new name."""
     _require_free(db, name)
     sql = "UPDATE sources SET name = ?, kind = ?, address = ?, metadata = '{}', synced = NULL, removed = NULL"
-    db.run(f"{sql} WHERE id = ?", name, kind, address, old.id)
+    afresh = "schedule = NULL, tried = NULL, failures = 0, wanted = NULL, link = NULL, connection = NULL"
+    db.run(f"{sql}, {afresh} WHERE id = ?", name, kind, address, old.id)
     if name != old.name:
         sql = "UPDATE removals SET document = ? || substr(document, CAST(? AS INTEGER)) WHERE source = ?"
         db.run(sql, name, len(old.name) + 1, old.id)

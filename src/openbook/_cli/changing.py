@@ -77,6 +77,7 @@ def _metadata(pairs: tuple[str, ...]) -> dict[str, Any] | None:
     "--exclude", metavar="GLOB", multiple=True, help="Leave these out from now on, as in .gitignore. Repeatable."
 )
 @click.option("--include", metavar="GLOB", multiple=True, help="Lift this earlier --exclude. Repeatable.")
+@click.option("--every", metavar="DURATION", help="How often `serve` and `sync --watch` sync it: 15m, 6h, 1d, or off.")
 @no_vectors_option
 @click.option("--dry-run", is_flag=True, help="Size the job, and store nothing.")
 @dask_option
@@ -89,6 +90,7 @@ def add(
     meta: tuple[str, ...],
     exclude: tuple[str, ...],
     include: tuple[str, ...],
+    every: str | None,
     no_vectors: bool,
     dry_run: bool,
     dask: str | None,
@@ -106,6 +108,7 @@ def add(
             metadata=_metadata(meta),
             exclude=exclude or None,
             include=include or None,
+            every=every,
             vectors=not no_vectors,
             dry_run=dry_run,
             dask=dask,

@@ -1,13 +1,14 @@
 """Compare a source's listing with the last one, and take in the difference. Only a complete listing deletes."""
 
 import json
+import platform
 import time
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from openbook._catalog import items, moves, path_rules, sources
+from openbook._catalog import items, moves, path_rules, schedules, sources
 from openbook._catalog.items import ItemChange, Marks
 from openbook._catalog.moves import Shadow
 from openbook._catalog.sources import PATH, SourceRow
@@ -264,6 +265,7 @@ class Comparison:
             self._note(gap)
         if not self._gaps:
             sources.note_sync(db, self._row.id, self._savable(self._state), time.time_ns() // 1000)
+        schedules.note_try(db, self._row.id, failed=bool(self._gaps), machine=platform.node())
         sources.note_problems(db, self._row.id, self._problems)
 
     def _savable(self, state: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from openbook._catalog import access, facts, sources
+from openbook._catalog import access, facts, schedules, sources
 from openbook._catalog.api_keys import GUARDED
 from openbook._catalog.sources import DIRECT, OWN, SourceRow
 from openbook._catalog.store import Transaction
@@ -22,6 +22,7 @@ from openbook._owner.erasing import as_id
 from openbook._owner.placing import Placer, address_now, inside, leave_out
 from openbook._protocols import Source
 from openbook._scope import NOBODY, Rules, both, readers_in_words, rules_of, storable
+from openbook._text.durations import Duration, in_words, seconds_of
 from openbook._types import Allow, Document, FilePath, Metadata, Problem
 from openbook._wiring import Wiring
 
@@ -41,6 +42,7 @@ class Addition:
     metadata: Metadata | None
     exclude: Sequence[str]
     include: Sequence[str]
+    every: int | None  # Seconds; 0 takes a schedule away.
     renamed: bool
     for_a_question: bool  # Then nobody meant to share it.
 
@@ -54,6 +56,7 @@ def addition(
     metadata: Metadata | None = None,
     exclude: Sequence[str] | None = None,
     include: Sequence[str] | None = None,
+    every: Duration | None = None,
     for_a_question: bool = False,
 ) -> Addition:
     if isinstance(exclude, str) or isinstance(include, str) or not isinstance(metadata, Mapping | None):
@@ -83,6 +86,8 @@ def addition(
         )
     if documents is not None and (exclude or include):
         raise UsageError("Patterns are for a source. Leave out the documents themselves.", code="bad_argument")
+    if every is not None and not found:
+        raise UsageError("A schedule is for a source, such as a folder or a URL.", code="bad_argument")
     excluding(exclude or ())  # A bad pattern is refused before it is stored.
     return Addition(
         sources=found,
@@ -92,6 +97,7 @@ def addition(
         metadata=None if metadata is None else plain_metadata(metadata),
         exclude=list(exclude or ()),
         include=list(include or ()),
+        every=None if every is None else seconds_of(every),
         renamed=name is not None,
         for_a_question=for_a_question,
     )
@@ -122,6 +128,7 @@ def add(wiring: Wiring, job: Job, asked: Addition) -> None:
 def _remember(db: Transaction, job: Job, asked: Addition) -> list[SourceRow]:
     is_private = asked.for_a_question and (facts.get(db, GUARDED) or access.is_restricted(db))
     has_options = bool(asked.rules is not None or asked.metadata is not None or asked.exclude or asked.include)
+    has_options |= asked.every is not None
     placer = Placer(db, asked.rules, has_options, newcomers=NOBODY if is_private else None)
     rows = [placer.source_for(place, renamed=asked.renamed) for place, _ in asked.sources]
     for row in (sources.by_id(db, row.id) for row in rows):
@@ -132,6 +139,9 @@ def _remember(db: Transaction, job: Job, asked: Addition) -> list[SourceRow]:
         sources.set_exclusions(db, row.id, exclusions.changed(row, asked.exclude, asked.include))
         named = [] if asked.rules is None else [f"allow {readers_in_words(asked.rules)}"]
         named += [f"exclude {one}" for one in asked.exclude] + [f"include {one}" for one in asked.include]
+        if asked.every is not None:
+            schedules.set_every(db, row.id, asked.every)
+            named.append(f"every {in_words(asked.every)}" if asked.every else "no schedule")
         job.log(db, [row.name], "; ".join(named))
     for notice in placer.notices:
         job.note("warnings", notice)
