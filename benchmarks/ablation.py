@@ -4,6 +4,10 @@
 
 Models are run once for each text, so a variant costs little more than its first stage. Without --rerank, parts are
 taken from the first stage alone, and only the last row reranks.
+
+On the practice sets, history is worth about 0.07 on MTRAG, reranking 0.01 to 0.02, and chunks of 192 tokens in place
+of 256 up to 0.02. Spelling help, acronyms and marking down repeats make no difference there. A bonus for headings,
+neighbouring chunks, length or words within one window hurts as much as it helps, so the ranking has none.
 """
 
 import argparse

@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 from openbook._errors import UsageError
 
-# Chosen on quality per second among the models that were run; docs/figures.md has the comparison.
+# Fused with BM25, these embedders tie with all-MiniLM-L6-v2 on SQuAD and with its multilingual kin on German XQuAD.
+# Alone they lead by 0.02, and they read longer chunks whole, where those stop at 254 and 126 tokens.
 ENGLISH_EMBEDDER = "ibm-granite/granite-embedding-30m-english"
 ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "ibm-granite/granite-embedding-97m-multilingual-r2"

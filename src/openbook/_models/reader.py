@@ -2,6 +2,10 @@
 
 The larger is FLAN-T5, asked whether the passage holds the answer. It was tuned on instructions of many kinds, so it
 knows that "pto" is vacation, where a reader trained on SQuAD needs the passage's own words. It never writes anything.
+
+On everyday questions, flan-t5-small and mxbai-rerank-xsmall add nothing to the ranker, and tinyroberta-squad2 answers
+0.15 fewer. qnli-electra-base ties, but is 0.07 behind on SQuAD 2.0 and does not say which sentence it read. FLAN-T5's
+own yes or no is right less than nine times in ten (19 of 22), so the reader quotes and gives no verdict.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""Find a table's titles and its header, which may take several lines or none, and name its columns."""
+"""Find a table's titles and its header, which may take several lines or none, and name its columns.
+
+The first row is the header, unless its values are like those below it: numbers over numbers, dates over dates, or a
+value that recurs. Where either reading is plausible, one is taken and a doubt tells the owner how to settle it.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise, takewhile
