@@ -5,7 +5,7 @@ the server reaches behind them through nothing else.
 """
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -13,8 +13,9 @@ from openbook._catalog import filter_keys, reading
 from openbook._catalog.store import Store
 from openbook._scope import Scope, Time
 from openbook._settings import Settings
-from openbook._types import Filters
-from openbook._view import Filter, Manner, View
+from openbook._trace import Trace
+from openbook._types import Filters, Message
+from openbook._view import Event, Filter, Manner, View
 from openbook._wiring import Wiring
 
 Viewed = TypeVar("Viewed", bound=View)
@@ -42,6 +43,12 @@ class Backstage(Generic[Viewed]):
     def audit(self, action: str, documents: Iterable[str] = (), detail: str = "") -> None:
         """Note a read in the audit log, under the view's name."""
         self.view._audit(action, documents, detail)
+
+    def stream(
+        self, trace: Trace, scope: Scope, history: Sequence[Message], *, steps: bool
+    ) -> Generator[Event, None, None]:
+        """`View.stream`, for whoever needs the trace as it is filled."""
+        return self.view._events(trace, scope, history, self.settings(), steps)
 
     def acting_as(self, who: str, manner: Manner | None = None) -> Viewed:
         """The same view, with another name in traces and the audit log."""

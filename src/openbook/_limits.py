@@ -30,6 +30,12 @@ HISTORY_CHARACTERS = 1_000_000
 HITS = 1000
 CONDITIONS = 100  # Of one filter. SQLite refuses an expression that nests 1,000 deep.
 
+# Conversations
+CONVERSATIONS = 1000  # Of one user. Past this one limit nothing is refused: the one that was used longest ago goes.
+TURNS = 200  # Of one conversation.
+TURN_BYTES = 256 * 1024  # An answer with its quotes, as JSON. A longer one is given, and only its question is kept.
+TITLE_CHARACTERS = 200
+
 # Golden sets
 GOLDEN_BYTES = 200 * MIB
 GOLDEN_QUESTIONS = 100_000

@@ -20,6 +20,7 @@ from openbook._server.hosts import Hosts
 ANYONE = {"/healthz"}
 ANY_KEY = {
     *("/v1/search", "/v1/ask", "/v1/chat/completions", "/v1/models", "/v1/models/{id}", "/v1/feedback", "/v1/me"),
+    *("/v1/conversations", "/v1/conversation", "/v1/conversation/rename", "/v1/conversation/delete"),
     *("/v1/documents", "/v1/document", "/v1/document/page", "/v1/document/figure", "/v1/chunk-lab"),
     *("/v1/tables", "/v1/query", "/v1/tree"),
 }

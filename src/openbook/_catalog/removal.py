@@ -4,7 +4,19 @@ from collections.abc import Collection
 from itertools import pairwise
 from typing import NamedTuple
 
-from openbook._catalog import access, facts, items, moves, path_rules, sources, texts, traces, vectors, versions
+from openbook._catalog import (
+    access,
+    conversations,
+    facts,
+    items,
+    moves,
+    path_rules,
+    sources,
+    texts,
+    traces,
+    vectors,
+    versions,
+)
 from openbook._catalog.log import Run
 from openbook._catalog.moves import Shadow
 from openbook._catalog.scoping import VERSIONS
@@ -87,6 +99,7 @@ def prune(db: Transaction, before: int) -> int:
     runs = [Run(*row) for row in db.rows("SELECT id, first_chunk, chunks FROM versions WHERE until <= ?", before)]
     versions.delete(db, runs, "drop")
     vectors.delete_unused(db)
+    conversations.erase_pruned(db)
     return len(runs)
 
 
@@ -149,7 +162,7 @@ def keep_out(db: Transaction, documents: list[int], *, erase: bool) -> None:
 
 
 def erase_through(db: Transaction, ids: dict[str, int], also: dict[Run, str], *, spared: Collection[int] = ()) -> None:
-    """Destroy the ended versions that each id had by its time, and every trace that touched one of these ids."""
+    """Destroy the ended versions that each id had by its time, and every trace and turn that touched one of them."""
     sql = f"SELECT d.name, v.since, v.id, v.first_chunk, v.chunks FROM {VERSIONS} WHERE d.name IN ?"
     runs = [
         Run(*run) for name, since, *run in db.rows(f"{sql} AND v.until IS NOT NULL", list(ids)) if since <= ids[name]
@@ -163,5 +176,6 @@ def erase_through(db: Transaction, ids: dict[str, int], also: dict[Run, str], *,
     gone = column(db, f"DELETE FROM documents WHERE name IN ? AND {bare} RETURNING name", list(ids))
     db.run("DELETE FROM moves WHERE target IN ? OR origin IN ?", gone, gone)
     traces.delete_mentioning(db, {*ids, *also.values()})
+    conversations.erase_mentioning(db, {*ids, *also.values()})
     access.note_closures(db, ids.items(), erased=True)
     facts.put(db, UNSCRUBBED, facts.revision(db))

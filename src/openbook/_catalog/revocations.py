@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from openbook._catalog import access, facts, path_rules, removal, sources
+from openbook._catalog import access, conversations, facts, path_rules, removal, sources
 from openbook._catalog.api_keys import GUARDED
 from openbook._catalog.audiences import Audiences
 from openbook._catalog.path_rules import PathRule
@@ -75,6 +75,7 @@ def apply(db: Transaction, live: Revocations) -> Counter[str]:
     access.settle(db)
     counts["erased"] = _erase_again(db)
     _close_again(db, live)
+    conversations.delete_again(db)
     current = set(column(db, f"SELECT d.name FROM {VERSIONS} WHERE v.until IS NULL"))
     db.many(
         "INSERT INTO removals VALUES (?, ?, ?) ON CONFLICT DO NOTHING",

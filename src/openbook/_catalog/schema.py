@@ -100,6 +100,14 @@ CREATE INDEX moves_by_origin ON moves (origin);
 CREATE TABLE shadows (name {text} PRIMARY KEY, stamp {integer} NOT NULL, sketch {blob} NOT NULL, gone {integer});
 CREATE TABLE closures (mark {text} NOT NULL, erased {integer} NOT NULL, through {integer} NOT NULL,
     PRIMARY KEY (mark, erased));
+CREATE TABLE conversations (id {integer} PRIMARY KEY, owner {text} NOT NULL, name {text} NOT NULL, title {text},
+    changed {integer} NOT NULL, UNIQUE (owner, name));
+CREATE TABLE turns (id {integer} PRIMARY KEY, conversation {integer} NOT NULL, place {integer} NOT NULL,
+    asked {integer} NOT NULL, trace {text}, verdict {text}, comment {text}, question {text}, words {text}, body {text});
+CREATE INDEX turns_in_order ON turns (conversation, place, id);
+CREATE INDEX turns_by_trace ON turns (trace);
+CREATE TABLE turn_sources (turn {integer} NOT NULL, document {text} NOT NULL, version {integer} NOT NULL,
+    shown {integer} NOT NULL, PRIMARY KEY (turn, document, version));
 CREATE TABLE audit (time {integer} NOT NULL, id {text} NOT NULL, who {text} NOT NULL, action {text} NOT NULL,
     documents {text} NOT NULL, detail {text} NOT NULL, PRIMARY KEY (time, id))
 """
@@ -109,6 +117,7 @@ MIGRATIONS = [_FIRST, _SECOND]
 TABLES = (
     *("facts", "settings", "audiences", "grants", "sources", "items", "problems", "removals", "documents"),
     *("versions", "details", "texts", "originals", "fields", "signatures", "chunks", "vectors", "log"),
+    *("conversations", "turns", "turn_sources"),
     *("traces", "api_keys", "figures", "cells", "rules", "moves", "shadows", "closures", "audit"),
 )
 
@@ -127,6 +136,9 @@ _HOLD_TEXT = {
     "fields": ("value", "number"),
     "chunks": ("section", "lead"),
     "vectors": ("vector",),
+    "conversations": ("title",),
+    "turns": ("question", "words", "body", "comment"),
+    "turn_sources": ("document",),
     "moves": ("origin", "target"),
     "shadows": ("name", "sketch"),
     "traces": ("comment", "body"),

@@ -1,6 +1,6 @@
 """Put the routes, the page and MCP together, behind the gate."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -21,11 +21,12 @@ from openbook._book import Book
 from openbook._errors import OpenbookError
 from openbook._server import agents
 from openbook._server.callers import SignIn
+from openbook._server.faults import in_words
 from openbook._server.gate import PAGE_FILES, Gate
 from openbook._server.hosts import Hosts
 from openbook._server.lanes import Lanes
 from openbook._server.replies import Failure, failed
-from openbook._server.routes import admin, asking, audit, chat, documents, tables, tree
+from openbook._server.routes import admin, asking, audit, chat, conversations, documents, tables, tree
 from openbook._server.site import Site, Visit
 from openbook._server.telemetry import Telemetry
 
@@ -80,6 +81,7 @@ def create_app(book: Book, hosts: Hosts) -> FastAPI:
     bearer = Security(HTTPBearer(auto_error=False, description="An API key, or a token of the sign-in provider."))
     for router in (
         asking.router,
+        conversations.router,
         documents.router,
         tables.router,
         tree.router,
@@ -125,21 +127,14 @@ async def _invalid(request: Request, error: RequestValidationError) -> Response:
         cause = f"its Content-Type is {media_type!r:.80}" if media_type else "it has no Content-Type"
         message = f"The body was not read as JSON, because {cause}. Send it with {_JSON_HEADER}."
     else:
-        message = f"{' '.join(map(_fault, error.errors()[:_FAULTS_SHOWN]))} /openapi.json describes the request."
+        message = " ".join(dict.fromkeys(map(in_words, error.errors()[:_FAULTS_SHOWN])))
     return failed(OpenbookError(message, code="bad_request"), admin=False)
-
-
-def _fault(fault: Mapping[str, Any]) -> str:
-    place = ".".join(map(str, fault["loc"][1:]))
-    if fault["type"] == "json_invalid":
-        return f"The body is not valid JSON, at character {place}: {fault['ctx']['error']}."
-    return f"{place or 'body':.80}: {fault['msg']}."
 
 
 async def _unrouted(request: Request, error: HTTPException) -> Response:
     code, message = {
-        404: ("not_found", "There is no such route. /openapi.json lists them."),
-        405: ("bad_method", f"This route does not take {request.method:.20}. /openapi.json says what it takes."),
+        404: ("not_found", "This server has no such route. Check the address; on the web page, reload."),
+        405: ("bad_method", f"This route does not take {request.method:.20}. The header Allow says what it takes."),
     }.get(error.status_code, ("bad_request", "The body can't be read. Send JSON, in UTF-8."))
     response = failed(OpenbookError(message, code=code), admin=False)
     response.headers.update(error.headers or {})

@@ -25,6 +25,7 @@ _PUBLIC = ("/", "/healthz", "/openapi.json", "/favicon.ico")
 PAGE_FILES = "/page/"
 _ANY_KEY = (
     *("/v1/search", "/v1/ask", "/v1/chat/completions", "/v1/models", "/v1/feedback", "/v1/me", "/mcp"),
+    *("/v1/conversations", "/v1/conversation", "/v1/conversation/rename", "/v1/conversation/delete"),
     *("/v1/documents", "/v1/document", "/v1/document/page", "/v1/document/figure", "/v1/chunk-lab"),
     *("/v1/tables", "/v1/query", "/v1/tree"),
 )
@@ -88,7 +89,7 @@ class Gate:
             return
         caller = scope["state"]["caller"] = await self._caller(scope, headers)
         if not (caller.admin or path in _ANY_KEY or path.startswith(_ONE_MODEL)):
-            message = "This needs an admin key, if there is such a route. /openapi.json lists them."
+            message = "Only an admin may do this, if there is such a route. Ask whoever runs this book."
             raise OpenbookError(message, code="forbidden")
         with self._share(caller, large=path in _LARGE_BODIES):
             body = await _body(receive, headers, _LARGE_BODIES.get(path, _limits.REQUEST_BYTES))

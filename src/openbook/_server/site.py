@@ -7,6 +7,7 @@ from fastapi import Depends, Request
 
 from openbook._backstage import Backstage
 from openbook._book import Book
+from openbook._conversations import Conversations
 from openbook._errors import OpenbookError
 from openbook._scope import THE_OWNER, storable
 from openbook._server.callers import Caller
@@ -40,6 +41,9 @@ class Visit:
         if self.caller.admin:
             return Backstage(self._site.book).acting_as(self.who, manner)
         return Backstage(self._site.book.view(self.caller.names)).acting_as(self.who, replace(manner, present=discreet))
+
+    def conversations(self, *, k: int | None = None, mode: Mode | None = None) -> Conversations:
+        return Conversations(self.view(k=k, mode=mode), self.caller.identity)
 
     @property
     def backstage(self) -> Backstage[View]:

@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from openbook._conversations import Conversations
 from openbook._server.lanes import Emit
 from openbook._types import Answer, Citation, Hit, Problem, SearchResult, StoredDocument
 from openbook._view import View
@@ -39,7 +40,7 @@ def _unexplained(warning: Problem) -> Problem:
     return replace(warning, message="A part of the search is out of order, so the results may be worse. Tell an admin.")
 
 
-def answering(view: View, question: str, **options: Any) -> Callable[[Emit], Answer]:
+def answering(view: View | Conversations, question: str, **options: Any) -> Callable[[Emit], Answer]:
     """Work for a lane: it emits all that `stream` yields before the answer, and returns the answer."""
 
     def work(emit: Emit) -> Answer:

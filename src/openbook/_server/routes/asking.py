@@ -8,9 +8,10 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from openbook import _limits
+from openbook._errors import UsageError
 from openbook._scope import view_names
 from openbook._server.replies import event, reply, streamed
-from openbook._server.routes.shapes import Asked, Body, or_events
+from openbook._server.routes.shapes import LARGEST, Asked, Body, or_events
 from openbook._server.site import Visiting
 from openbook._server.views import answering
 from openbook._types import Answer, Mode, SearchResult, Sentence, Step
@@ -31,6 +32,13 @@ class AskRequest(Asked):
     mode: Mode | None = None
     stream: bool = False
     steps: Annotated[bool, Field(description="With `stream`, also send a `step` event for each step.")] = False
+    conversation: Annotated[
+        str | None,
+        Field(description="An id of your choice. The question is kept there, with its earlier turns as history."),
+    ] = None
+    turn: Annotated[
+        int | None, Field(ge=1, le=LARGEST, description="Its place in that conversation. By default, the last.")
+    ] = None
 
 
 class FeedbackRequest(Body):
@@ -49,6 +57,8 @@ class Chunking:
 @dataclass(frozen=True, kw_only=True)
 class Limits:
     question_characters: int = _limits.QUESTION_CHARACTERS
+    title_characters: int = _limits.TITLE_CHARACTERS
+    conversations: int = _limits.CONVERSATIONS
     upload_bytes: int = _limits.UPLOAD_BYTES
 
 
@@ -77,7 +87,14 @@ async def ask(asked: AskRequest, visit: Visiting) -> Response:
     On a refusal, `text` says why and what to try, and `nearest` holds up to three passages worth reading, best first.
     Show them as passages, never as the answer.
     """
-    work = answering(visit.view(k=asked.k, mode=asked.mode), asked.question, steps=asked.steps, **asked.options())
+    options = asked.options() | {"steps": asked.steps}
+    if asked.conversation is not None:
+        kept = visit.conversations(k=asked.k, mode=asked.mode)
+        work = answering(kept, asked.question, id=asked.conversation, turn=asked.turn, **options)
+    elif asked.turn is None:
+        work = answering(visit.view(k=asked.k, mode=asked.mode), asked.question, **options)
+    else:
+        raise UsageError("`turn` is a place in a conversation. Name one in `conversation`.", code="bad_argument")
     if not asked.stream:
         return reply(await visit.lanes.asking.finish(work))
     items = visit.lanes.asking.follow(work)
@@ -86,8 +103,9 @@ async def ask(asked: AskRequest, visit: Visiting) -> Response:
 
 @router.post("/feedback", status_code=204)
 async def feedback(given: FeedbackRequest, visit: Visiting) -> Response:
-    """Attach a verdict to a question that the caller asked."""
-    await visit.lanes.reading.run(lambda: visit.view().feedback(given.trace, given.verdict, given.comment))
+    """Attach a verdict to a question that the caller asked. A conversation keeps it even if the trace has aged out."""
+    for keep in (visit.conversations().vote, visit.view().feedback):
+        await visit.lanes.reading.run(partial(keep, given.trace, given.verdict, given.comment))
     return Response(status_code=204)
 
 
