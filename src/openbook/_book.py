@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from openbook._evaluate.results import Diagnosis, Evaluation, Report, StoredTrace, Tuning
     from openbook._owner.adding import Addable, Addition
     from openbook._owner.keys import Keys
+    from openbook._owner.synonyms import Synonyms
     from openbook._text.durations import Duration
 
 _NOT_GIVEN: Any = object()
@@ -211,10 +212,11 @@ class Book(View):
         """All settings, or just `key`, after setting it to `value` if one is given. None restores its default."""
         from openbook._owner import configuring
 
+        key = None if key is None else known_key(key)  # First, so that a slip makes no book.
         if key is not None and value is not _NOT_GIVEN:
             configuring.change(self._wiring, {key: value})
         settings = self._wiring.settings().as_mapping()
-        return settings if key is None else {key: settings[known_key(key)]}
+        return settings if key is None else {key: settings[key]}
 
     def models(self, *, fetch: bool = False, export: FilePath | None = None) -> tuple[Model, ...]:
         """The models in use. `fetch` downloads them now; `export` also copies them to a folder."""
@@ -343,6 +345,13 @@ class Book(View):
         from openbook._owner.keys import Keys
 
         return Keys(self._wiring.store, self._who)
+
+    @property
+    def synonyms(self) -> Synonyms:
+        """Words that mean the same in this book: `book.synonyms.add(...)`, `.list()`, `.remove(...)`, `.suggest()`."""
+        from openbook._owner.synonyms import Synonyms
+
+        return Synonyms(self._wiring, self._who)
 
     def backup(self, file: FilePath, *, force: bool = False) -> None:
         """Write a consistent copy to one file, while the book stays in use."""

@@ -55,3 +55,5 @@ LAB_CHARACTERS = 24_000  # Of one document: a few seconds of embedding on two co
 LAB_TOKENS = 40_000
 DRAW_SECONDS = 20  # For one page of a PDF.
 DRAW_MEMORY_BYTES = 2048 * MIB
+SYNONYM_CHARACTERS = 100
+SYNONYMS_OF_ONE_WORD = 20

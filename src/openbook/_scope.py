@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, Literal, TypeAlias
 
@@ -20,10 +20,13 @@ Time: TypeAlias = str | date | datetime
 
 DAY = 86_400 * 1_000_000  # In microseconds, as every stored time is.
 NOBODY: Rules = ((),)  # But the owner.
+FILTER_FORMS = "KEY=VALUE, KEY!=VALUE, KEY>=VALUE, KEY<=VALUE, KEY^=PREFIX or KEY!^=PREFIX"
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
 _ISO_START = re.compile(r"\d{1,4}-?|\d{4}-\d\d(-|-\d\d([T ].*)?)?")
+_TYPED_FILTER = re.compile(r"(?P<key>[^=]+?)\s*(?P<sign>!\^|[!<>^]|)=\s*(?P<value>.*)", re.S)
+_SIGNS = {">": "gte", "<": "lte", "^": "prefix", "!": "not"}
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -44,6 +47,7 @@ class Condition:
     key: str
     operator: Literal["in", "gte", "lte", "prefix"]
     values: tuple[Value, ...]
+    is_negated: bool = False  # A document that lacks the key then passes.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,10 +152,15 @@ def _conditions(key: Any, test: Any) -> list[Condition]:
     if not isinstance(test, Mapping):
         values = test if isinstance(test, list | tuple | set | frozenset) else [test]
         return [Condition(key=key, operator="in", values=tuple(_value(key, value) for value in values))]
-    if not test or not set(test) <= {"gte", "lte", "prefix"}:
-        raise _bad_filter(f"The filter on {key!r} can use gte, lte and prefix; got {list(test)!r:.80}.")
+    if not test or not set(test) <= {"gte", "lte", "prefix", "not"}:
+        raise _bad_filter(f"The filter on {key!r} can use gte, lte, prefix and not; got {list(test)!r:.80}.")
     conditions = []
     for operator, given in test.items():
+        if operator == "not":
+            if isinstance(given, Mapping) and set(given) != {"prefix"}:
+                raise _bad_filter(f'not on {key!r} takes a value, a list or {{"prefix": ...}}; got {given!r:.80}.')
+            conditions += [replace(one, is_negated=True) for one in _conditions(key, given)]
+            continue
         bound = _value(key, given)
         if bound is None or isinstance(bound, bool) or (operator == "prefix" and not isinstance(bound, str)):
             wanted = "a text" if operator == "prefix" else "a number or a text"
@@ -173,21 +182,21 @@ def _value(key: str, value: Any) -> Value:
 
 
 def parse_filters(filters: Iterable[str]) -> list[Where]:
-    """Read KEY=VALUE, KEY>=VALUE, KEY<=VALUE and KEY^=PREFIX. Several values for one KEY= mean any of them."""
+    """Read FILTER_FORMS. Several values for one KEY= mean any of them."""
     equal: dict[str, list[Untyped]] = {}
     others: list[Where] = []
     for text in filters:
-        head, sign, value = text.partition("=")
-        operator = {">": "gte", "<": "lte", "^": "prefix"}.get(head[-1:])
-        key = (head[:-1] if operator else head).strip()
-        if not sign or not key or key.endswith("!"):
-            raise _bad_filter(
-                f"Can't read the filter {text!r}. Write KEY=VALUE, KEY>=VALUE, KEY<=VALUE or KEY^=PREFIX."
-            )
-        if operator:
-            others.append({key: {operator: Untyped(value.strip())}})
+        found = _TYPED_FILTER.fullmatch(text.strip())
+        if not found or found["key"].endswith(("!", "<", ">", "^")):
+            raise _bad_filter(f"Can't read the filter {text!r}. Write {FILTER_FORMS}.")
+        key, value = found["key"], Untyped(found["value"])
+        if found["sign"]:
+            test: Any = value
+            for sign in reversed(found["sign"]):
+                test = {_SIGNS[sign]: test}
+            others.append({key: test})
         else:
-            equal.setdefault(key, []).append(Untyped(value.strip()))
+            equal.setdefault(key, []).append(value)
     return [equal, *others] if equal else others
 
 

@@ -45,6 +45,12 @@ def test_values_compare_by_their_stored_type(cargo):
         ({"date": {"lte": "2024"}}, "ab"),
         ({"date": "2024-03"}, "b"),
         ({"document": ["a", "z"]}, "a"),
+        ({"tags": {"not": "new"}}, "bc"),
+        ({"code": {"not": ["42", "0042"]}}, "c"),
+        ({"code": {"not": {"prefix": "4"}}}, "a"),
+        ({"tonnes": {"gte": 9, "not": 10}}, "a"),
+        ({"date": {"not": "2024"}}, "ac"),
+        ({"document": {"not": []}}, "abc"),
         ({"code": "x' OR 1=1 --"}, ""),
     ]
     for where, expected in cases:
@@ -153,3 +159,29 @@ def test_a_date_in_metadata_counts_however_it_is_spelt_unless_it_may_be_two_days
         return [one.document for one in book.list(where={"date": when}).documents]
 
     assert dated("2024-01-31") == dated("2024") == list("01234")
+
+
+def test_not_keeps_documents_that_lack_the_key_or_a_date(cargo):
+    cargo.add([Document(id="old/d", text="Cargo d.")], vectors=False)
+
+    def passing(*typed):
+        return [one.document for one in cargo.list(where=parse_filters(typed)).documents]
+
+    assert passing("tags!=red") == ["c", "old/d"]
+    assert passing("date != 2024", "tonnes!=9") == ["c", "old/d"]
+    assert passing("document!^=old/", "code!=42") == ["a", "c"]
+    assert passing("source!=@direct") == []
+
+
+@pytest.mark.parametrize("where", [{"code": {"not": {"gte": 1}}}, {"code": {"not": {}}}, {"date": {"not": "May"}}])
+def test_not_refuses_what_it_cannot_negate(book, where):
+    with pytest.raises(UsageError, match="not"):
+        book.list(where=where)
+
+
+def test_a_record_with_an_ambiguous_date_is_warned_of(book):
+    dates = {"unclear": "01/02/2024", "clear": "13/02/2024", "iso": "2024-02-01"}
+
+    report = book.add([Document(id=id, text="Hi.", metadata={"date": day}) for id, day in dates.items()], vectors=False)
+
+    assert [(one.document, one.code) for one in report.warnings] == [("unclear", "ambiguous_date")]

@@ -237,3 +237,9 @@ def test_escape_codes_in_documents_never_reach_the_terminal(cli, tmp_path):
             done = cli(*arguments, "--book", tmp_path / "book", *form)
             assert "owned" in done.out + done.err or arguments[0] == "ask"
             assert not set(done.out + done.err) & set("\x1b\x07\x9b\u202e"), arguments
+
+
+@pytest.mark.parametrize("arguments", [("chunkng.size",), ("chunkng.size", "64"), ("chunking.size", "3")])
+def test_a_slip_in_config_makes_no_book(cli, tmp_path, arguments):
+    assert cli("config", *arguments, "--book", tmp_path / "book").status == 2
+    assert not (tmp_path / "book").exists()

@@ -19,6 +19,7 @@ import openbook
 from openbook._cli import cli
 from openbook._evaluate.eval.metrics import DEFINITIONS
 from openbook._owner.keys import Keys
+from openbook._owner.synonyms import Synonyms
 from openbook._settings import Settings
 
 SOURCE = Path(openbook.__file__).parent
@@ -66,6 +67,7 @@ def library_facts():
         yield from member_facts(name, getattr(openbook, name))
         yield from field_facts(name, getattr(openbook, name))
     yield from member_facts("Book.key", Keys)
+    yield from member_facts("Book.synonyms", Synonyms)
     for name in ("langchain", "llama_index"):
         yield from (f"class {name}.{exported}" for exported in import_module(f"openbook.{name}").__all__)
 

@@ -73,6 +73,12 @@ def fields_of(metadata: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[s
 
 
 def _condition(condition: Condition) -> Clause:
+    test = _test(condition)
+    # A test of a missing date is NULL, and so would be its plain NOT.
+    return Clause(f"({test.sql}) IS NOT TRUE", test.parameters) if condition.is_negated else test
+
+
+def _test(condition: Condition) -> Clause:
     match condition.key:
         case "date":
             return _on_date(condition)

@@ -11,7 +11,7 @@ import click
 
 from openbook._book import Book
 from openbook._cli.output import emit, say
-from openbook._scope import parse_filters
+from openbook._scope import FILTER_FORMS, parse_filters
 from openbook._types import Where
 from openbook._view import View
 
@@ -90,9 +90,7 @@ def scoped(command: Command) -> Command:
     """Pass the command an `Asker`, as `asker`."""
 
     @click.option("--as", "names", metavar="WHO", multiple=True, help="See only what this name may see. Repeatable.")
-    @click.option(
-        "--where", metavar="FILTER", multiple=True, help="KEY=VALUE, KEY>=VALUE, KEY<=VALUE or KEY^=PREFIX. Repeatable."
-    )
+    @click.option("--where", metavar="FILTER", multiple=True, help=f"{FILTER_FORMS}. Repeatable.")
     @click.option("--at", metavar="TIME", help="Read the book as it stood then, as in 2024-03-01.")
     @wraps(command)
     def run(*, names: tuple[str, ...], where: tuple[str, ...], at: str | None, **rest: Any) -> int | None:

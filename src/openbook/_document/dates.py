@@ -56,6 +56,7 @@ _FIELD_ENDS = re.compile(
 )
 _BYLINE = re.compile(rf"(?:By [^\d|]{{3,40}}[,·|–—-] |[A-ZÄÖÜ][\w-]+, (?:den |le )?)?(?i:{_WEEKDAY})")
 _DECORATION = re.compile(r"^[#>*+\s-]+|[*_]{2}")
+_DAY_OR_MONTH_FIRST = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d")
 
 
 class Line(NamedTuple):
@@ -80,6 +81,15 @@ def stated_date(text: str) -> str | None:
 def date_in_field(value: object) -> str | None:
     """The day that a date field spells, in any usual way. None for 01/02/2024, which may be either of two."""
     return stated_date(f"Date: {value}") if value else None
+
+
+def doubt_about(field: object) -> str | None:
+    """Why a date field that looks like a date was not used."""
+    written = str(field).strip()
+    if not _DAY_OR_MONTH_FIRST.match(written) or date_in_field(written):
+        return None
+    cause = "the order of day and month is not clear"
+    return f"Its date {written:.40} was not used, because {cause}. Write it as 2024-03-31."
 
 
 def edge_lines(text: str) -> tuple[list[Line], list[Line]]:

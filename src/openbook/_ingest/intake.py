@@ -10,6 +10,7 @@ from typing import Protocol
 
 from openbook._catalog.items import ItemChange
 from openbook._catalog.sources import DIRECT, SourceRow
+from openbook._document.dates import doubt_about
 from openbook._errors import OpenbookError
 from openbook._ingest.cutter import Cutter
 from openbook._ingest.declared import with_readers
@@ -128,6 +129,8 @@ class Intake:
 
         failures = [replace(problem, document=member(problem.document)) for problem in reading.failures]
         warnings = [replace(problem, document=member(problem.document)) for problem in reading.warnings]
+        if doubt := doubt_about(read.document.metadata.get("date", "")):
+            warnings.append(Problem(document=name, code="ambiguous_date", message=doubt))
         versions = []
         for parsed in reading.documents:
             if not parsed.text.strip() and not read.document.title:

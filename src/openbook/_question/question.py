@@ -45,7 +45,8 @@ class Background:
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Question:
     typed: str
-    text: str  # With slips mended and acronyms spelled out.
+    worded: str  # As typed, but for synonyms.
+    text: str  # Also with slips mended and acronyms spelled out.
     terms: tuple[str, ...]  # What a chunk must hold one of, to be found by keywords.
     # Wordings for models, which see no history.
     standalone: str  # After the turn that it leans on, and with its story if that is short.
@@ -95,6 +96,12 @@ class Vocabulary(Protocol):
 
     @property
     def tokenizer(self) -> Tokenizer: ...
+
+    def in_own_words(self, text: str) -> str:
+        """With each of the owner's synonyms as the documents on this subject put it."""
+
+    def synonym_terms(self, text: str) -> Sequence[str]:
+        """The terms of the other words for those in the text."""
 
     def reworded(self, text: str) -> str:
         """With slips mended and acronyms spelled out."""

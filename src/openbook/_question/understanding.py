@@ -29,7 +29,8 @@ BORROWED = 0.5  # What a term of the story or of an earlier turn weighs, against
 
 def understand(typed: str, history: Sequence[Message], book: Vocabulary, *, mend: bool = True) -> Question:
     """`mend` allows spelling help, which a search by keywords or by vectors alone does without."""
-    question = _single(typed, book.reworded(typed) if mend else typed, history, book, mend=mend)
+    worded = book.in_own_words(typed)
+    question = _single(worded, book.reworded(worded) if mend else worded, history, book, mend=mend)
     story, asked = parts.parts_of(question.text) if question.language == "en" else ("", [])
     found: list[Question] = []
     for part in asked[: parts.MOST_PARTS]:
@@ -40,12 +41,12 @@ def understand(typed: str, history: Sequence[Message], book: Vocabulary, *, mend
         # After "Which team runs Ledger?", "it" may be the team, which only the first answer names.
         is_next = leans and keys_of(found[-1].asking)[0] in ("which", "who")
         found.append(replace(one, is_indirect=one.is_indirect or is_next))
-    return replace(question, parts=tuple(found), unasked=tuple(asked[parts.MOST_PARTS :]))
+    return replace(question, typed=typed, parts=tuple(found), unasked=tuple(asked[parts.MOST_PARTS :]))
 
 
 def _single(typed: str, text: str, history: Sequence[Message], book: Vocabulary, *, mend: bool) -> Question:
     earlier = [turn["content"][-TURN_CHARACTERS:] for turn in history if turn["role"] == "user"]
-    earlier = [turn for turn in earlier if not kinds.is_small_talk(turn)][-TURNS:]
+    earlier = list(map(book.in_own_words, [turn for turn in earlier if not kinds.is_small_talk(turn)][-TURNS:]))
     before: Thread | None = None
     for turn in earlier:
         before = _thread(before, book.reworded(turn) if mend else turn, book)
@@ -72,8 +73,9 @@ def _single(typed: str, text: str, history: Sequence[Message], book: Vocabulary,
         kind = "summary"
     question = Question(
         typed=typed,
+        worded=typed,
         text=text,
-        terms=(*terms(text, book.language), *question_keys(text), *(book.look_alikes(text) if mend else ())),
+        terms=(*_sought(text, book), *(book.look_alikes(text) if mend else ())),
         standalone=standalone,
         with_story="",
         of_edition=thread.with_subject(asking),
@@ -103,8 +105,12 @@ def _single(typed: str, text: str, history: Sequence[Message], book: Vocabulary,
     return replace(question, sides=tuple(each))
 
 
+def _sought(text: str, book: Vocabulary) -> tuple[str, ...]:
+    return (*terms(text, book.language), *question_keys(text), *book.synonym_terms(text))
+
+
 def _side(question: Question, text: str, focus: str, book: Vocabulary) -> Question:
-    sought = (*terms(text, book.language), *question_keys(text))
+    sought = _sought(text, book)
     alone = replace(question, typed=text, text=text, terms=sought, standalone=text, focus=focus, is_indirect=False)
     return _about(alone, Thread(question=text), book)
 

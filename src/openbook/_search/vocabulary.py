@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
-from openbook._catalog import reading
+from openbook._catalog import reading, synonyms
 from openbook._document.sections import without_table_header
 from openbook._document.structure import Structure
 from openbook._errors import OpenbookError
@@ -16,6 +16,7 @@ from openbook._protocols import Tokenizer
 from openbook._search.acronyms import spelled_out
 from openbook._search.lexicon import Lexicon
 from openbook._search.spelling import look_alike_terms, respelled
+from openbook._search.synonyms import in_the_books_words, other_terms
 
 NAMESAKES = 1000  # How many documents with a word in their name are looked at.
 
@@ -30,6 +31,16 @@ class BookVocabulary:
     @property
     def tokenizer(self) -> Tokenizer:
         return self._embedder.tokenizer
+
+    @cached_property
+    def _synonyms(self) -> synonyms.Groups:
+        return synonyms.load(self._lexicon.visible.db)
+
+    def in_own_words(self, text: str) -> str:
+        return in_the_books_words(text, self._synonyms, self._lexicon)
+
+    def synonym_terms(self, text: str) -> Sequence[str]:
+        return other_terms(text, self._synonyms, self.language)
 
     def reworded(self, text: str) -> str:
         with suppress(OpenbookError):  # The embedder's files are missing, which the vector stage reports.

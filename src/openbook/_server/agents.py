@@ -29,7 +29,10 @@ T = TypeVar("T")
 
 Filter = Annotated[
     dict[str, Any] | None,
-    Field(description='Maps document, source, date or a metadata key to a value, a list, or {"gte", "lte", "prefix"}.'),
+    Field(
+        description='Maps document, source, date or a metadata key to a value, a list, or {"gte", "lte", "prefix", '
+        '"not"}.'
+    ),
 ]
 FromOne = Annotated[int | None, Field(ge=1, le=LARGEST)]
 

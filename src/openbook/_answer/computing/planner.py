@@ -45,7 +45,7 @@ class Planner:
 
     def options(self, question: Question, tables: Tables, hits: Sequence[Hit]) -> list[Ranked]:
         """None at all, and at next to no cost, for a question that no table is near."""
-        turns = [question.typed]
+        turns = [question.worded]
         for turn in reversed(question.earlier[-TURNS:]):
             if not follow_ups.leans(turns[0]):
                 break

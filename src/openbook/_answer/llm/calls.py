@@ -39,7 +39,7 @@ class Calls:
     ) -> Generator[Sentence, None, Calling | None]:
         """Add a reply's checked sentences to `writing`, and return its calls of tools."""
         reply = self._reply(turns, tools)
-        checker = Checker(list(map(_excerpt, passages)), question=self.question.typed, entailment=self.entailment)
+        checker = Checker(list(map(_excerpt, passages)), question=self.question.worded, entailment=self.entailment)
         yield from writing.read(reply, passages, checker, self.trace)
         self.budget.spend(reply.usage, estimate=self.count(reply.sent))
         return reply.calling

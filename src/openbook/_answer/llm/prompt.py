@@ -68,7 +68,7 @@ def rules(question: Question, instructions: str | None, given: Given, *, has_too
 
 
 def opening(question: Question, system: str, given: Given, *, history: Sequence[Message], count: Count) -> list[Turn]:
-    asked = "\n\n".join([*_shown(given), f"Question: {_inert(question.typed)}"])
+    asked = "\n\n".join([*_shown(given), f"Question: {_inert(question.worded)}"])
     images = tuple(one.image for one in given.pictures)
     last: Turn = Pictures(text=asked, images=images) if images else {"role": "user", "content": asked}
     return [{"role": "system", "content": system}, *_recent(history, count), last]

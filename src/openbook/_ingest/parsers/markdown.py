@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from openbook import _limits
-from openbook._document.dates import date_in_field
+from openbook._document.dates import date_in_field, doubt_about
 from openbook._ingest.parsed import Parsed
 from openbook._ingest.parsers.facts import iso_date, top_heading
 from openbook._ingest.parsers.figures import Figures
@@ -19,7 +19,6 @@ from openbook._types import Problem
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$\n*", re.DOTALL | re.MULTILINE)
 _SETTING = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[\"']?\w[\w .-]*[\"']?[ \t]*[:=]")
 _DATE_KEYS = ("date", "published", "publishdate", "pubdate", "created", "updated", "last_updated", "lastmod")
-_DAY_OR_MONTH_FIRST = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d")
 _FRONT_MATTER_VALUES = 20_000  # Aliases let a few lines of YAML stand for billions of values.
 
 
@@ -44,12 +43,8 @@ def read(file: File) -> Iterator[Found]:
     date = next(filter(None, dates), None)
     if date and "date" in keys:
         del settings[keys["date"]]
-    elif "date" in keys and _DAY_OR_MONTH_FIRST.match(written := str(settings[keys["date"]])):
-        yield Problem(
-            code="front_matter",
-            message=f"Its date {written:.40} was not used, because the order of day and month is not clear. "
-            "Write it as 2024-03-31.",
-        )
+    elif "date" in keys and (doubt := doubt_about(settings[keys["date"]])):
+        yield Problem(code="front_matter", message=doubt)
     title = one_line(str(title)) if isinstance(title, str | int | float) else None
     yield from figures.finish(Parsed(text=text, title=title or top_heading(text), date=date, metadata=settings))
 

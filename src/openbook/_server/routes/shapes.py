@@ -12,7 +12,7 @@ DocumentId = Annotated[str, Field(min_length=1, description="A document's id, su
 Moment = Annotated[str | None, Field(description="A time in ISO 8601.", examples=["2030-01-01"])]
 Filter = Annotated[
     dict[str, Any] | list[dict[str, Any]] | None,
-    Field(description='Maps a key to a value, a list of values, or {"gte", "lte", "prefix"}.'),
+    Field(description='Maps a key to a value, a list of values, or {"gte", "lte", "prefix", "not"}.'),
 ]
 LARGEST = 2**31 - 1  # Of any number that reaches the catalog.
 
