@@ -128,12 +128,23 @@ class Book(View):
         since: Time | None = None,
         until: Time | None = None,
         limit: int | None = None,
+        offset: int = 0,
     ) -> Audit:
-        """Who searched, asked, opened or changed what. `document` may be a folder, and `limit` keeps the latest."""
+        """Who searched, asked, opened or changed what. `document` may be a folder.
+
+        `limit` keeps the latest so many, once the latest `offset` are passed over.
+        """
         from openbook._owner import auditing
 
         return auditing.read(
-            self._wiring, who=who, document=document, action=action, since=since, until=until, limit=limit
+            self._wiring,
+            who=who,
+            document=document,
+            action=action,
+            since=since,
+            until=until,
+            limit=limit,
+            offset=offset,
         )
 
     def sync(

@@ -33,8 +33,14 @@ class Readers:
         self._sources: dict[int, int] = dict(db.rows("SELECT id, audience FROM sources"))
 
     def of(self, name: str, source: int, own: int, declared: int | None) -> int:
-        stated = (self._sources[source], own, *(() if declared is None else (declared,)))
-        return self.audiences.of_all(stated, self.paths.over(name))
+        return self.audiences.of_all(self._stated(source, own, declared), self.paths.over(name))
+
+    def foreseen(self, name: str, source: int, own: int, declared: int | None) -> Rules:
+        """As `of`, but it stores nothing."""
+        return self.audiences.joined(self._stated(source, own, declared), self.paths.over(name))
+
+    def _stated(self, source: int, own: int, declared: int | None) -> tuple[int, ...]:
+        return (self._sources[source], own, *(() if declared is None else (declared,)))
 
     def changed(self, changes: Sequence[Change]) -> list[int]:
         """Carry what narrowed to the ids that these documents had before. Returns those that gained readers."""

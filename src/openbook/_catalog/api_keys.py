@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 
 from openbook._catalog import facts
-from openbook._catalog.store import Row, Transaction
+from openbook._catalog.store import Row, Transaction, column
 from openbook._scope import iso_time
 from openbook._types import Key
 
@@ -31,6 +31,11 @@ def valid(db: Transaction, digest: str, now: int) -> Key | None:
     sql = f"SELECT {_COLUMNS} FROM api_keys WHERE digest = ? AND (expires IS NULL OR expires > ?)"
     rows = db.rows(sql, digest, now)
     return _key(rows[0]) if rows else None
+
+
+def admins(db: Transaction, now: int) -> list[str]:
+    """The names of the admin keys that still work."""
+    return column(db, "SELECT name FROM api_keys WHERE admin = 1 AND (expires IS NULL OR expires > ?)", now)
 
 
 def delete(db: Transaction, name: str) -> bool:

@@ -25,7 +25,7 @@ class Audiences:
         self._db = db
         self._ids: dict[Rules, int] = {}
         self._rules: dict[int, Rules] = {}
-        self._joined: dict[tuple[tuple[int, ...], Rules], int] = {}
+        self._joined: dict[tuple[tuple[int, ...], Rules], Rules] = {}
 
     def of(self, rules: Rules) -> int:
         if rules not in self._ids:
@@ -34,8 +34,11 @@ class Audiences:
 
     def of_all(self, audiences: tuple[int, ...], more: Rules = ()) -> int:
         """The audience of those who belong to each of these."""
+        return self.of(self.joined(audiences, more))
+
+    def joined(self, audiences: tuple[int, ...], more: Rules) -> Rules:
         if (audiences, more) not in self._joined:
-            self._joined[audiences, more] = self.of(both(more, *map(self.rules, audiences)))
+            self._joined[audiences, more] = both(more, *map(self.rules, audiences))
         return self._joined[audiences, more]
 
     def rules(self, audience: int) -> Rules:

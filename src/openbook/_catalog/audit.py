@@ -49,7 +49,8 @@ def events(
     like = folder and "%" + _spelled([folder])[1:-2].replace("\\", "_") + "%"
     tests = {"time >= ?": since, "time <= ?": until, "who = ?": who, "action = ?": action, "documents LIKE ?": like}
     given = {test: wanted for test, wanted in tests.items() if wanted is not None}
-    sql = f"SELECT time, who, action, documents, detail FROM audit WHERE {' AND '.join(given)} ORDER BY time DESC"
+    rows = f"FROM audit WHERE {' AND '.join(given)} ORDER BY time DESC, id DESC"
+    sql = f"SELECT time, who, action, documents, detail {rows}"
     for moment, actor, done, stored, detail in db.stream(sql, *given.values()):
         documents = tuple(json.loads(stored))
         if not folder or any(f"{name}/".startswith(f"{folder}/") for name in documents):

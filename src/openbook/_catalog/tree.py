@@ -4,7 +4,9 @@ So a folder of hidden documents does not exist for the asker, and no count inclu
 attachments is both a document and a folder.
 """
 
+import re
 from collections.abc import Sequence
+from functools import cache
 
 from openbook._catalog.audiences import Audiences
 from openbook._catalog.scoping import VERSIONS, within
@@ -15,13 +17,16 @@ from openbook._types import Folder, Tree, TreeDocument
 
 # A current version has readers of its own only while it is closed to all.
 _READERS = "COALESCE(v.readers, d.readers)"
+_LARGE = (
+    20_000  # Documents in a folder. At 100,000, reading all rows in order was several times quicker than the index.
+)
 
 _Counted = tuple[str, int, int | None]  # A folder's path, its documents, and their audience if all have the same.
 
 
 def children(db: Transaction, scope: Scope, folder: str, limit: int, offset: int) -> Tree:
     """What lies directly in `folder`, which is empty or ends in a slash."""
-    rows, parameters = _under(scope, folder)
+    rows, parameters = _under(db, scope, folder)
     slash = f"{db.types['position']}(substr(d.name, {len(folder) + 1}), '/')"
     groups = db.rows(
         f"SELECT substr(d.name, {len(folder) + 1}, {slash}), COUNT(*), MIN({_READERS}), MAX({_READERS}) {rows} "
@@ -43,26 +48,34 @@ def matches(db: Transaction, scope: Scope, folder: str, words: str, limit: int, 
 
     The rows are compared here, since neither database folds case and accents beyond ASCII as search does.
     """
-    wanted = _folded(words).replace("/", " ").split()
-    rows, parameters = _under(scope, folder)
+    wanted = words_of(words)
+    rows, parameters = _under(db, scope, folder)
     found, folders, under = [], dict[str, _Counted](), 0
 
-    def is_named(name: str, whole: str) -> bool:
-        return all(word in whole for word in wanted) and any(word in name for word in wanted)
+    has_any = re.compile("|".join(map(re.escape, wanted))).search
 
-    above: dict[str, list[str]] = {}  # For each folder, the matching ones that it is or lies in.
+    @cache
+    def is_match(path: str) -> bool:
+        return bool(has_any(folded(path.split("/")[-2]))) and all(map(folded(path).__contains__, wanted))
+
+    @cache
+    def matching_folders(parent: str) -> list[str]:
+        """Those that it is, or lies in."""
+        return [
+            parent[: at + 1]
+            for at in range(len(folder), len(parent))
+            if parent[at] == "/" and is_match(parent[: at + 1])
+        ]
+
     for version, name, title, audience in db.stream(f"SELECT v.id, d.name, v.title, {_READERS} {rows}", *parameters):
         under += 1
-        whole = _folded(f"{name}\n{title or ''}")
-        if not wanted or wanted[0] not in whole:
+        whole = folded(f"{name}\n{title or ''}")
+        if not (wanted and all(map(whole.__contains__, wanted))):
             continue
-        parent, _, own = name.rpartition("/")
-        if is_named(_folded(f"{own}\n{title or ''}"), whole):
+        cut = name.rfind("/") + 1
+        if has_any(folded(f"{name[cut:]}\n{title or ''}")):
             found.append((name, version))
-        if parent not in above:
-            paths = (name[: at + 1] for at in range(len(folder), len(name)) if name[at] == "/")
-            above[parent] = [path for path in paths if is_named(_folded(path.split("/")[-2]), _folded(path))]
-        for path in above[parent]:
+        for path in matching_folders(name[:cut]):
             _, count, readers = folders.get(path, (path, 0, audience))
             folders[path] = (path, count + 1, audience if readers == audience else None)
     shown, start = sorted(folders.values())[offset : offset + limit], max(0, offset - len(folders))
@@ -70,15 +83,21 @@ def matches(db: Transaction, scope: Scope, folder: str, words: str, limit: int, 
     return _tree(db, scope, shown, versions, total=len(folders) + len(found), under=under)
 
 
-def _under(scope: Scope, folder: str) -> tuple[str, tuple[object, ...]]:
+def _under(db: Transaction, scope: Scope, folder: str) -> tuple[str, tuple[object, ...]]:
     test = within(scope)
     if not folder:
         return f"FROM {VERSIONS} WHERE {test.sql}", test.parameters
     bounds = (folder, f"{folder[:-1]}0")  # "0" follows "/".
-    return f"FROM {VERSIONS} WHERE d.name >= ? AND d.name < ? AND {test.sql}", (*bounds, *test.parameters)
+    is_large = db.rows("SELECT 1 FROM documents WHERE name >= ? AND name < ? LIMIT 1 OFFSET ?", *bounds, _LARGE)
+    name = "d.name || ''" if is_large else "d.name"  # No index serves an expression.
+    return f"FROM {VERSIONS} WHERE {name} >= ? AND {name} < ? AND {test.sql}", (*bounds, *test.parameters)
 
 
-def _folded(text: str) -> str:
+def words_of(search: str) -> list[str]:
+    return folded(search).replace("/", " ").split()
+
+
+def folded(text: str) -> str:
     return text.lower() if text.isascii() else without_accents(compatible(text).casefold())
 
 

@@ -19,21 +19,25 @@ from openbook._types import Allow, Allowed, FilePath, Problem, Rule
 from openbook._wiring import Wiring
 
 
-def allow(wiring: Wiring, who: str, typed: FilePath | None, names: Allow | None, *, clear: bool) -> Allowed:
+def allow(
+    wiring: Wiring, who: str, typed: FilePath | None, names: Allow | None, *, clear: bool, on_disk: bool = True
+) -> Allowed:
+    """`on_disk` says that the caller is at this machine, and may mean its files."""
     if (clear and names is not None) or (typed is None and (clear or names is not None)):
         raise UsageError("Give a path with its readers, or a path with --clear.", code="bad_argument")
     if names is None and not clear:
         with wiring.store.reading() as db:
-            return _described(db, None if typed is None else _id_for(db, typed))
+            return described(db, None if typed is None else _id_for(db, typed, on_disk))
     rules = rules_of(names)
     with wiring.store.writing() as db:
         assert typed is not None
-        path = _id_for(db, typed)
+        path = _id_for(db, typed, on_disk)
         named = {name for listed in rules for name in listed}
-        if paths := sorted(name for name in named if "/" in name and (_has_any(db, name) or os.path.lexists(name))):
+        slashed = sorted(name for name in named if "/" in name)
+        if paths := [name for name in slashed if _has_any(db, name) or (on_disk and os.path.lexists(name))]:
             message = f"{paths[0]!r} is a path, where a reader's name belongs. A rule takes one document or folder."
             raise UsageError(message, code="bad_names")
-        dropped = _to_clear(db, path) if clear else _at(db, path)
+        dropped = replaced(db, path, clear=clear)
         for old in dropped:
             path_rules.delete(db, old.path, old.kind)
             if old.rules is None:
@@ -59,21 +63,26 @@ def allow(wiring: Wiring, who: str, typed: FilePath | None, names: Allow | None,
             report = job.finish()
         arrived, warnings = report.added, [*warnings, *report.failed]
     with wiring.store.reading() as db:
-        found = _described(db, path)
+        found = described(db, path)
     if not (found.documents or clear):
         message = "No document has this id or lies under it. The rule is kept for those that come."
         warnings.append(Problem(document=path, code="unmatched_rule", message=message))
     return replace(found, widened=len(widened) + arrived, warnings=tuple(warnings))
 
 
-def _id_for(db: Transaction, typed: FilePath) -> str:
+def replaced(db: Transaction, path: str, *, clear: bool) -> list[PathRule]:
+    """The rules and holds that go when this path is cleared, or gets a new rule."""
+    return _to_clear(db, path) if clear else _at(db, path)
+
+
+def _id_for(db: Transaction, typed: FilePath, on_disk: bool) -> str:
     """An id or a prefix, from one as it is typed or from a file's path. One that surely has a slip is refused."""
     given = storable(os.fspath(typed))
     plain = given if _has_any(db, given) else given.removeprefix("./").removesuffix("**").removesuffix("/*")
     rows = sources.every(db)
     if not _has_any(db, plain):
         tidy = posixpath.normpath(plain) + ("/" if plain.endswith("/") else "")
-        plain = tidy if _has_any(db, tidy) else id_on_disk(rows, plain) or tidy
+        plain = tidy if _has_any(db, tidy) else (id_on_disk(rows, plain) if on_disk else None) or tidy
     check_id(plain.rstrip("/"))
     if not _has_any(db, plain):
         _refuse_a_slip(db, plain, [row.name for row in rows])
@@ -128,7 +137,7 @@ def _to_clear(db: Transaction, path: str) -> list[PathRule]:
     raise OpenbookError(f"There is no rule on {path}.{others} `openbook allow` lists them.", code="not_found")
 
 
-def _described(db: Transaction, path: str | None) -> Allowed:
+def described(db: Transaction, path: str | None) -> Allowed:
     test, *parameters = ("1 = 1",) if path is None else path_rules.under("d.name", path)
     covered = value(db, f"SELECT COUNT(*) FROM {VERSIONS} WHERE v.until IS NULL AND {test}", *parameters)
     rules = tuple(

@@ -23,6 +23,7 @@ def read(
     since: Time | None,
     until: Time | None,
     limit: int | None,
+    offset: int,
 ) -> Audit:
     store, most = wiring.store, None if limit is None else checked_count("limit", limit, 0)
     wiring.recorder.flush()
@@ -35,7 +36,7 @@ def read(
             since=start_of(since),
             until=None if until is None else moment_of(until),
         )
-        events = tuple(islice(found, most))
+        events = tuple(islice(islice(found, checked_count("offset", offset, 0), None), most))
         return Audit(events=events[::-1], more=next(found, None) is not None)
 
 

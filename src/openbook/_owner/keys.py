@@ -53,9 +53,14 @@ class Keys:
         with self._store.reading() as db:
             return api_keys.every(db)
 
-    def remove(self, name: str) -> None:
-        """The key stops working at once, on every server."""
+    def remove(self, name: str, *, keep_an_admin: bool = False) -> None:
+        """The key stops working at once, on every server. `keep_an_admin` refuses if it is the last admin key."""
         with self._store.writing() as db:
+            if keep_an_admin and api_keys.admins(db, _now()) == [name]:
+                message = (
+                    "This is the last admin key. Make another first, or later run `openbook key add` on the server."
+                )
+                raise UsageError(message, code="last_admin")
             if removed := api_keys.delete(db, storable(name)):
                 audit.note(db, self._who, "key remove", detail=name)
         if not removed:

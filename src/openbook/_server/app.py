@@ -26,7 +26,7 @@ from openbook._server.gate import PAGE_FILES, Gate
 from openbook._server.hosts import Hosts
 from openbook._server.lanes import Lanes
 from openbook._server.replies import Failure, failed
-from openbook._server.routes import admin, asking, audit, chat, conversations, documents, tables, tree
+from openbook._server.routes import admin, asking, audit, chat, conversations, curating, documents, tables, tree
 from openbook._server.site import Site, Visit
 from openbook._server.telemetry import Telemetry
 
@@ -85,6 +85,7 @@ def create_app(book: Book, hosts: Hosts) -> FastAPI:
         documents.router,
         tables.router,
         tree.router,
+        curating.router,
         chat.router,
         admin.router,
         audit.router,

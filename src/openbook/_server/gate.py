@@ -30,7 +30,11 @@ _ANY_KEY = (
     *("/v1/tables", "/v1/query", "/v1/tree"),
 )
 _ONE_MODEL = "/v1/models/"
-_LARGE_BODIES = {"/v1/upload": _limits.UPLOAD_BYTES, "/v1/eval": _limits.UPLOAD_BYTES}
+_LARGE_BODIES = {
+    "/v1/upload": _limits.UPLOAD_BYTES,
+    "/v1/eval": _limits.UPLOAD_BYTES,
+    "/v1/upload/plan": _limits.UPLOAD_BYTES,
+}
 
 _HEADERS = {
     "Content-Security-Policy": (

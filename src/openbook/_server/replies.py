@@ -33,7 +33,7 @@ _STATUS = {
     "too_many_requests": 429,
     **dict.fromkeys(("overloaded", "sign_in_unavailable", "stopping"), 503),
 }
-_CONFLICTS = ("read_only", "id_in_use", "name_in_use")
+_CONFLICTS = ("read_only", "id_in_use", "name_in_use", "last_admin")
 _PASSING = ("busy", "_unavailable", "_rate_limited", "_timeout")  # Endings of codes for which a later try may work.
 _SERVICES = ("llm_", "embedder_", "reranker_")
 

@@ -6,6 +6,7 @@ A listing costs one `stat` a file and opens none, except .gitignore files, JSON 
 import os
 import stat
 import time
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -94,7 +95,7 @@ def _walk(root: Path, exclude: Rules | None, only: Collection[str] | None) -> It
         folder, prefix, layers = waiting.pop()
         try:
             children = _children(folder, prefix, only)
-            if BOOK_MARKER in children and children.keys() & BOOK_FOLDERS:
+            if _is_book(children):
                 continue
             if ".gitignore" in children and children[".gitignore"].is_file():
                 text = Path(folder, ".gitignore").read_text(encoding="utf-8-sig", errors="replace")
@@ -109,7 +110,7 @@ def _walk(root: Path, exclude: Rules | None, only: Collection[str] | None) -> It
             id = prefix + (name if name.isascii() else printable(name))
             try:
                 if child.is_dir(follow_symlinks=False):
-                    if not (name.startswith(".") or is_ignored(id + "/", rules)):
+                    if _is_entered(name, id, rules):
                         subfolders.append((child.path, id + "/", layers))
                     elif not name.startswith(".") and only is None:
                         most = _IGNORED_FILES if is_ignored(id + "/", layers) else None
@@ -139,6 +140,41 @@ def _walk(root: Path, exclude: Rules | None, only: Collection[str] | None) -> It
             else:
                 yield _entry(child.path, id, status)
         waiting.extend(reversed(subfolders))
+
+
+def kept_among(paths: Sequence[str], gitignores: Mapping[str, str]) -> Iterator[str]:
+    """Those that the walk would list, of files that lie elsewhere. `gitignores` maps such a file's path to its text.
+
+    A file or a folder that comes alone was named, as a source's root is, and so counts even if it is hidden.
+    """
+    folders: dict[str, dict[str, bool]] = defaultdict(dict)  # Each one's children, and which of those are folders.
+    for path in paths:
+        *above, name = path.split("/")
+        prefix = ""
+        for folder in above:
+            folders[prefix][folder], prefix = True, f"{prefix}{folder}/"
+        folders[prefix].setdefault(name, False)
+    waiting: list[tuple[str, tuple[Rules, ...]]] = [("", ())]
+    while waiting:
+        prefix, layers = waiting.pop()
+        if _is_book(children := folders[prefix]):
+            continue
+        if text := gitignores.get(prefix + ".gitignore"):
+            layers = (gitignore(text.removeprefix("\ufeff"), prefix), *layers)
+        named = not prefix and len(children) == 1
+        for name, is_folder in sorted(children.items()):
+            if is_folder and (named or _is_entered(name, prefix + name, layers)):
+                waiting.append((f"{prefix}{name}/", layers))
+            elif not is_folder and (named or not (is_clutter(name) or is_ignored(prefix + name, layers))):
+                yield prefix + name
+
+
+def _is_book(children: Collection[str]) -> bool:
+    return BOOK_MARKER in children and any(name in children for name in BOOK_FOLDERS)
+
+
+def _is_entered(name: str, id: str, rules: Sequence[Rules]) -> bool:
+    return not (name.startswith(".") or is_ignored(id + "/", rules))
 
 
 def _excluded_under(top: str, prefix: str) -> Iterator[Excluded]:

@@ -21,6 +21,7 @@ class AuditParameters(Parameters):
     since: Moment = None
     until: Moment = None
     limit: Annotated[int | None, Field(ge=0, le=LARGEST, description="Only the latest so many.")] = None
+    offset: Annotated[int, Field(ge=0, le=LARGEST, description="Pass over the latest so many.")] = 0
     format: Literal["json", "csv"] = "json"
 
 

@@ -1,0 +1,142 @@
+"""What an admin is told before a change is what the change then does."""
+
+import io
+import zipfile
+
+import pytest
+from server_support import bearer, calling, refusal
+from support import listed, write
+from word_embedder import WordEmbedder
+
+from openbook import Book, Document
+
+
+@pytest.fixture
+def served(location):
+    with Book(location, embedder=WordEmbedder()) as book, calling(book) as http:
+        yield book, http
+
+
+def readers(book):
+    return {one.document: [list(names) for names in one.readers] for one in book.list().documents}
+
+
+def test_a_rule_is_foreseen_with_all_that_also_holds(served, tmp_path):
+    book, http = served
+    files = {"hr/a.md": "Alpha.", "hr/b.md": "---\nallow: [pay]\n---\nBeta.", "hr.md": "Gamma."}
+    book.add(write(tmp_path / "docs", files), allow=["staff"])
+    book.allow("docs/", ["oslo"])
+
+    for asked, widened in (({"names": ["hr"]}, 0), ({"names": ["hr", "legal"]}, 2), ({"clear": True}, 2)):
+        before, asked = readers(book), {"path": "docs/hr/"} | asked
+        plan = http.post("/v1/allow/plan", json=asked).json()
+        assert readers(book) == before
+        assert http.post("/v1/allow", json=asked).json()["widened"] == plan["widened"] == widened
+        after = [lists for name, lists in readers(book).items() if name.startswith("docs/hr/")]
+        assert sorted(share["readers"] for share in plan["shares"]) == sorted(after)
+    assert plan["sources"] == [{"source": "docs", "readers": [["staff"]], "narrowed": 1, "own": None}]
+    assert [rule["path"] for rule in plan["rules"]] == ["docs/", "docs/hr/"]
+
+
+def test_a_rule_over_http_never_looks_at_the_servers_files(served, tmp_path):
+    book, http = served
+    book.add(folder := write(tmp_path / "docs", {"a.md": "Alpha."}))
+
+    assert http.post("/v1/allow", json={"path": "docs/", "names": [str(folder)]}).status_code == 200
+    assert http.post("/v1/allow", json={"path": str(folder / "a.md"), "names": ["hr"]}).json()["documents"] == 0
+
+
+@pytest.mark.parametrize("allow", [[], ["hr"], ["everyone"]])
+def test_an_uploads_plan_names_each_change_of_readers(served, allow):
+    book, http = served
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("in.md", "Inside.")
+    files = {"pay.md": b"Pay.", "open.md": b"Open.", "pack.zip": packed.getvalue(), "ruled.md": b"R.", "new.md": b"N."}
+    for path, names in {"pay.md": ["hr"], "open.md": None, "pack.zip": ["board"], "ruled.md": ["hr"]}.items():
+        book.add([Document(id=f"up/{path}", content=files[path], allow=names)])
+    book.allow("up/ruled.md", ["oslo"])
+
+    def by_file():
+        return {name.split("/")[1]: lists for name, lists in readers(book).items()}
+
+    before = by_file()
+    plan = http.post("/v1/upload/plan", json={"paths": list(files), "under": "up/", "allow": allow}).json()["files"]
+    for path, content in files.items():
+        http.post("/v1/upload", params={"id": f"up/{path}", "allow": allow}, content=content)
+
+    assert {one["path"]: one["readers"] for one in plan} == by_file()
+    changed = {path: old for path, old in before.items() if old != by_file()[path]}
+    assert {one["path"]: one["before"] for one in plan if one["before"]} == changed
+    assert bool(changed) == bool(allow)
+
+
+def test_an_upload_leaves_out_what_add_does(small_book, tmp_path):
+    gitignores = {".gitignore": "\ufeffbuild/\n*.log\n/top.md\n", "a/.gitignore": "!keep.log\ndraft*\n"}
+    names = "a/keep.log a/x.log a/draft.md a/top.md top.md draft.md Thumbs.db a/~$x.md .git/HEAD build/x.md a/.env"
+    files = gitignores | {name: name for name in [*names.split(), "b/catalog.sqlite", "b/locks/x.md", "b/y.md"]}
+    book = small_book([])
+    book.add(write(tmp_path / ".team", files))
+
+    def plan(paths):
+        ignoring = {f".team/{path}": text for path, text in gitignores.items()}
+        with calling(book) as http:
+            found = http.post("/v1/upload/plan", json={"paths": paths, "gitignores": ignoring}).json()
+        return sorted(one["path"] for one in found["files"]), found["left_out"]
+
+    assert plan([f".team/{path}" for path in files]) == (listed(book), len(files) - 3)
+    assert listed(book) == [".team/a/keep.log", ".team/a/top.md", ".team/draft.md"]
+    assert plan(["Thumbs.db", ".env", "a.md"]) == (["a.md"], 2)
+
+
+def test_what_is_gone_is_listed_until_it_is_erased(served, tmp_path):
+    book, http = served
+    folder = write(tmp_path / "docs", {f"{name}.md": f"All about {name}." for name in ("cut", "lost", "old", "edit")})
+    book.add(folder)
+    (folder / "lost.md").unlink()
+    (folder / "old.md").rename(folder / "new.md")
+    write(folder, {"edit.md": "Edited."})
+    book.sync()
+    book.remove("docs/cut.md")
+
+    def gone(**asked):
+        return [one["document"] for one in http.get("/v1/removed", params=asked).json()["documents"]]
+
+    assert gone() == ["docs/cut.md", "docs/lost.md"]
+    assert gone(search="LOST") == gone(offset=1) == ["docs/lost.md"]
+    book.remove("docs/cut.md", erase=True)
+    assert gone() == ["docs/lost.md"]
+
+
+def test_only_an_uploads_failure_is_dismissed(served, tmp_path):
+    book, http = served
+    book.add(write(tmp_path / "docs", {"bad.pdf": b"%PDF-1.4 and no more"}))
+    for content in (b"Good.", b""):
+        http.post("/v1/upload", params={"id": "up/a.md"}, content=content)
+
+    assert http.post("/v1/upload/dismiss", json={"document": "up/a.md"}).status_code == 204
+    assert refusal(http.post("/v1/upload/dismiss", json={"document": "docs/bad.pdf"})) == (404, "not_found")
+    assert ([one.document for one in book.status().failed], listed(book)) == (["docs/bad.pdf"], ["up/a.md"])
+
+
+def test_no_admin_is_locked_out_unawares(served):
+    book, http = served
+    assert refusal(http.post("/v1/keys", json={"name": "bot"})) == (409, "last_admin")
+    assert refusal(http.post("/v1/keys", json={"name": "a", "admin": True, "expires": "2020-01-01"}))[1] == "bad_time"
+    http.headers.update(bearer(http.post("/v1/keys", json={"name": "root", "admin": True}).json()["key"]))
+    book.key.add("expired", admin=True, expires="2020-01-01")
+
+    assert [one["key"] for one in http.get("/v1/keys").json()["keys"]] == [None, None]
+    assert refusal(http.post("/v1/keys/remove", json={"name": "root"})) == (409, "last_admin")
+    assert http.post("/v1/keys/remove", json={"name": "expired"}).status_code == 204
+    assert http.post("/v1/keys/remove", json={"name": "root", "force": True}).status_code == 204
+    assert http.get("/v1/keys").status_code == 401
+
+
+def test_the_audit_log_is_paged_from_its_end(served):
+    book, http = served
+    for name in "abcde":
+        book.allow(name, ["hr"])
+    pages = [http.get("/v1/audit", params={"action": "allow", "limit": 2, "offset": n}).json() for n in (0, 2, 4)]
+
+    assert [[one["documents"][0] for one in page["events"]] for page in pages] == [["d", "e"], ["b", "c"], ["a"]]
+    assert [page["more"] for page in pages] == [True, True, False]
