@@ -5,7 +5,7 @@ Everything that programs may rely on is named here. The modules behind it are pr
 
 from openbook._book import Book
 from openbook._errors import OpenbookError, UsageError
-from openbook._evaluate.results import Diagnosis, Evaluation, Report, StoredTrace, Tuning
+from openbook._evaluate.results import Diagnosis, Evaluation, Report, StoredTrace, Traces, Tuning
 from openbook._protocols import LLM, Embedder, Reranker, Source, VectorIndex
 from openbook._tables.results import QueryResult, TableListing
 from openbook._types import (
@@ -70,6 +70,7 @@ __all__ = [
     "StoredTrace",
     "SyncReport",
     "TableListing",
+    "Traces",
     "Tree",
     "Tuning",
     "Usage",

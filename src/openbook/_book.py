@@ -22,7 +22,7 @@ from openbook._wiring import OwnParts, Wiring
 
 if TYPE_CHECKING:
     from openbook._evaluate.golden.sets import Questions
-    from openbook._evaluate.results import Diagnosis, Evaluation, Report, StoredTrace, Tuning
+    from openbook._evaluate.results import Diagnosis, Evaluation, Outcome, Report, StoredTrace, Traces, Tuning, Vote
     from openbook._owner.adding import Addable, Addition
     from openbook._owner.keys import Keys
     from openbook._owner.synonyms import Synonyms
@@ -344,11 +344,37 @@ class Book(View):
 
     def trace(self, id: str | None = None) -> StoredTrace:
         """One question, stage by stage: the one with this id, or else the latest."""
-        from openbook._evaluate.report import reporting
+        from openbook._evaluate.report import browsing
 
-        found = reporting.trace(self._wiring, id)
-        self._audit("trace", detail=found.id)
+        found = browsing.trace(self._wiring, id)
+        quoted = (*found.nearest, *(one for stage in found.stages for one in stage.candidates))
+        self._audit("trace", (one.document for one in quoted), found.id)
         return found
+
+    def traces(
+        self,
+        words: str | None = None,
+        *,
+        since: Time | None = None,
+        outcome: Outcome | None = None,
+        verdict: Vote | None = None,
+        who: str | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> Traces:
+        """The questions that were asked, newest first. Each holds all of `words`, in any case."""
+        from openbook._evaluate.report.browsing import listing
+
+        return listing(
+            self._wiring,
+            since=since,
+            outcome=outcome,
+            verdict=verdict,
+            who=who,
+            words=words,
+            limit=limit,
+            offset=offset,
+        )
 
     @property
     def key(self) -> Keys:

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from openbook._catalog.traces import TraceRow
 from openbook._errors import OpenbookError
 from openbook._scope import THE_OWNER, Scope
 from openbook._trace import Stage, Trace
-from openbook._types import Answer, SearchResult
+from openbook._types import Answer, Message, SearchResult
 
 _LINGER_SECONDS = 0.25  # Traces that come close together share one transaction.
 _PATIENCE_SECONDS = 2.0  # For the turn to write. A trace is not worth keeping a process alive for longer.
@@ -22,6 +23,7 @@ _AUDIT_PATIENCE_SECONDS = 30.0  # The record of who saw what is.
 _WAITING = 1000
 _WAITING_EVENTS = 100_000
 _CANDIDATES = 30  # Of each stage. `eval` and `why` read live traces, which hold them all.
+_TURNS = 20  # Of a history. The first of them links to those before it.
 _NOT_STORED = "(not stored)"
 
 logger = logging.getLogger("openbook")
@@ -114,6 +116,8 @@ def row_of(finished: Finished) -> TraceRow:
         "names": None if scope.names is None else sorted(scope.names),
         "who": who,
         "seconds": seconds,
+        "error": trace.error,
+        "earlier": _marks(trace.history)[-_TURNS:],
         "answer": answer and answer.text,
         "refusal": answer and answer.refusal,
         "confidence": answer.confidence if answer and not _is_small_talk(answer) else None,
@@ -127,6 +131,17 @@ def row_of(finished: Finished) -> TraceRow:
         body |= {"answer": answer and _NOT_STORED, "warnings": []}
         body["stages"] = [_stage(stage) | {"details": {}} for stage in trace.stages]
     return TraceRow(trace.id, int(trace.started * 1e6), None, None, body)
+
+
+def _marks(history: Sequence[Message]) -> list[list[int | None]]:
+    """Each earlier turn's number, and marks of its question and answer. Their words would outlive an erasure."""
+    turns: list[list[int | None]] = []
+    for message in history:
+        if message["role"] == "user":
+            turns.append([len(turns) + 1, traces.question_mark(message["content"]), None])
+        elif message["role"] == "assistant" and turns:
+            turns[-1][-1] = traces.answer_mark(message["content"])
+    return turns
 
 
 def _is_small_talk(answer: Answer) -> bool:

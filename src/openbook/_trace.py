@@ -5,10 +5,13 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from openbook._errors import OpenbookError
+from openbook._types import Message
 
 
 class Candidate(NamedTuple):
@@ -33,6 +36,7 @@ class Stage:
     output_tokens: int = 0
     cost: float | None = 0.0
     details: dict[str, Any] = field(default_factory=dict)
+    error: str | None = None  # The code of its failure, which the question may have got past.
 
 
 @dataclass(kw_only=True)
@@ -41,6 +45,8 @@ class Trace:
     id: str = field(default_factory=lambda: os.urandom(8).hex())
     started: float = field(default_factory=time.time)
     stages: list[Stage] = field(default_factory=list)
+    history: Sequence[Message] = ()
+    error: str | None = None  # The code of the error that ended it.
     has_untraced_sources: bool = False  # Its answer rests on documents that no stage lists, so it is not to be stored.
 
     @contextmanager
@@ -51,5 +57,12 @@ class Trace:
         started = time.perf_counter()
         try:
             yield stage
+        except Exception as error:
+            stage.error = code_of(error)
+            raise
         finally:
             stage.seconds += time.perf_counter() - started
+
+
+def code_of(error: Exception) -> str:
+    return error.code if isinstance(error, OpenbookError) else "internal"

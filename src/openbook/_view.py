@@ -18,7 +18,7 @@ from openbook._recorder import Finished
 from openbook._scope import EVERYONE, THE_OWNER, Scope, Time, conditions_of, moment_of, storable
 from openbook._settings import Settings
 from openbook._tables.results import ListedTable, QueryResult, TableListing
-from openbook._trace import Trace
+from openbook._trace import Trace, code_of
 from openbook._types import (
     Answer,
     Image,
@@ -87,14 +87,14 @@ class View:
         history: History = None,
     ) -> SearchResult:
         """The k best chunks."""
-        trace, turns, scope = Trace(question=checked_question(query)), checked_history(history), self._scope(where, at)
+        trace, scope = Trace(question=checked_question(query), history=checked_history(history)), self._scope(where, at)
         checked_count("k", k, 1, _limits.HITS)
         if mode not in ("hybrid", "keyword", "vector"):
             raise UsageError(f"mode is hybrid, keyword or vector, not {mode!r:.40}.", code="bad_argument")
         settings = self._wiring.settings()
         searcher = replace(self._wiring.searcher(settings, scope), mode=mode)
         with self._failure_recorded(SearchResult(hits=()), trace, scope, settings):
-            result = searcher.search(trace.question, k=k, rerank=rerank, history=turns, trace=trace)
+            result = searcher.search(trace.question, k=k, rerank=rerank, history=trace.history, trace=trace)
         self._audit("search", (hit.document for hit in result.hits), trace.id)
         return self._recorded(result, trace, scope, settings)
 
@@ -117,8 +117,8 @@ class View:
 
         With `steps`, each `Step` comes too, once it is taken.
         """
-        trace = Trace(question=checked_question(question))
-        return self._events(trace, self._scope(where, at), checked_history(history), self._wiring.settings(), steps)
+        trace = Trace(question=checked_question(question), history=checked_history(history))
+        return self._events(trace, self._scope(where, at), trace.history, self._wiring.settings(), steps)
 
     def prompt(
         self, question: str, *, where: Filter = None, at: Time | None = None, history: History = None
@@ -336,9 +336,10 @@ class View:
     def _failure_recorded(self, blank: Result, trace: Trace, scope: Scope, settings: Settings) -> Iterator[None]:
         try:
             yield
-        except OpenbookError as error:
+        except Exception as error:
             # Not the message: a service's own words may quote the prompt, where no erasure would look.
-            failure = Problem(code=error.code, message=f"The question ended in the error {error.code}.")
+            trace.error = code_of(error)
+            failure = Problem(code=trace.error, message=f"The question ended in the error {trace.error}.")
             self._recorded(replace(blank, warnings=(failure,)), trace, scope, settings, failed=True)
             raise
 

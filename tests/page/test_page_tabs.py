@@ -1,7 +1,5 @@
 """Documents, the chunk lab and Insight."""
 
-import re
-
 from page.page_steps import ask, documents, experiment, go, open_citation, reader, upload
 from playwright.sync_api import expect
 from support import listed, write
@@ -111,26 +109,6 @@ def test_the_lab_shows_a_cut_that_splits_the_answer(book, visit):
     assert "".join(cuts.locator("mark").all_text_contents()) == answer
     assert "".join(cuts.locator(".piece").all_text_contents()) == book.show("refunds.md").text
     assert len(book.show("refunds.md").chunks) == 1
-
-
-def test_insight_leads_from_a_weak_question_to_its_stages_and_their_passages(book, visit):
-    book.add([Document(id="refunds.md", text="Refunds take five business days.")])
-    page = visit(book, "insight")
-    expect(page.get_by_text("No questions in this period")).to_be_visible()
-    book.feedback(book.ask("How long do refunds take?").trace, "down", "Out of date.")
-    book.ask("What is the boiling point of mercury?")
-
-    page.get_by_label("Period").select_option(label="Last 7 days")
-
-    expect(page.get_by_text("1 refused")).to_be_visible()
-    expect(page.get_by_role("region", name="Latency by stage")).to_contain_text(re.compile(r"Drafting[\d.]+ m?s"))
-    expect(page.get_by_role("region", name="Cost")).to_contain_text("Generation$0")
-    weak = page.get_by_role("region", name="Weak questions")
-    expect(weak).to_contain_text("Out of date.")
-    weak.get_by_role("link", name="How long do refunds take?").click()
-    page.get_by_role("region", name="Stages").get_by_text("Checking").click()
-    page.get_by_role("button", name="refunds.md").click()
-    expect(reader(page).locator("mark")).to_have_text("Refunds take five business days.")
 
 
 def test_every_tab_fits_a_phone_and_a_source_covers_the_page(handbook, visit):

@@ -52,6 +52,7 @@ def from_tables(
     table = choice.best.plan.table
     sources = result.sources if result else sources_of(tables, table, ())
     stage.candidates = [one._replace(score=choice.confidence) for one in sources]
+    stage.details = {"sql": result.query.sql} if result else {}
     trace.has_untraced_sources = table.version is None and not 0 < len(sources) <= MOST_TRACED
     rivals = _rivals(question, choice, hits, is_sure=bool(result) and choice.confidence >= SURE)
     return FromTables(confidence=choice.confidence, result=result, refusal=refusal, rivals=rivals)

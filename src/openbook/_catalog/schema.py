@@ -89,6 +89,11 @@ ALTER TABLE removals ADD COLUMN text_mark {text};
 ALTER TABLE documents ADD COLUMN declared {integer};
 ALTER TABLE documents ADD COLUMN readers {integer} NOT NULL DEFAULT 0;
 ALTER TABLE versions ADD COLUMN readers {integer};
+ALTER TABLE traces ADD COLUMN who {text};
+ALTER TABLE traces ADD COLUMN outcome {text};
+ALTER TABLE traces ADD COLUMN wording {text};
+ALTER TABLE traces ADD COLUMN mark {integer};
+CREATE INDEX traces_by_asker ON traces (who, mark, started);
 DROP INDEX documents_by_audience;
 CREATE INDEX grants_by_audience ON grants (audience, name, clause, clauses);
 CREATE INDEX versions_by_end ON versions (until) WHERE until IS NOT NULL;
@@ -141,7 +146,7 @@ _HOLD_TEXT = {
     "turn_sources": ("document",),
     "moves": ("origin", "target"),
     "shadows": ("name", "sketch"),
-    "traces": ("comment", "body"),
+    "traces": ("comment", "body", "wording", "mark"),
 }
 
 

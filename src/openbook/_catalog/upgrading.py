@@ -2,7 +2,7 @@
 
 import json
 
-from openbook._catalog import access, facts, moves
+from openbook._catalog import access, facts, moves, traces
 from openbook._catalog.audiences import Audiences
 from openbook._catalog.scoping import VERSIONS
 from openbook._catalog.store import Transaction, column
@@ -38,3 +38,4 @@ def to_second_format(db: Transaction) -> None:
     erased = column(db, "SELECT document FROM removals EXCEPT SELECT name FROM documents")
     access.note_closures(db, [(name, facts.revision(db)) for name in erased], erased=True)
     db.run("UPDATE sources SET screened = ?", moves.last_version(db))
+    traces.fill_columns(db)

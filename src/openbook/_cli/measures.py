@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from openbook._cli.answers import step_line
 from openbook._cli.output import one_line, say, show_problems, show_table, wrapped
 from openbook._scope import THE_OWNER
-from openbook._text.amounts import duration, money
+from openbook._text.amounts import counted, duration, money
 from openbook._types import Step
 
 if TYPE_CHECKING:
     from openbook._evaluate.output.layout import Section
-    from openbook._evaluate.results import Diagnosis, StoredTrace
+    from openbook._evaluate.results import Diagnosis, StoredTrace, Traces
 
 _LONG_CELL = 60
 _CANDIDATES_SHOWN = 5
@@ -48,20 +48,39 @@ def show_diagnosis(found: Diagnosis) -> None:
     say(wrapped(found.answer or "", indent=2, most_lines=6))
 
 
+def show_traces(found: Traces) -> None:
+    rows = [
+        (one.id, one.started[:16], one.who or "", one.outcome, one.verdict or "", _shortened(one.question))
+        for one in found.traces
+    ]
+    if rows:
+        show_table(rows, ("Trace", "Asked (UTC)", "By", "Outcome", "Vote", "Question"))
+    say(f"{len(rows):,} of {counted(found.total, 'question')}.", dim=True)
+
+
 def show_trace(trace: StoredTrace) -> None:
     asker = "the owner" if trace.names is None else ", ".join(trace.names)
     if trace.who not in (None, THE_OWNER):
         asker = f"{trace.who} ({asker})"
     say(one_line(trace.question), bold=True)
     say(one_line(f"{trace.id}: {trace.kind} by {asker}, {trace.started[:19]} UTC, {duration(trace.seconds)}"), dim=True)
+    for turn in trace.earlier:
+        say(one_line(f"After turn {turn.number}: " + (f"{turn.question} ({turn.trace})" if turn.trace else "no trace")))
     for stage in trace.stages:
         tokens = f", {stage.input_tokens:,} tokens in and {stage.output_tokens:,} out, cost {money(stage.cost)}"
         say(f"\n{stage.name}", bold=True, end="")
         say(f"  {duration(stage.seconds)}{tokens if stage.input_tokens else ''}")
+        if stage.error:
+            say(f"Failed: {stage.error}", fg="red")
+        for key in stage.details.keys() & {"query", "sql"}:
+            say(one_line(stage.details[key]), dim=True)
         if stage.name == "step" and stage.details:
             say(step_line(Step(**stage.details)))
         shown = stage.candidates[:_CANDIDATES_SHOWN]
-        show_table((f"{n}.", f"{c.score:6.3f}", f"{c.start}-{c.end}", c.document) for n, c in enumerate(shown, 1))
+        show_table(
+            (f"{n}.", f"{c.score:6.3f}", f"{c.start}-{c.end}", c.document, _shortened(c.text or ""))
+            for n, c in enumerate(shown, 1)
+        )
         if len(stage.candidates) > len(shown):
             say(f"{len(stage.candidates) - len(shown)} more in --json", dim=True)
     if trace.answer:

@@ -1,6 +1,6 @@
-"""eval, why, tune, questions, report, trace and feedback."""
+"""eval, why, tune, questions, report, traces, trace and feedback."""
 
-from typing import Literal
+from typing import Any, Literal, get_args
 
 import click
 
@@ -8,6 +8,7 @@ from openbook._cli import measures
 from openbook._cli.options import Asker, Place, on_book, scoped
 from openbook._cli.output import DONE, FAILED, emit, say, show_problems
 from openbook._cli.progress import progress_shown
+from openbook._evaluate.results import Outcome, Vote
 from openbook._text.amounts import counted
 
 html_option = click.option("--html", metavar="FILE", help="Also write one self-contained page with charts.")
@@ -169,6 +170,24 @@ def report(place: Place, since: str | None, storage_price: float | None, html: s
 
 
 @click.command()
+@click.argument("words", required=False)
+@click.option("--since", metavar="TIME", help="Only questions from then on, as in 2024-03-01.")
+@click.option("--outcome", type=click.Choice(get_args(Outcome)), help="Only those that ended so.")
+@click.option("--verdict", type=click.Choice(get_args(Vote)), help="Only those with this vote.")
+@click.option("--who", metavar="NAME", help="Only those of this key or user, or of `owner`.")
+@click.option("--limit", type=int, default=50, show_default=True, help="How many, at most.")
+@click.option("--offset", type=int, default=0, help="How many to skip.")
+@on_book
+def traces(place: Place, **filters: Any) -> None:
+    """List the questions that were asked, newest first, or those that hold WORDS.
+
+    \b
+    openbook traces refund --verdict down
+    """
+    (emit if place.as_json else measures.show_traces)(place.open().traces(**filters))
+
+
+@click.command()
 @click.argument("wanted", metavar="[ID]", required=False)
 @on_book
 def trace(place: Place, wanted: str | None) -> None:
@@ -195,4 +214,4 @@ def feedback(place: Place, wanted: str, verdict: Literal["up", "down"], comment:
     place.tell({"trace": wanted, "verdict": verdict}, f"Voted {verdict}.")
 
 
-COMMANDS = (evaluate, why, tune, questions, report, trace, feedback)
+COMMANDS = (evaluate, why, tune, questions, report, traces, trace, feedback)

@@ -7,6 +7,8 @@ from typing import Any, Literal, TypeAlias
 from openbook._types import Problem, Step, Usage
 
 LostAt: TypeAlias = Literal["source", "parse", "chunk", "scope", "retrieve", "rerank", "context", "answer"]
+Outcome: TypeAlias = Literal["answered", "unsure", "refused", "failed", "searched"]
+Vote: TypeAlias = Literal["up", "down", "none"]
 Metrics: TypeAlias = Mapping[str, float | None]  # None where no question had the labels that it needs.
 Ranks: TypeAlias = Mapping[str, int | None]  # From 1, for keyword, vector, fuse, rerank and context.
 
@@ -134,7 +136,10 @@ class Latency:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class WeakQuestion:
-    """`reason` is downvoted, refused or unsure. `trace` is the latest of the `times` that it was asked."""
+    """`reason` is the gravest of downvoted, refused and unsure. `trace` is an asking with that reason.
+
+    Of several, it is the latest that has a comment, or else the latest.
+    """
 
     question: str
     reason: str
@@ -154,9 +159,9 @@ class Topic:
 class Report:
     """What the stored traces show.
 
-    `counts` holds searches, asks, refused, unsure, upvoted and downvoted. `latency` is keyed by stage, and by "search"
-    and "ask" for a whole question. `tokens` holds embedding, input and output. `costs` holds embedding, storage (for a
-    month) and generation, each None when a price is unknown.
+    `counts` holds searches and asks; answered (the unsure too), refused, unsure and failed; upvoted and downvoted.
+    `latency` is keyed by stage, and by "search" and "ask" for a whole question. `tokens` holds embedding, input and
+    output. `costs` holds embedding, storage (for a month) and generation, each None when a price is unknown.
     """
 
     first: str | None
@@ -177,19 +182,35 @@ class TracedCandidate:
     start: int
     end: int
     score: float
+    text: str | None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class TracedPassage:
+    """`text` is read from the book, and is None once that version is pruned. A very long one ends in "…"."""
+
     document: str
     version: int
     start: int
     end: int
+    text: str | None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class EarlierTurn:
+    """A turn of the history that came with a question. It has only its number if the book holds no trace of it."""
+
+    number: int
+    trace: str | None
+    question: str | None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class TracedStage:
+    """`error` is the code of its failure. A question can get past one, as a search does without its reranker."""
+
     name: str
+    error: str | None
     seconds: float
     input_tokens: int
     output_tokens: int
@@ -203,6 +224,7 @@ class StoredTrace:
     """`kind` is search or ask. `names` is None for the owner. `verdict` and `comment` come from `feedback`.
 
     `nearest` says where a refusal's nearest passages lie. `confidence` is None for a search, and for a greeting.
+    `error` is the code that a failed question ended in.
     """
 
     id: str
@@ -212,11 +234,40 @@ class StoredTrace:
     names: tuple[str, ...] | None
     who: str | None  # As in the audit log. None in a trace of format 1.
     seconds: float
+    outcome: Outcome
+    error: str | None
     answer: str | None
     refusal: str | None
     confidence: float | None
+    earlier: tuple[EarlierTurn, ...]
     nearest: tuple[TracedPassage, ...]
     verdict: str | None
     comment: str | None
     stages: tuple[TracedStage, ...]
     warnings: tuple[Problem, ...]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class ListedTrace:
+    id: str
+    started: str
+    who: str | None
+    kind: str
+    question: str
+    seconds: float
+    outcome: Outcome
+    error: str | None
+    refusal: str | None
+    confidence: float | None
+    verdict: str | None
+    comment: str | None
+    cost: float | None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Traces:
+    """One page of the `total` that match, newest first. `askers` holds everyone who has a trace in the book."""
+
+    traces: tuple[ListedTrace, ...]
+    total: int
+    askers: tuple[str, ...]

@@ -172,6 +172,7 @@ class Ranking:
             try:
                 return self._noted(stage, run(stage))
             except OpenbookError as error:
+                stage.error = error.code
                 if needed and error.code != "vectors_unavailable":
                     raise
                 message = f"{error.message} This search went without its {name} stage."

@@ -38,12 +38,13 @@ class Reply:
 
     def pieces(self) -> Generator[str, None, None]:
         """The reply's text. Only the time spent waiting for it counts as drafting."""
-        stream, length, started = None, 0, time.perf_counter()
+        stream, length = None, 0
+        started: float | None = time.perf_counter()
         try:
             stream = self._request()
             for piece in stream:
                 stop_if_cancelled()  # Sentences can be held back to the end, so closing the stream is not enough.
-                self.stage.seconds += time.perf_counter() - started
+                self.stage.seconds, started = self.stage.seconds + _since(started), None
                 if isinstance(piece, Usage):
                     self.usage = piece
                     self.stage.input_tokens, self.stage.output_tokens = piece.input_tokens, piece.output_tokens
@@ -58,14 +59,17 @@ class Reply:
                     yield storable(piece)
                 started = time.perf_counter()
         except OpenbookError as error:
+            self.stage.error = error.code
             if error.code not in _EARLY_ENDINGS:
                 raise
             self.ended_early = error.code
             self.warnings.append(Problem(code=error.code, message=error.message))
         except Exception as error:  # From a user's own LLM. The providers' errors are already translated.
+            self.stage.error = "llm_failed"
             message = f"The LLM {type(self._llm).__name__} raised {type(error).__name__}: {scrubbed(str(error))}"
             raise OpenbookError(message, code="llm_failed") from error
         finally:
+            self.stage.seconds += _since(started)  # A call that fails or times out spends its time here.
             self.stage.cost = self.usage.cost
             if close := getattr(stream, "close", None):
                 close()
@@ -75,6 +79,10 @@ class Reply:
         if isinstance(self._llm, Conversing):
             return self._llm.converse(self._turns, self.tools)
         return self._llm.stream(self._prompt)
+
+
+def _since(started: float | None) -> float:
+    return 0.0 if started is None else time.perf_counter() - started
 
 
 def _prompt_cut(text: str, tokens_read: int) -> list[Problem]:

@@ -123,6 +123,7 @@ class Writing:
         self._checked.append(_Checked(drafted.text, finding, beyond))
         self._checking.details["sentences"].append(
             {"text": drafted.text, "supported": finding.supported, "score": finding.score, "fault": finding.fault}
+            | {"unchecked": bool(beyond)}
         )
 
     @property

@@ -1,1 +1,1 @@
-"""`report` and `trace`: what the stored traces show."""
+"""`report`, `traces` and `trace`: what the stored traces show."""

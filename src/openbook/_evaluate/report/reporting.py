@@ -1,63 +1,31 @@
-"""`report` and `trace`: what the stored traces show."""
+"""`report`: what the stored traces show, taken together."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import median
-from typing import Any
 
 from openbook._catalog import facts, traces
 from openbook._catalog.traces import TraceRow
-from openbook._errors import OpenbookError, UsageError
+from openbook._errors import UsageError
 from openbook._evaluate.output import exports, summaries
+from openbook._evaluate.report.browsing import is_uncounted, known_cost
 from openbook._evaluate.results import (
     Latency,
     Report,
-    StoredTrace,
-    TracedCandidate,
-    TracedPassage,
-    TracedStage,
     WeakQuestion,
 )
-from openbook._scope import Time, iso_time, start_of, storable
+from openbook._scope import Time, iso_time, start_of
+from openbook._text.amounts import counted
 from openbook._types import Problem
 from openbook._wiring import Wiring
 
-UNSURE = 0.6  # Confidence runs from 0 to 1, and an answer near 0.5 was almost refused.
 STORAGE_PRICE = 0.10  # Dollars for a GB and month: a round figure for a cloud's block storage.
 _DAY = 86_400_000_000  # In microseconds.
-_COUNTS = ("searches", "asks", "refused", "unsure", "upvoted", "downvoted")
+_COUNTS = ("searches", "asks", "answered", "refused", "unsure", "failed", "upvoted", "downvoted")
 _REASONS = ("downvoted", "refused", "unsure")  # The gravest first.
 _ORDER = ("keyword", "vector", "fuse", "rerank", "follow", "query", "context", "draft", "check", "search", "ask")
-
-
-def trace(wiring: Wiring, wanted: str | None) -> StoredTrace:
-    store = wiring.store
-    wiring.recorder.flush()
-    with store.reading() as db:
-        row = traces.get(db, wanted and storable(wanted))
-    if row is None:
-        cause = "It may have aged out." if wanted else "Ask a question first."
-        if not wiring.settings().traces_keep:
-            cause = "Tracing is off: set traces.keep to turn it on."
-        raise OpenbookError(f"There is no trace{f' {wanted!r:.80}' if wanted else ''}. {cause}", code="not_found")
-    body = row.body
-    return StoredTrace(
-        id=row.id,
-        started=iso_time(row.started),
-        **{key: body[key] for key in ("kind", "question", "seconds", "answer", "refusal", "confidence")},
-        nearest=tuple(
-            TracedPassage(document=document, version=version, start=start, end=end)
-            for document, version, start, end in body.get("nearest", ())  # Traces stored by 0.1.0 lack the key.
-        ),
-        names=None if body["names"] is None else tuple(body["names"]),
-        who=body.get("who"),
-        verdict=row.verdict,
-        comment=row.comment,
-        stages=tuple(map(_stage, body["stages"])),
-        warnings=tuple(Problem(**warning) for warning in body["warnings"]),
-    )
 
 
 def report(wiring: Wiring, *, since: Time | None, storage_price: float | None, html: exports.Target) -> Report:
@@ -77,6 +45,9 @@ def report(wiring: Wiring, *, since: Time | None, storage_price: float | None, h
     topics, warnings = by_topic(weak_questions(ledger.weak), embedder, settings.language or "en")
     if not settings.traces_keep:
         warnings.append(Problem(code="tracing_off", message="Tracing is off. Set traces.keep to record questions."))
+    if uncounted := ledger.counts["uncounted"]:
+        message = f"The cost leaves out {counted(uncounted, 'LLM call')} that broke off and reported no tokens."
+        warnings.append(Problem(code="cost_incomplete", message=message))
     priced = embedder.cost(1) is not None and ledger.costs["embedding"] is not None
     result = Report(
         first=iso_time(min(ledger.moments)) if ledger.moments else None,
@@ -101,11 +72,8 @@ def report(wiring: Wiring, *, since: Time | None, storage_price: float | None, h
 def weakness(row: TraceRow) -> WeakQuestion | None:
     """A user's verdict outranks the book's own confidence."""
     body = row.body
-    if row.verdict:
-        reason = "downvoted" if row.verdict == "down" else None
-    else:
-        reason = "refused" if body["refusal"] else "unsure" if _is_unsure(body) else None
-    if reason is None:
+    reason = f"{row.verdict}voted" if row.verdict else traces.outcome_of(body)
+    if reason not in _REASONS:
         return None
     return WeakQuestion(question=body["question"], reason=reason, times=1, trace=row.id, comment=row.comment)
 
@@ -116,8 +84,8 @@ def weak_questions(newest_first: Iterable[WeakQuestion]) -> list[WeakQuestion]:
     for weak in newest_first:
         key = " ".join(weak.question.casefold().split()).rstrip("?")
         if known := distinct.get(key):
-            reason = min(known.reason, weak.reason, key=_REASONS.index)
-            weak = replace(known, times=known.times + 1, reason=reason, comment=known.comment or weak.comment)
+            gravest = min(known, weak, key=lambda one: (_REASONS.index(one.reason), not one.comment))
+            weak = replace(gravest, times=known.times + 1)
         distinct[key] = weak
     return sorted(distinct.values(), key=lambda weak: -weak.times)
 
@@ -137,7 +105,8 @@ class _Ledger:
         body = row.body
         self.moments.append(row.started)
         self.counts["asks" if body["kind"] == "ask" else "searches"] += 1
-        self.counts.update(refused=int(bool(body["refusal"])), unsure=int(_is_unsure(body)))
+        outcome = traces.outcome_of(body)
+        self.counts.update({outcome, "answered" if outcome == "unsure" else outcome})
         self.counts.update(upvoted=int(row.verdict == "up"), downvoted=int(row.verdict == "down"))
         self.weak += filter(None, [weakness(row)])
         spent: dict[str, float] = defaultdict(float, {body["kind"]: body["seconds"]})
@@ -146,17 +115,11 @@ class _Ledger:
             line = "embedding" if stage["name"] == "vector" else "generation"
             self.tokens["embedding" if line == "embedding" else "input"] += stage["input_tokens"]
             self.tokens["output"] += stage["output_tokens"]
-            so_far = self.costs[line]
-            self.costs[line] = None if so_far is None or stage["cost"] is None else so_far + stage["cost"]
+            self.counts["uncounted"] += is_uncounted(stage)
+            so_far, cost = self.costs[line], known_cost(stage)
+            self.costs[line] = None if so_far is None or cost is None else so_far + cost
         for name, seconds in spent.items():
             self.seconds[name].append(seconds)
-
-
-def _is_unsure(body: Mapping[str, Any]) -> bool:
-    """A search has no answer, and nor has a question that ended in an error. A greeting has no confidence."""
-    return (
-        bool(body["answer"]) and not body["refusal"] and body["confidence"] is not None and body["confidence"] < UNSURE
-    )
 
 
 def _place(name: str) -> int:
@@ -166,12 +129,3 @@ def _place(name: str) -> int:
 def _latency(seconds: Sequence[float]) -> Latency:
     ordered = sorted(seconds)
     return Latency(questions=len(ordered), median=median(ordered), p95=ordered[math.ceil(0.95 * len(ordered)) - 1])
-
-
-def _stage(stored: Mapping[str, Any]) -> TracedStage:
-    candidates = tuple(
-        TracedCandidate(document=document, version=version, start=start, end=end, score=score)
-        for document, version, start, end, score in stored["candidates"]
-    )
-    kept = ("name", "seconds", "input_tokens", "output_tokens", "cost", "details")
-    return TracedStage(**{key: stored[key] for key in kept}, candidates=candidates)

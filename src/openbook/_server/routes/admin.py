@@ -1,18 +1,14 @@
 """Changing and inspecting the book. No argument here is ever taken for a path or a URL."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
 from openbook import _limits
-from openbook._book import Book
-from openbook._catalog import traces
 from openbook._errors import UsageError
-from openbook._evaluate.results import Diagnosis, Evaluation, Report, StoredTrace
-from openbook._scope import iso_time
+from openbook._evaluate.results import Diagnosis, Evaluation, Outcome, Report, StoredTrace, Traces, Vote
 from openbook._server.lanes import Emit
 from openbook._server.replies import event, reply, streamed
 from openbook._server.routes.shapes import LARGEST, Asked, Body, DocumentId, Filter, Moment, Parameters, or_events
@@ -63,27 +59,13 @@ class ReportParameters(Parameters):
 
 
 class TraceParameters(Parameters):
+    words: Annotated[str | None, Field(description="Words that the question holds, in any case.")] = None
+    since: Moment = None
+    outcome: Outcome | None = None
+    verdict: Vote | None = None
+    who: Annotated[str | None, Field(description="A key's name, a signed-in user, or owner.")] = None
     limit: Annotated[int, Field(ge=0, le=_limits.LISTED)] = 50
     offset: Annotated[int, Field(ge=0, le=LARGEST)] = 0
-
-
-@dataclass(frozen=True, kw_only=True)
-class ListedTrace:
-    id: str
-    started: str
-    who: str | None
-    kind: str
-    question: str
-    seconds: float
-    refusal: str | None
-    confidence: float | None
-    verdict: str | None
-    cost: float | None
-
-
-@dataclass(frozen=True)
-class Traces:
-    traces: list[ListedTrace]
 
 
 @router.post("/upload", response_model=SyncReport, responses=_PROGRESS, openapi_extra=_FILE)
@@ -140,7 +122,7 @@ async def report(asked: Annotated[ReportParameters, Query()], visit: Visiting) -
 @router.get("/traces", response_model=Traces)
 async def list_traces(asked: Annotated[TraceParameters, Query()], visit: Visiting) -> Response:
     """The questions that were asked, newest first."""
-    return reply(await visit.lanes.reading.run(lambda: _latest(visit.book, asked.limit, asked.offset)))
+    return reply(await visit.lanes.reading.run(lambda: visit.book.traces(**dict(asked))))
 
 
 @router.get("/traces/{id}", response_model=StoredTrace)
@@ -155,22 +137,4 @@ async def _changed(visit: Visit, work: Callable[[Emit], SyncReport], *, stream: 
     items = visit.lanes.changing.follow(work)
     return await streamed(
         items, lambda one: event("progress" if isinstance(one, Progress) else "report", one), admin=True
-    )
-
-
-def _latest(book: Book, limit: int, offset: int) -> Traces:
-    book._wiring.recorder.flush()
-    with book._wiring.store.reading() as db:
-        return Traces([_listed(row) for row in traces.latest(db, limit, offset)])
-
-
-def _listed(row: traces.TraceRow) -> ListedTrace:
-    costs = [stage["cost"] for stage in row.body["stages"]]
-    return ListedTrace(
-        id=row.id,
-        started=iso_time(row.started),
-        who=row.body.get("who"),
-        verdict=row.verdict,
-        cost=None if None in costs else sum(costs),
-        **{key: row.body[key] for key in ("kind", "question", "seconds", "refusal", "confidence")},
     )

@@ -1,18 +1,17 @@
 // All questions of a period: how many, how fast, at what cost, and which went badly.
 
 import { bars } from "../shared/bars.js";
-import { h, table } from "../shared/dom.js";
-import { count, dollars, duration, moment, number, percent, size } from "../shared/format.js";
+import { h } from "../shared/dom.js";
+import { dollars, duration, number, percent, size } from "../shared/format.js";
 import { empty, warning } from "../shared/states.js";
+import { address } from "./address.js";
 import { columns, figures, legend, panel } from "./charts.js";
-import { outcome, outcomeTag, stageName } from "./names.js";
+import { OUTCOMES, stageName, tag, traceLink } from "./names.js";
+import { NO_FILTERS } from "./questions.js";
 
 const TOPICS_CHARTED = 8;
 const WEAK_LISTED = 50;
 const REASONS = { downvoted: "bad", refused: "warn", unsure: "plain" };
-
-const traceAddress = (id) => `#insight/${id}`;
-const traceLink = (id, question) => h("a.link.clamped", { href: traceAddress(id), dir: "auto" }, question);
 
 export function overview(report, traces) {
   const warnings = report.warnings.map(warning);
@@ -20,22 +19,23 @@ export function overview(report, traces) {
     const advice = [h("a.link", { href: "#ask" }, "Ask a question"), ", and its trace will be here."];
     return [warnings, empty("No questions in this period", advice)];
   }
-  return [
-    warnings,
-    headline(report),
-    h("div.panels", {}, latency(report), timeline(traces), weak(report), cost(report)),
-    latest(traces),
-  ];
+  return [warnings, headline(report), h("div.panels", {}, latency(report), timeline(traces), weak(report), cost(report))];
 }
 
 function headline({ counts, latency }) {
-  const { asks, searches, refused, unsure, upvoted, downvoted } = counts;
+  const { asks, searches, answered, upvoted, downvoted } = counts;
+  const listing = (total, name, filter) => {
+    const text = `${number(total)} ${name}`;
+    return total ? h("a.link", { href: address(null, { ...NO_FILTERS, ...filter }) }, text) : text;
+  };
+  const endings = ["refused", "unsure", "failed"].map((outcome, at) => [at > 0 && ", ", listing(counts[outcome], outcome, { outcome })]);
+  const votes = [listing(upvoted, "up", { verdict: "up" }), ", ", listing(downvoted, "down", { verdict: "down" })];
   const whole = latency.ask ?? latency.search;
   return figures(
     ["Questions", number(asks), `and ${number(searches)} ${searches === 1 ? "search" : "searches"}`],
-    ["Answered", asks ? percent(1 - refused / asks) : "–", `${number(refused)} refused, ${number(unsure)} unsure`],
+    ["Answered", asks ? percent(answered / asks) : "–", endings],
     [latency.ask ? "Median answer" : "Median search", duration(whole.median), `95% within ${duration(whole.p95)}`],
-    ["Thumbs up", upvoted + downvoted ? percent(upvoted / (upvoted + downvoted)) : "–", `${upvoted} up, ${downvoted} down`],
+    ["Thumbs up", upvoted + downvoted ? percent(upvoted / (upvoted + downvoted)) : "–", votes],
   );
 }
 
@@ -53,12 +53,12 @@ function latency(report) {
 function timeline(traces) {
   const points = traces.toReversed().map((one) => ({
     value: one.seconds,
-    tone: outcome(one).tone,
+    tone: OUTCOMES[one.outcome].tone,
     title: `${duration(one.seconds)}: ${one.question}`,
-    href: traceAddress(one.id),
+    href: address(one.id),
   }));
-  const chart = columns("The time that each question took. The table of the latest questions lists them.", points, duration);
-  const tones = legend(["good", "Answered"], ["warn", "Refused"], ["bad", "Downvoted"], ["plain", "Search"]);
+  const chart = columns("The time that each question took. The list of all questions has them too.", points, duration);
+  const tones = legend(["good", "Answered"], ["warn", "Refused"], ["bad", "Failed"], ["plain", "Unsure, or a search"]);
   return panel("Time for each question", `The latest ${number(traces.length)}, oldest first.`, chart, tones);
 }
 
@@ -73,11 +73,11 @@ function weak({ topics }) {
       {},
       h("span.row-words", {}, traceLink(trace, question), comment && h("q.hint", { dir: "auto" }, comment)),
       times > 1 && h("span.hint", {}, `${number(times)}×`),
-      h(`span.tag.${REASONS[reason] ?? "plain"}`, {}, reason),
+      tag(REASONS[reason] ?? "plain", reason),
     ),
   );
   const rest = all.length - listed.length;
-  const list = h("ul.rows.weak", {}, listed, rest > 0 && h("li.hint", {}, `And ${number(rest)} more.`));
+  const list = h("ul.rows.weak", {}, listed, rest > 0 && h("li.hint", {}, `And ${number(rest)} more, which the filters below find.`));
   return panel(title, "By topic. They show what the documents lack.", bars(rows, "warn"), list);
 }
 
@@ -91,17 +91,4 @@ function cost({ costs, tokens, bytes }) {
     h("h3", {}, "Tokens"),
     bars(used.map(([label, value]) => ({ label, value, text: number(value) }))),
   );
-}
-
-function latest(traces) {
-  const rows = traces.map((one) => [
-    traceLink(one.id, one.question),
-    outcomeTag(one),
-    duration(one.seconds),
-    dollars(one.cost),
-    moment(one.started),
-  ]);
-  const headings = ["Question", "Outcome", "Time", "Cost", "Asked"];
-  const note = `${count(traces.length, "trace")}. Open one to see it stage by stage.`;
-  return panel("Latest questions", note, table("Latest questions", headings, rows));
 }

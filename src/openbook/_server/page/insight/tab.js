@@ -2,34 +2,43 @@
 
 import { get } from "../shared/api.js";
 import { byId, fill } from "../shared/dom.js";
+import { count } from "../shared/format.js";
 import { load } from "../shared/states.js";
+import { choose, chosenCount, select, since } from "./address.js";
 import { overview } from "./overview.js";
+import { isNarrowed, questions } from "./questions.js";
 import { trace } from "./trace.js";
 
-const DAY = 86_400_000;
-const LATEST = 60; // As many columns as a phone can show.
+const CHARTED = 60; // As many columns as a phone can show.
 
 export function start() {
-  byId("period").addEventListener("change", showOverview);
+  byId("period").addEventListener("change", () => {
+    choose({ days: byId("period").value });
+    showOverview();
+  });
 }
 
-export function show(id) {
+export async function show(id) {
   byId("period").hidden = Boolean(id);
   fill(byId("findings"));
-  if (!id) return showOverview();
-  return load(byId("findings"), "Reading the trace", async (signal) =>
-    trace(await get(`v1/traces/${encodeURIComponent(id)}`, {}, signal)),
-  );
+  if (id) {
+    const reading = async (signal) => trace(await get(`v1/traces/${encodeURIComponent(id)}`, {}, signal));
+    return load(byId("findings"), "Reading the trace", reading);
+  }
+  const days = chosenCount("days");
+  select(byId("period"), String(days ?? ""), `Last ${count(days ?? 0, "day")}`);
+  if (!(await showOverview()) || !isNarrowed()) return;
+  const list = byId("findings").querySelector(".asked-list");
+  list?.focus({ preventScroll: true });
+  list?.parentElement.scrollIntoView();
 }
 
 function showOverview() {
-  const days = Number(byId("period").value);
-  const since = days ? new Date(Date.now() - days * DAY) : null;
   return load(byId("findings"), "Adding up the traces", async (signal) => {
-    const [report, { traces }] = await Promise.all([
-      get("v1/report", { since: since?.toISOString() }, signal),
-      get("v1/traces", { limit: LATEST }, signal),
+    const [report, latest] = await Promise.all([
+      get("v1/report", { since: since() }, signal),
+      get("v1/traces", { since: since(), limit: CHARTED }, signal),
     ]);
-    return overview(report, traces.filter((one) => !since || new Date(one.started) >= since));
+    return [overview(report, latest.traces), latest.total > 0 && (await questions(latest.askers))];
   });
 }
