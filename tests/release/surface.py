@@ -85,11 +85,10 @@ def command_facts(group=cli, path="openbook"):
 
 
 def key_facts(path, schema, schemas):
-    """The JSON of an exported class has that class's fields."""
+    """An exported class is listed with its keys too, so that a reply may gain a name without breaking a promise."""
     if name := schema.get("$ref", "").rpartition("/")[2]:
         if name in openbook.__all__:
             yield f"json {path}: holds {name}"
-            return
         schema = schemas[name]
     for key, held in schema.get("properties", {}).items():
         yield f"json {path}.{key}"
