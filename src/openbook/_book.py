@@ -80,6 +80,7 @@ class Book(View):
         exclude: Sequence[str] | None = None,
         include: Sequence[str] | None = None,
         every: Duration | None = None,
+        weight: float | None = None,
         vectors: bool = True,
         dry_run: bool = False,
         dask: str | None = None,
@@ -90,6 +91,7 @@ class Book(View):
         Adding a source again syncs it, and keeps each option that is not given. Exclusions add up, until `include`
         lifts one. With `vectors=False` it stops once keyword search works.
         `every` is how often `watch` and `serve` sync it: seconds, a timedelta, a text such as "15m", or "off".
+        `weight` multiplies its passages' scores, and is 1 unless set.
         `dask` is the address of a cluster's scheduler.
         """
         from openbook._owner import adding
@@ -103,6 +105,7 @@ class Book(View):
             exclude=exclude,
             include=include,
             every=every,
+            weight=weight,
         )
         if dry_run:
             from openbook._owner.estimating import estimate

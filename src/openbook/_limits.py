@@ -57,3 +57,4 @@ DRAW_SECONDS = 20  # For one page of a PDF.
 DRAW_MEMORY_BYTES = 2048 * MIB
 SYNONYM_CHARACTERS = 100
 SYNONYMS_OF_ONE_WORD = 20
+WEIGHT = 10  # Of a source; the least is its inverse.

@@ -369,6 +369,7 @@ class SourceStatus:
     allow: tuple[tuple[str, ...], ...]
     exclude: tuple[str, ...]
     documents: int
+    weight: float
     last_sync: str | None
 
 

@@ -84,6 +84,7 @@ ALTER TABLE sources ADD COLUMN wanted {text};
 ALTER TABLE sources ADD COLUMN progress {text};
 ALTER TABLE sources ADD COLUMN link {text};
 ALTER TABLE sources ADD COLUMN connection {text};
+ALTER TABLE sources ADD COLUMN weight DOUBLE PRECISION NOT NULL DEFAULT 1;
 ALTER TABLE items ADD COLUMN audience {integer};
 ALTER TABLE removals ADD COLUMN text_mark {text};
 ALTER TABLE documents ADD COLUMN declared {integer};

@@ -78,7 +78,7 @@ def revive(db: Transaction, old: SourceRow, *, name: str, kind: str, address: st
     _require_free(db, name)
     sql = "UPDATE sources SET name = ?, kind = ?, address = ?, metadata = '{}', synced = NULL, removed = NULL"
     afresh = "schedule = NULL, tried = NULL, failures = 0, wanted = NULL, link = NULL, connection = NULL"
-    db.run(f"{sql}, {afresh} WHERE id = ?", name, kind, address, old.id)
+    db.run(f"{sql}, {afresh}, weight = 1 WHERE id = ?", name, kind, address, old.id)
     if name != old.name:
         sql = "UPDATE removals SET document = ? || substr(document, CAST(? AS INTEGER)) WHERE source = ?"
         db.run(sql, name, len(old.name) + 1, old.id)
@@ -109,6 +109,19 @@ def set_readers(db: Transaction, source: int, rules: Rules) -> list[int]:
 
 def set_metadata(db: Transaction, source: int, metadata: Mapping[str, Any]) -> None:
     db.run("UPDATE sources SET metadata = ? WHERE id = ?", json.dumps(metadata), source)
+
+
+def set_weight(db: Transaction, source: int, weight: float) -> None:
+    db.run("UPDATE sources SET weight = ? WHERE id = ?", weight, source)
+
+
+def weights(db: Transaction) -> dict[int, float]:
+    """By source, where it is not 1."""
+    return dict(db.rows("SELECT id, weight FROM sources WHERE weight <> 1"))
+
+
+def of_versions(db: Transaction, versions: Iterable[int]) -> dict[int, int]:
+    return dict(db.rows(f"SELECT v.id, d.source FROM {VERSIONS} WHERE v.id IN ?", list(versions)))
 
 
 def set_exclusions(db: Transaction, source: int, exclude: Sequence[str]) -> None:

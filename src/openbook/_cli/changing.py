@@ -78,6 +78,9 @@ def _metadata(pairs: tuple[str, ...]) -> dict[str, Any] | None:
 )
 @click.option("--include", metavar="GLOB", multiple=True, help="Lift this earlier --exclude. Repeatable.")
 @click.option("--every", metavar="DURATION", help="How often `serve` and `sync --watch` sync it: 15m, 6h, 1d, or off.")
+@click.option(
+    "--weight", type=float, metavar="N", help="Favour it in ranking with 2, or the others with 0.5. [default: 1]"
+)
 @no_vectors_option
 @click.option("--dry-run", is_flag=True, help="Size the job, and store nothing.")
 @dask_option
@@ -91,6 +94,7 @@ def add(
     exclude: tuple[str, ...],
     include: tuple[str, ...],
     every: str | None,
+    weight: float | None,
     no_vectors: bool,
     dry_run: bool,
     dask: str | None,
@@ -109,6 +113,7 @@ def add(
             exclude=exclude or None,
             include=include or None,
             every=every,
+            weight=weight,
             vectors=not no_vectors,
             dry_run=dry_run,
             dask=dask,

@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from openbook import _limits
 from openbook._catalog import access, facts, schedules, sources
 from openbook._catalog.api_keys import GUARDED
 from openbook._catalog.sources import DIRECT, OWN, SourceRow
@@ -43,6 +44,7 @@ class Addition:
     exclude: Sequence[str]
     include: Sequence[str]
     every: int | None  # Seconds; 0 takes a schedule away.
+    weight: float | None
     renamed: bool
     for_a_question: bool  # Then nobody meant to share it.
 
@@ -57,6 +59,7 @@ def addition(
     exclude: Sequence[str] | None = None,
     include: Sequence[str] | None = None,
     every: Duration | None = None,
+    weight: float | None = None,
     for_a_question: bool = False,
 ) -> Addition:
     if isinstance(exclude, str) or isinstance(include, str) or not isinstance(metadata, Mapping | None):
@@ -88,6 +91,11 @@ def addition(
         raise UsageError("Patterns are for a source. Leave out the documents themselves.", code="bad_argument")
     if every is not None and not found:
         raise UsageError("A schedule is for a source, such as a folder or a URL.", code="bad_argument")
+    if weight is not None and not found:
+        raise UsageError("A weight is for a source, such as a folder or a URL.", code="bad_argument")
+    if weight is not None and not (isinstance(weight, int | float) and 1 / _limits.WEIGHT <= weight <= _limits.WEIGHT):
+        message = f"A weight is a number from {1 / _limits.WEIGHT} to {_limits.WEIGHT}, not {weight!r:.40}."
+        raise UsageError(f"{message} To leave a source out, filter it or remove it.", code="bad_argument")
     excluding(exclude or ())  # A bad pattern is refused before it is stored.
     return Addition(
         sources=found,
@@ -98,6 +106,7 @@ def addition(
         exclude=list(exclude or ()),
         include=list(include or ()),
         every=None if every is None else seconds_of(every),
+        weight=weight,
         renamed=name is not None,
         for_a_question=for_a_question,
     )
@@ -129,6 +138,7 @@ def _remember(db: Transaction, job: Job, asked: Addition) -> list[SourceRow]:
     is_private = asked.for_a_question and (facts.get(db, GUARDED) or access.is_restricted(db))
     has_options = bool(asked.rules is not None or asked.metadata is not None or asked.exclude or asked.include)
     has_options |= asked.every is not None
+    has_options |= asked.weight is not None
     placer = Placer(db, asked.rules, has_options, newcomers=NOBODY if is_private else None)
     rows = [placer.source_for(place, renamed=asked.renamed) for place, _ in asked.sources]
     for row in (sources.by_id(db, row.id) for row in rows):
@@ -142,6 +152,9 @@ def _remember(db: Transaction, job: Job, asked: Addition) -> list[SourceRow]:
         if asked.every is not None:
             schedules.set_every(db, row.id, asked.every)
             named.append(f"every {in_words(asked.every)}" if asked.every else "no schedule")
+        if asked.weight is not None:
+            sources.set_weight(db, row.id, float(asked.weight))
+            named.append(f"weight {asked.weight:g}")
         job.log(db, [row.name], "; ".join(named))
     for notice in placer.notices:
         job.note("warnings", notice)

@@ -19,6 +19,7 @@ def status(wiring: Wiring, *, verify: bool) -> Status:
     indexes, cutter = wiring.indexes(settings), Cutter(settings, wiring.embedder(settings))
     with store.reading() as db:
         rows, counts = sources.every(db), census.count(db)
+        weights = sources.weights(db)
         problems = [(kind, problem) for row in rows for _, kind, problem in sources.problems(db, row.id)]
         problems += [("warnings", held(hold)) for hold in path_rules.holds_in_force(db)]
         unembedded, stored_format = count_waiting(db, indexes.space), schema.format_of(db)
@@ -55,6 +56,7 @@ def status(wiring: Wiring, *, verify: bool) -> Status:
                 allow=readers_shown(row.rules),
                 exclude=tuple(row.exclude),
                 documents=counts.documents.get(row.id, 0),
+                weight=weights.get(row.id, 1.0),
                 last_sync=None if row.synced is None else iso_time(row.synced),
             )
             for row in rows

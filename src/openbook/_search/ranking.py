@@ -30,6 +30,7 @@ from openbook._search.reranking import is_built_in, reranked
 from openbook._search.similarity import Similarity
 from openbook._search.visible import Scored, Visible
 from openbook._search.wanted import helping_terms, own_terms, to_embed
+from openbook._search.weights import weighted, weights_of
 from openbook._settings import ENGLISH_EMBEDDER, Settings
 from openbook._trace import Candidate, Stage, Trace
 from openbook._types import Mode, Problem
@@ -37,6 +38,7 @@ from openbook._types import Mode, Problem
 DEPTH = 100  # Chunks from each index. The last of them marks the zero of its scale.
 CHUNKS_PER_CANDIDATE, MOST_DEPTH = 250, 400  # In benchmarks/decay.py, 400 pays at 100,000 chunks and not at 10,000.
 NAMED_DEPTH = 40  # More from the documents that the question names.
+UNWEIGHTED = 3  # The best chunks by their own merit, which the reranker reads whatever their source weighs.
 TIED_MEANING = 0.05  # On the practice sets, the best cosine leads the hundredth by more than this share.
 LEAST_WORDS = 0.6  # What is left of the words' say for a question in other words than the book's.
 SHORT_QUESTION = 8  # Terms. No chunk has all of a longer one, however it is worded.
@@ -91,14 +93,19 @@ class Ranking:
             by_meaning = self._may_fail("vector", search, needed=mode == "vector")
         with self.trace.stage("fuse") as stage:
             stage.details["query"] = question.text
-            first = by_meaning if mode == "vector" else self._fused(question, by_words, by_meaning, documents)
+            plain = by_meaning if mode == "vector" else self._fused(question, by_words, by_meaning, documents)
+            weights = weights_of(plain, self.visible)
+            first = weighted(plain, weights)
             self._noted(stage, first)
         if reranker is None or len(first) < 2 or (is_built_in(reranker) and _is_other_script(question.text)):
             return ranked(first)
 
         def second(_: Stage) -> Scores:
             most = self.settings.search_candidates
-            return reranked(question.standalone, first, self.visible, reranker, documents.labels, most=most)
+            # A light source may still be the only one that answers.
+            also = [chunk for chunk, _ in ranked(plain)[:UNWEIGHTED]] if weights else []
+            asked, labels = question.standalone, documents.labels
+            return reranked(asked, first, self.visible, reranker, labels, most=most, also=also, weights=weights)
 
         return ranked(self._may_fail("rerank", second) or first)
 

@@ -29,13 +29,21 @@ def is_built_in(reranker: Reranker) -> bool:
 
 
 def reranked(
-    question: str, first: Scores, visible: Visible, reranker: Reranker, labels: Mapping[int, str], *, most: int
+    question: str,
+    first: Scores,
+    visible: Visible,
+    reranker: Reranker,
+    labels: Mapping[int, str],
+    *,
+    most: int,
+    also: Sequence[int],
+    weights: Scores,
 ) -> Scores:
-    """`labels` holds words to put before the chunks of some versions."""
+    """`labels` holds words to put before the chunks of some versions. `also` are read besides the leaders."""
     order = ranked(first)
     heights = [score - min(0.0, order[-1][1]) for _, score in order]  # Distances come as negative scores.
     count = min(most, contenders(heights)) if is_built_in(reranker) else most
-    top = dict(_tables_thinned(order, visible)[:count])
+    top = dict(_tables_thinned(order, visible)[:count]) | {chunk: first[chunk] for chunk in also}
     rows = [visible.rows[chunk] for chunk in top]
     texts = reading.texts_of(visible.db, rows)
     passages = [labels.get(row.version_id, "") + row.lead + text for row, text in zip(rows, texts, strict=True)]
@@ -43,7 +51,9 @@ def reranked(
     if is_built_in(reranker):
         blended = weighted_sum([(1.0, top), (LOGIT_WEIGHT * min(1.0, heights[0] / USUAL_LEAD), judged)])
     else:  # Its scale is unknown.
-        blended = weighted_sum([(1.0, standardized(top)), (CHOSEN_WEIGHT, standardized(judged))])
+        doublings = {chunk: math.log2(weights.get(chunk, 1.0)) for chunk in top}
+        say = weighted_sum([(1.0, standardized(judged)), (1.0, doublings)])
+        blended = weighted_sum([(1.0, standardized(top)), (CHOSEN_WEIGHT, say)])
     rest = {chunk: score for chunk, score in order if chunk not in top}  # They follow, in their first order.
     shift = min(blended.values()) - max([min(top.values()), *rest.values()]) - 1e-6
     return blended | {chunk: score + shift for chunk, score in rest.items()}

@@ -1,0 +1,46 @@
+import pytest
+from support import write
+
+from openbook import Document, UsageError
+
+ASKED = "How do I reset my password?"
+
+
+@pytest.fixture
+def folders(any_book, tmp_path):
+    write(tmp_path / "chat", {"thread.md": "To reset my password I ask Sam.", "dog.md": "Dogs may come on Fridays."})
+    write(tmp_path / "wiki", {"login.md": "A password is reset on the account page.", "desk.md": "Desks are shared."})
+    any_book.add([tmp_path / "chat", tmp_path / "wiki"])
+    return tmp_path
+
+
+def first(book, asked, **options):
+    return book.search(asked, **options).hits[0].document
+
+
+@pytest.mark.parametrize("options", [{}, {"rerank": False}, {"mode": "keyword"}])
+def test_a_heavier_source_wins_among_good_passages_and_only_those(any_book, folders, options):
+    assert first(any_book, ASKED, **options) == "chat/thread.md"
+
+    any_book.add(folders / "wiki", weight=2)
+
+    assert first(any_book, ASKED, **options) == "wiki/login.md"
+    assert first(any_book, "Can I bring my dog?", **options) == "chat/dog.md"
+
+
+def test_a_weight_lasts_until_it_is_set_again(any_book, folders, cli, location):
+    assert cli("add", folders / "chat", "--weight", "0.1", "--book", location).status == 0
+    any_book.add(folders / "chat")
+
+    assert {one.name: one.weight for one in any_book.status().sources} == {"chat": 0.1, "wiki": 1}
+    assert "Fridays" in any_book.ask("When may dogs come?").text
+    any_book.add(folders / "chat", weight=1)
+    assert first(any_book, ASKED) == "chat/thread.md"
+
+
+@pytest.mark.parametrize("weight", [0, -1, 11, float("nan"), "2"])
+def test_a_weight_out_of_range_is_refused(book, tmp_path, weight):
+    with pytest.raises(UsageError, match=r"from 0\.1 to 10"):
+        book.add(tmp_path, weight=weight)
+    with pytest.raises(UsageError, match="for a source"):
+        book.add([Document(id="a", text="A.")], weight=2)
