@@ -70,6 +70,21 @@ def handbook(tmp_path_factory):
         yield opened
 
 
+@pytest.fixture
+def histories(monkeypatch):
+    """The history that each question was answered with."""
+    from openbook._answer.pipeline import Answerer
+
+    seen, stream = [], Answerer.stream
+
+    def watched(self, typed, *, history, **more):
+        seen.append([turn["content"] for turn in history])
+        return stream(self, typed, history=history, **more)
+
+    monkeypatch.setattr(Answerer, "stream", watched)
+    return seen
+
+
 @dataclass
 class Ran:
     status: int

@@ -35,19 +35,16 @@ def test_a_follow_up_is_answered_and_its_citation_opens_at_the_quote(handbook, v
     page = visit(handbook)
 
     expect(ask(page, "How long is parental leave?")).to_contain_text("20 weeks")
-    with page.expect_request("**/v1/ask") as sent:
-        turn = ask(page, "And for interns?")
+    turn = ask(page, "And for interns?")
     opened = open_citation(turn)
 
-    assert sent.value.post_data_json["history"][0] == {"role": "user", "content": "How long is parental leave?"}
     expect(opened.locator("mark")).to_contain_text("Interns get four weeks")
     expect(opened).to_contain_text("handbook/people/leave.md")
     expect(opened.get_by_role("link", name="Original")).to_have_count(0)  # Its address is file://.
 
     page.get_by_role("button", name="New conversation").click()
-    with page.expect_request("**/v1/ask") as sent:
-        refused = ask(page, "What is the boiling point of mercury?")
-    assert sent.value.post_data_json["history"] == []
+    refused = ask(page, "What is the boiling point of mercury?")
+    expect(page.get_by_role("article")).to_have_count(1)
     expect(refused).to_contain_text("No answer")
     expect(refused.get_by_role("button", name="Source 1:")).to_have_count(0)
 

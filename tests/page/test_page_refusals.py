@@ -11,7 +11,7 @@ def passages(turn):
     return turn.get_by_role("region", name="Nearest passages").get_by_role("listitem")
 
 
-def test_a_nearest_passage_opens_at_its_span_and_stays_out_of_the_history(handbook, visit):
+def test_a_nearest_passage_opens_at_its_span_and_stays_out_of_the_history(handbook, visit, histories):
     refusal = handbook.ask(NEAR_MISS)
     page = visit(handbook)
 
@@ -26,9 +26,8 @@ def test_a_nearest_passage_opens_at_its_span_and_stays_out_of_the_history(handbo
     page.keyboard.press("Escape")
     expect(passages(turn).first.get_by_role("button")).to_be_focused()
 
-    with page.expect_request("**/v1/ask") as sent:
-        answered = ask(page, "How long do refunds take?")
-    assert sent.value.post_data_json["history"][1] == {"role": "assistant", "content": refusal.text}
+    answered = ask(page, "How long do refunds take?")
+    assert histories[-1] == [NEAR_MISS, refusal.text]
     expect(passages(answered)).to_have_count(0)
     expect(answered).to_contain_text("Confidence")
 
@@ -57,3 +56,14 @@ def test_a_greeting_has_no_sources_and_no_confidence(handbook, visit):
 
     assert turn.inner_text().split() == ["hi", *handbook.ask("hi").text.split(), "Trace"]
     expect(turn.get_by_role("list")).to_have_count(0)
+
+
+def test_a_nearest_row_comes_under_the_names_of_its_columns(book, visit):
+    rows = "".join(f"| Office {n} | {n} working days by the usual carrier | {n}0 kroner |\n" for n in range(12))
+    table = f"| Place | Delivery > dispatch | Shipping cost |\n|---|---|---|\n{rows}| Norway | 3 days | 79 kroner |"
+    book.add([Document(id="rates.md", text=f"# Shipping\n\nOur rates follow.\n\n{table}")])
+
+    row = passages(ask(visit(book), "How much does express shipping to Norway cost for pianos?")).filter(has_text="79")
+
+    expect(row.first.get_by_role("columnheader")).to_have_text(["Place", "Delivery > dispatch", "Shipping cost"])
+    expect(row.first).not_to_contain_text("Office 0")

@@ -10,7 +10,6 @@ from server_support import DOCUMENTS, PUBLIC, REFUNDS, STAFF, SayingLLM, calling
 from word_embedder import WordEmbedder
 
 from openbook import Book, Document, OpenbookError, _limits
-from openbook._answer.pipeline import Answerer
 
 BONUS, RETURNS = "When is the bonus paid?", "How long do refunds take?"
 
@@ -27,19 +26,6 @@ def turns(http, conversation="c"):
 
 def titles(http, search=""):
     return [one["title"] for one in http.get("/v1/conversations", params={"search": search}).json()["conversations"]]
-
-
-@pytest.fixture
-def histories(monkeypatch):
-    """The history that each question was answered with."""
-    seen, stream = [], Answerer.stream
-
-    def watched(self, typed, *, history, **more):
-        seen.append([turn["content"] for turn in history])
-        return stream(self, typed, history=history, **more)
-
-    monkeypatch.setattr(Answerer, "stream", watched)
-    return seen
 
 
 @pytest.fixture

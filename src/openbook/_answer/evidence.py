@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from openbook._document.outline import Outline
+from openbook._document.sections import SEPARATOR
 from openbook._tables.shapes import Table
 from openbook._trace import Candidate
 from openbook._types import Citation, Image, Problem, Query, StoredDocument
@@ -62,6 +63,14 @@ class Quoted:
             end=self.end,
             quote=self.text,
         )
+
+    def offered(self) -> Citation:
+        """To be read by itself: its section ends in a table's header just if it starts among that table's rows."""
+        structure = self.outline.structure
+        names, table = [heading.name for heading in structure.headings_at(self.start)], structure.table_at(self.start)
+        if table and table.header and table.header.end <= self.start:
+            names.append(f"| {' | '.join(self.source.text[cell.start : cell.end] for cell in table.header.cells)} |")
+        return replace(self.citation(), section=SEPARATOR.join(names))
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -78,7 +78,7 @@ class Answerer:
         if plain:
             yield from plain.sentences
             return replace(plain, usage=answer.usage, warnings=(*answer.warnings, *plain.warnings))
-        nearest = tuple(one.citation() for one in self.quoting.nearest(findings))
+        nearest = tuple(one.offered() for one in self.quoting.nearest(findings))
         return replace(answer, text=f"{answer.text} {what_to_try(has_nearest=bool(nearest))}", nearest=nearest)
 
     def _quoted(self, findings: Findings, trace: Trace) -> Answer:
@@ -124,7 +124,7 @@ def _introduced(listing: Listing, trace: Trace) -> Answer:
 def _answer(draft: Draft, trace: Trace) -> Answer:
     answer = Answer(text="", confidence=draft.confidence, warnings=draft.warnings)
     if draft.refusal:
-        nearest = tuple(one.citation() for one in draft.nearest)
+        nearest = tuple(one.offered() for one in draft.nearest)
         return replace(answer, text=draft.refusal.message, refusal=draft.refusal.code, nearest=nearest)
     with trace.stage("check") as stage:
         numbers, sentences = dict[Citation, int](), []

@@ -1,13 +1,14 @@
 // The row under an answer: a verdict on it, a copy of it, and the way to its trace.
 
 import { post } from "../shared/api.js";
-import { fill, h, say } from "../shared/dom.js";
+import { button, fill, h, say } from "../shared/dom.js";
 import { percent } from "../shared/format.js";
 import { iconButton } from "../shared/icons.js";
 import { session } from "../shared/session.js";
 import { failure } from "../shared/states.js";
 
-export function actions(answer) {
+/** `kept` holds the `verdict` and `comment` that it has had. */
+export function actions(answer, kept) {
   const outcome = h("div.outcome");
   // A reply to a greeting rests on no document, so its confidence measures nothing.
   const checked = answer.citations.length > 0 || answer.sentences.some((sentence) => !sentence.supported);
@@ -19,47 +20,57 @@ export function actions(answer) {
   );
   // Browsers offer the clipboard only on HTTPS and localhost.
   const copying = navigator.clipboard && !answer.refusal && iconButton("copy", "Copy", () => copy(answer, outcome));
-  return h("div", {}, h("div.actions", {}, answer.trace && thumbs(answer.trace, outcome), copying, facts), outcome);
+  const { buttons, remark } = thumbs(answer.trace, outcome, kept);
+  return h("div", {}, h("div.actions", {}, buttons, copying, facts), remark, outcome);
 }
 
-function thumbs(trace, outcome) {
+/** The `buttons`, and the `remark` that goes under them. The field lasts, so nothing typed in it is lost. */
+function thumbs(trace, outcome, { verdict = null, comment = null }) {
+  const label = "What was wrong?";
+  const field = h("input", { "aria-label": label, placeholder: `Noted. ${label}`, value: comment, dir: "auto" });
+  const form = h("form.comment", { onsubmit }, field, h("button", {}, "Send"));
+  const remark = h("div");
   const buttons = {
     up: iconButton("up", "Good answer", () => judge("up")),
-    down: iconButton("down", "Bad answer", () => judge("down")),
-  };
-  const press = (verdict) => {
-    for (const [name, button] of Object.entries(buttons)) button.ariaPressed = String(name === verdict);
+    down: iconButton("down", "Bad answer", () => (verdict === "down" ? edit() : judge("down"))),
   };
 
-  async function judge(verdict, comment) {
-    try {
-      await post("v1/feedback", { trace, verdict, comment });
-    } catch (error) {
-      fill(outcome, failure(error, () => judge(verdict, comment)));
-      return;
-    }
-    press(verdict);
-    if (verdict === "down" && !comment) {
-      fill(outcome, commentForm((given) => judge("down", given)));
-      outcome.querySelector("input").focus();
-    } else {
-      tell(outcome, "Thank you. That is noted.");
-      buttons[verdict].focus();
-    }
+  function draw() {
+    for (const [name, one] of Object.entries(buttons)) one.ariaPressed = String(name === verdict);
+    const words = ["Your comment: ", h("q", { dir: "auto" }, comment), " ", button(".link", edit, "Edit")];
+    fill(remark, comment && h("p.commented", {}, words));
   }
 
-  press(null);
-  return Object.values(buttons);
-}
+  function edit() {
+    fill(outcome);
+    if (!form.isConnected) fill(remark, form);
+    field.focus();
+  }
 
-function commentForm(send) {
-  const label = "What was wrong?";
-  const field = h("input", { "aria-label": label, placeholder: `Noted. ${label}`, required: true, dir: "auto" });
-  const onsubmit = (event) => {
+  function onsubmit(event) {
     event.preventDefault();
-    send(field.value);
-  };
-  return h("form.comment", { onsubmit }, field, h("button", {}, "Send"));
+    if (field.value.trim()) judge("down", field.value.trim());
+    else tell(outcome, "Say what was wrong, or leave it: your vote is already noted.");
+  }
+
+  async function judge(given, words = null) {
+    let thanks = "Thank you. That is noted.";
+    try {
+      await post("v1/feedback", { trace, verdict: given, comment: words });
+    } catch (error) {
+      const retry = () => (words ? form.requestSubmit() : judge(given));
+      if (error.code !== "not_found") return fill(outcome, failure(error, error.code !== "bad_request" && retry));
+      thanks = "That stays in your conversation only: Insight no longer has this question.";
+    }
+    [verdict, comment] = [given, words];
+    draw();
+    if (given === "down" && !words) return edit();
+    tell(outcome, thanks);
+    buttons[given].focus();
+  }
+
+  draw();
+  return { buttons: Object.values(buttons), remark };
 }
 
 async function copy(answer, outcome) {

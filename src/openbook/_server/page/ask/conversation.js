@@ -1,34 +1,36 @@
-// The Ask tab. The server keeps no conversation, so each question carries the turns before it.
+// The Ask tab: #ask is a new conversation, #ask/ID a kept one, and #ask?document=ID a new one about that document.
 
 import * as reader from "../reader/panel.js";
-import { follow, get, isAbort, request } from "../shared/api.js";
-import { button, byId, h } from "../shared/dom.js";
+import { get } from "../shared/api.js";
+import { button, byId, fill, h } from "../shared/dom.js";
 import { count, titleOf } from "../shared/format.js";
 import { icon } from "../shared/icons.js";
 import { session } from "../shared/session.js";
-import { empty, load } from "../shared/states.js";
-import { Turn } from "./turn.js";
+import { empty, failure, load, waiting } from "../shared/states.js";
+import * as list from "./list.js";
+import * as scope from "./scope.js";
+import { Thread } from "./thread.js";
 
-const TURNS_SENT = 10; // A follow-up leans on the last few, and a long talk must stay under the limit on history.
 const DOCUMENTS_SHOWN = 6;
-const NEAR_THE_END = 160; // Pixels. Whoever has scrolled further up is reading, and is not pulled down.
 
-let turns = [];
-let running = null;
+let thread = null;
+let isReturning = false; // From another tab, whose link to this one names no conversation.
+const answering = new Map(); // By id. An answer goes on, and is kept, while its user looks at another conversation.
 
 export function start() {
   const field = byId("question");
   byId("send").append(icon("send"));
   byId("stop").append(icon("stop"));
-  byId("stop").addEventListener("click", () => running?.abort());
+  byId("stop").addEventListener("click", () => thread.stop());
   byId("restart").addEventListener("click", restart);
   byId("composer").addEventListener("submit", (event) => {
     event.preventDefault();
     const question = field.value.trim();
-    if (!question || running) return;
+    if (!question || !thread.isReady) return;
     field.value = "";
     fit();
-    ask(question);
+    thread.ask(question, scope.chosen());
+    stayAt(thread);
   });
   field.addEventListener("input", fit);
   field.addEventListener("keydown", (event) => {
@@ -36,12 +38,88 @@ export function start() {
     event.preventDefault();
     field.form.requestSubmit();
   });
+  addEventListener("hashchange", ({ oldURL }) => (isReturning = /^#(?!ask\b)/.test(new URL(oldURL).hash)));
+  list.start(forget);
+  scope.start();
 }
 
-export function show() {
-  if (!turns.length) load(byId("shelf"), "", shelf);
+export function show(id, params) {
+  const named = scope.inAddress(params);
+  if (id) open(id);
+  else if (thread && isReturning && !named) stayAt(thread);
+  else begin(named);
+  list.refresh();
+  if (thread.isNew) load(byId("shelf"), "", shelf);
   // On a phone, focus would raise the keyboard over the page.
   if (matchMedia("(pointer: fine)").matches) byId("question").focus();
+}
+
+function begin(named) {
+  turnTo(new Thread(changed));
+  scope.choose(named);
+}
+
+async function open(id) {
+  list.close();
+  if (thread?.id === id && thread.isOpened) return;
+  const opened = answering.get(id) ?? new Thread(changed, id);
+  turnTo(opened);
+  try {
+    if (!opened.isOpened) {
+      fill(opened.element, waiting("Opening the conversation"));
+      opened.restore(await get("v1/conversation", { id }));
+    }
+  } catch (error) {
+    const gone = () => empty("No such conversation", error.message, " ", h("a.link", { href: "#ask" }, "Start a new one"));
+    fill(opened.element, error.code === "not_found" ? gone() : failure(error, () => open(id)));
+  }
+  if (thread !== opened) return;
+  scope.choose(opened.scope);
+  opened.showEnd();
+}
+
+function turnTo(next) {
+  thread = next;
+  fill(byId("turns"), thread.element);
+  list.close();
+  draw();
+}
+
+function stayAt({ id, isNew }) {
+  if (!isNew) history.replaceState(history.state, "", `#ask/${encodeURIComponent(id)}`);
+}
+
+function restart() {
+  if (location.hash !== "#ask") history.pushState(null, "", "#ask");
+  reader.close();
+  isReturning = false;
+  show(null, new URLSearchParams());
+  byId("question").focus();
+}
+
+function forget(id) {
+  answering.get(id)?.stop();
+  if (thread.id !== id) return;
+  history.replaceState(null, "", "#ask");
+  restart();
+}
+
+/** A thread calls this when it has opened, and when one of its questions starts or ends. */
+function changed(which, isStored) {
+  if (which.isAnswering) answering.set(which.id, which);
+  else answering.delete(which.id);
+  if (isStored) list.refresh();
+  draw();
+}
+
+function draw() {
+  if (["send", "stop"].includes(document.activeElement.id)) byId("question").focus();
+  byId("send").hidden = thread.isAnswering;
+  byId("send").disabled = !thread.isOpened;
+  byId("stop").hidden = !thread.isAnswering;
+  byId("welcome").hidden = !thread.isNew;
+  byId("question").placeholder = thread.isNew ? "Ask a question" : "Ask a follow-up";
+  list.mark(thread.id);
 }
 
 async function shelf(signal) {
@@ -52,68 +130,6 @@ async function shelf(signal) {
     button(".chip", () => reader.open(one), icon("file"), h("span", { dir: "auto" }, titleOf(one))),
   );
   return [h("div.chips", {}, chips), h("a.link", { href: "#documents" }, `Browse ${count(total, "document")}`)];
-}
-
-async function ask(question) {
-  const history = turns.filter((turn) => turn.answer).slice(-TURNS_SENT).flatMap((turn) => turn.asHistory());
-  const turn = new Turn(question);
-  turns.push(turn);
-  byId("turns").append(turn.element);
-  setRunning(new AbortController());
-  byId("thread").scrollTop = byId("thread").scrollHeight;
-  const retry = () => {
-    if (running) return;
-    turn.element.remove();
-    byId("question").focus();
-    ask(question);
-  };
-  try {
-    const json = { question, history, stream: true, steps: true };
-    const response = await request("v1/ask", { json, signal: running.signal });
-    const handlers = {
-      hits: (result) => turn.found(result.hits),
-      step: (step) => keepingUp(turn, () => turn.took(step)),
-      sentence: (sentence) => keepingUp(turn, () => turn.add(sentence)),
-    };
-    const answer = await follow(response, handlers, "answer");
-    keepingUp(turn, () => turn.finish(answer));
-  } catch (error) {
-    keepingUp(turn, () => (isAbort(error) ? turn.stop(retry) : turn.fail(error, retry)));
-  }
-  setRunning(null);
-}
-
-/** Follow a growing answer, but never so far that its question leaves the top. `change` may promise more growth. */
-async function keepingUp(turn, change) {
-  const thread = byId("thread");
-  const following = thread.scrollHeight - thread.scrollTop - thread.clientHeight < NEAR_THE_END;
-  const growing = change();
-  if (!following) return;
-  const catchUp = () => (thread.scrollTop = Math.max(thread.scrollTop, turn.element.offsetTop));
-  catchUp();
-  const left = thread.scrollTop;
-  await growing;
-  if (thread.scrollTop >= left) catchUp();
-}
-
-function setRunning(controller) {
-  running = controller;
-  if (["send", "stop"].includes(document.activeElement.id)) byId("question").focus();
-  byId("send").hidden = Boolean(running);
-  byId("stop").hidden = !running;
-  byId("welcome").hidden = turns.length > 0;
-  byId("restart").hidden = !turns.length;
-  byId("question").placeholder = turns.length ? "Ask a follow-up" : "Ask a question";
-}
-
-function restart() {
-  running?.abort();
-  turns = [];
-  byId("turns").replaceChildren();
-  reader.close();
-  setRunning(null);
-  show();
-  byId("question").focus();
 }
 
 /** Grow the field with its text. A question that is too long is refused here, where it can still be shortened. */

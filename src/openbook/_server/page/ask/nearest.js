@@ -7,6 +7,7 @@ import { icon } from "../shared/icons.js";
 import { blocks } from "../shared/markdown.js";
 
 const OPENING_HEADINGS = /^(?:\s*#{1,6} .*\n)+/;
+const columnsOf = (header) => header.match(/(?<!\\)\|/g).length - 1;
 
 export function nearest(passages) {
   const label = "Nearest passages";
@@ -15,8 +16,9 @@ export function nearest(passages) {
 }
 
 function card(passage) {
-  // A section may end in a table's header.
-  const headings = passage.section.split(/ > |\n/).filter((part) => part && !part.startsWith("|"));
+  const [, path, header] = passage.section.match(/^(.*?)(?:(?:^| > )(\|.*))?$/s); // It may end in a table's header.
+  const headings = path.split(" > ").filter(Boolean);
+  const text = header ? `${header}\n|${" --- |".repeat(columnsOf(header))}\n${passage.quote}` : passage.quote;
   const place = [passage.document, passage.page && `page ${passage.page}`].filter(Boolean).join(" · ");
   const words = h(
     "span.source-words",
@@ -25,8 +27,8 @@ function card(passage) {
     h("span.source-place", { dir: "auto" }, place),
   );
   const opener = button(".source", () => reader.open(passage, opener), icon("file"), words);
-  const from = headings.length ? passage.quote.match(OPENING_HEADINGS)?.[0].length : 0; // The title gives them.
+  const from = headings.length ? text.match(OPENING_HEADINGS)?.[0].length : 0; // The title gives them.
   // A click that ends a selection is for copying.
   const onclick = () => getSelection().isCollapsed && opener.click();
-  return h("li", {}, opener, h("div.prose", { onclick }, blocks(passage.quote, { from })));
+  return h("li", {}, opener, h("div.prose", { onclick }, blocks(text, { from })));
 }

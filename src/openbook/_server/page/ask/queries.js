@@ -12,27 +12,31 @@ const ROWS_SHOWN = 100; // Enough to see what was counted. More are read in a sp
 const MOST_ROWS = 10_000; // The server's limit for one result.
 const CHANGED = "The table has changed since this answer, and these are its rows now. Ask again.";
 
-/** An `element`, and a promise that its result has `loaded`. The answer's own warnings are `told`, and not repeated. */
-export function computed(query, told) {
+/**
+ * An `element`, and a promise that its result has `loaded`. The answer's own warnings are `told`, and not repeated.
+ * The SQL runs in the question's `scope`, and an answer that was `asked` earlier gets the result that it had then.
+ */
+export function computed(query, told, scope, asked) {
+  const then = { ...scope, at: scope.at ?? asked };
   const untold = (warnings = []) => warnings.filter((one) => !told.some(({ message }) => message === one.message));
   const [top, rows] = [h("div.query-part"), h("div.query-part")];
   let answered = null;
 
   const loaded = load(top, "Fetching the result", async (signal) => {
-    answered = await run(query.sql, signal);
-    return result(query, answered);
+    answered = await run(query.sql, then, signal);
+    return result(query, answered, then);
   });
 
   async function rowsBehind(signal) {
-    const counted = await run(selecting("count(*)", query.behind), signal);
-    const found = await run(first(ROWS_SHOWN, query.behind), signal);
-    const hasChanged = answered && contents(answered) !== contents(await run(query.sql, signal));
+    const counted = await run(selecting("count(*)", query.behind), scope, signal);
+    const found = await run(first(ROWS_SHOWN, query.behind), scope, signal);
+    const hasChanged = answered && contents(answered) !== contents(await run(query.sql, scope, signal));
     const [[total]] = counted.rows;
     return [
       hasChanged && warning({ message: CHANGED }),
       untold(found.warnings).map(warning),
       grid("Rows behind the result", found),
-      foot(shownOf(found.rows.length, total), download(query.document, "rows", query.behind, total)),
+      foot(shownOf(found.rows.length, total), download(query.document, "rows", query.behind, scope, total)),
     ];
   }
 
@@ -48,12 +52,12 @@ export function computed(query, told) {
 }
 
 /** The answer's text holds a result of one row whole, and may hold only the start of a longer one. */
-function result(query, found) {
+function result(query, found, scope) {
   const total = found.rows.length;
   if (total < 2) return null;
   const isCut = total > ROWS_SHOWN && Number(query.sql.match(/\bLIMIT (\d+)[\s;]*$/i)?.[1]) === total;
   const cut = isCut && warning({ message: `The SQL stops at ${count(total, "row")}, so there may be more.` });
-  const saving = download(query.document, "result", query.sql, total);
+  const saving = download(query.document, "result", query.sql, scope, total);
   if (isGrouped(found)) return [chart(found), cut, foot(null, saving)];
   return [grid("Result", found), cut, foot(shownOf(Math.min(total, ROWS_SHOWN), total), saving)];
 }
@@ -71,7 +75,7 @@ const foot = (note, saving) => h("div.query-foot", {}, h("p.hint", {}, note), sa
 const contents = ({ rows }) => rows.map((row) => JSON.stringify(row)).sort().join();
 
 /** The server writes the file, and makes its cells inert. */
-function download(document, kind, sql, total) {
+function download(document, kind, sql, scope, total) {
   const isWhole = total <= MOST_ROWS;
   const stem = document.split("/").at(-1).replace(/\.\w+$/, "");
   const name = `${stem}-${isWhole ? "" : `first-${MOST_ROWS}-`}${kind}.csv`;
@@ -79,7 +83,8 @@ function download(document, kind, sql, total) {
 
   async function save() {
     try {
-      const response = await request("v1/query", { json: { sql: isWhole ? sql : first(MOST_ROWS, sql), format: "csv" } });
+      const json = { sql: isWhole ? sql : first(MOST_ROWS, sql), ...scope, format: "csv" };
+      const response = await request("v1/query", { json });
       const href = URL.createObjectURL(await whole(response.blob()));
       h("a", { href, download: name }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000); // Some browsers read it only once a place is chosen.
@@ -99,8 +104,8 @@ const selecting = (what, sql) => `SELECT ${what} FROM (\n${sql.replace(/[\s;]+$/
 const first = (most, sql) => `${selecting("*", sql)} LIMIT ${most}`;
 
 /** A whole number that JavaScript would round keeps its digits, as text. */
-async function run(sql, signal) {
-  const sent = await whole((await request("v1/query", { json: { sql }, signal })).text());
+async function run(sql, scope, signal) {
+  const sent = await whole((await request("v1/query", { json: { sql, ...scope }, signal })).text());
   const isRounded = (value) => Number.isInteger(value) && !Number.isSafeInteger(value);
   return JSON.parse(sent, (_, value, parsed) => (isRounded(value) ? (parsed?.source ?? `about ${value}`) : value));
 }
