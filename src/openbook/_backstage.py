@@ -5,7 +5,7 @@ the server reaches behind them through nothing else.
 """
 
 import copy
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -14,7 +14,7 @@ from openbook._catalog.store import Store
 from openbook._scope import Scope, Time
 from openbook._settings import Settings
 from openbook._trace import Trace
-from openbook._types import Filters, Message
+from openbook._types import Filters
 from openbook._view import Event, Filter, Manner, View
 from openbook._wiring import Wiring
 
@@ -44,11 +44,9 @@ class Backstage(Generic[Viewed]):
         """Note a read in the audit log, under the view's name."""
         self.view._audit(action, documents, detail)
 
-    def stream(
-        self, trace: Trace, scope: Scope, history: Sequence[Message], *, steps: bool
-    ) -> Generator[Event, None, None]:
+    def stream(self, trace: Trace, scope: Scope, *, steps: bool) -> Generator[Event, None, None]:
         """`View.stream`, for whoever needs the trace as it is filled."""
-        return self.view._events(trace, scope, history, self.settings(), steps)
+        return self.view._events(trace, scope, trace.history, self.settings(), steps)
 
     def acting_as(self, who: str, manner: Manner | None = None) -> Viewed:
         """The same view, with another name in traces and the audit log."""

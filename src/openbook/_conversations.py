@@ -149,7 +149,8 @@ class Conversations:
         begun = None
         with suppress(OpenbookError), self._store.writing(patience=_PATIENCE_SECONDS) as db:
             begun = self._begin(db, id, place, trace, body)
-        with closing(self._view.stream(trace, scope, (*_history(earlier), *more), steps=steps)) as events:
+        trace.history = (*_history(earlier), *more)
+        with closing(self._view.stream(trace, scope, steps=steps)) as events:
             while not isinstance(event := next(events), Answer):
                 yield event
         whole = body | {"answered": True, "answer": asdict(event), "steps": [asdict(step) for step in steps_of(trace)]}

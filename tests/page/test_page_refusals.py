@@ -63,7 +63,7 @@ def test_a_nearest_row_comes_under_the_names_of_its_columns(book, visit):
     table = f"| Place | Delivery > dispatch | Shipping cost |\n|---|---|---|\n{rows}| Norway | 3 days | 79 kroner |"
     book.add([Document(id="rates.md", text=f"# Shipping\n\nOur rates follow.\n\n{table}")])
 
-    row = passages(ask(visit(book), "How much does express shipping to Norway cost for pianos?")).filter(has_text="79")
+    row = passages(ask(visit(book), "How much does shipping from Japan to Norway cost?")).filter(has_text="79")
 
     expect(row.first.get_by_role("columnheader")).to_have_text(["Place", "Delivery > dispatch", "Shipping cost"])
     expect(row.first).not_to_contain_text("Office 0")
