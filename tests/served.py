@@ -7,10 +7,10 @@ from openbook._server.running import Server
 
 
 @contextmanager
-def serving(book, *, allowed_hosts=(), on_sync=None):
+def serving(book, *, allowed_hosts=(), reach=None, **running):
     """Yields its URL. The port is taken at once, so a request waits for the start by itself."""
-    server = Server(book, "127.0.0.1", 0, allowed_hosts)
-    thread = threading.Thread(target=server.run, kwargs={"on_sync": on_sync}, daemon=True)
+    server = Server(book, "127.0.0.1", 0, allowed_hosts, reach)
+    thread = threading.Thread(target=server.run, kwargs=running, daemon=True)
     thread.start()
     try:
         yield server.url

@@ -81,6 +81,7 @@ class Book(View):
         include: Sequence[str] | None = None,
         every: Duration | None = None,
         weight: float | None = None,
+        link: str | None = None,
         vectors: bool = True,
         dry_run: bool = False,
         dask: str | None = None,
@@ -92,6 +93,7 @@ class Book(View):
         lifts one. With `vectors=False` it stops once keyword search works.
         `every` is how often `watch` and `serve` sync it: seconds, a timedelta, a text such as "15m", or "off".
         `weight` multiplies its passages' scores, and is 1 unless set.
+        `link` is the web address at which readers open a folder's files, or "off".
         `dask` is the address of a cluster's scheduler.
         """
         from openbook._owner import adding
@@ -106,6 +108,7 @@ class Book(View):
             include=include,
             every=every,
             weight=weight,
+            link=link,
         )
         if dry_run:
             from openbook._owner.estimating import estimate
@@ -182,7 +185,8 @@ class Book(View):
     ) -> Generator[SyncReport, None, None]:
         """Sync now, and again whenever a file changes, yielding each report that has news. It runs until `stop` is set.
 
-        Every source is also synced `every` so many seconds, since services and network drives can't notify.
+        Services and network drives can't notify, so each source is also synced by its schedule, or else `every` so
+        many seconds.
         """
         from openbook._owner.watching import Watch
 

@@ -361,7 +361,11 @@ class Filters:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class SourceStatus:
-    """`last_sync` is when the source was last listed to its end, in ISO 8601."""
+    """`last_sync` is when the source was last listed to its end. Times are in ISO 8601, and `every` is in seconds.
+
+    `reason` says why its `health` is not ok. `failures` counts the syncs in a row that failed, and `unembedded` the
+    chunks that wait for a vector. A sync that is `due` has `progress` once it has started.
+    """
 
     name: str
     kind: str
@@ -371,6 +375,16 @@ class SourceStatus:
     documents: int
     weight: float
     last_sync: str | None
+    link: str | None = None
+    every: int | None = None
+    next_sync: str | None = None
+    health: Literal["ok", "failing", "overdue"] = "ok"
+    reason: Problem | None = None
+    failures: int = 0
+    failed_documents: int = 0
+    unembedded: int = 0
+    due: bool = False
+    progress: Progress | None = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

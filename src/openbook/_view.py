@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from openbook import _cancelling, _limits
 from openbook._answer.steps.record import STAGE, steps_of
-from openbook._catalog import audit, reading, traces, tree
+from openbook._catalog import audit, reading, staleness, traces, tree
 from openbook._errors import OpenbookError, UsageError
 from openbook._question.validation import checked_count, checked_history, checked_question
 from openbook._recorder import Finished
@@ -203,11 +203,12 @@ class View:
 
     def query(self, sql: str, *, where: Filter = None, at: Time | None = None) -> QueryResult:
         """Run one SELECT over those tables, in DuckDB's dialect. Names go in double quotes."""
-        with self._tables(self._scope(where, at)) as tables:
+        with self._tables(scope := self._scope(where, at)) as tables:
             try:
-                return tables.query(sql)
+                result = tables.query(sql)
             finally:
                 self._audit("query", tables.queried)  # An error can quote a cell too.
+        return replace(result, warnings=(*result.warnings, *self._stale(set(tables.queried), scope)))
 
     def feedback(self, trace: str, verdict: Literal["up", "down"], comment: str | None = None) -> None:
         """Attach a verdict to a question's trace. Only its asker can. A repeated vote keeps its comment."""
@@ -346,14 +347,28 @@ class View:
     def _recorded(
         self, result: Result, trace: Trace, scope: Scope, settings: Settings, *, failed: bool = False
     ) -> Result:
+        if shown := _documents_in(result):
+            result = replace(result, warnings=(*result.warnings, *self._stale(shown, scope)))
         self._manner.observe(trace, result, "failed" if failed else _outcome(result))
         if settings.traces_keep:
             self._wiring.recorder.record(Finished(trace, scope, result, time.time() - trace.started, self._who))
         return self._shown(result, trace)
 
+    def _stale(self, documents: set[str], scope: Scope) -> builtins.list[Problem]:
+        if scope.at is not None:  # The past can't be out of date.
+            return []
+        with self._wiring.store.reading() as db:
+            return staleness.warnings(db, documents)
+
     def _shown(self, result: Result, trace: Trace) -> Result:
         shown: Result = self._manner.present(replace(result, trace=trace.id))
         return shown
+
+
+def _documents_in(result: SearchResult | Answer) -> set[str]:
+    if isinstance(result, SearchResult):
+        return {hit.document for hit in result.hits}
+    return {one.document for one in (*result.citations, *result.nearest)}
 
 
 def _outcome(result: SearchResult | Answer) -> Outcome:

@@ -162,7 +162,7 @@ def test_sync_and_another_process_change_what_is_served_at_once(small_book, tmp_
 def test_it_can_watch_its_sources_while_it_serves(small_book, tmp_path):
     book, reports = small_book([]), []
     book.add(folder := write(tmp_path / "docs", {"a.md": "Tea is at four."}))
-    with calling(book, on_sync=reports.append) as http:
+    with calling(book, syncing="everything", on_sync=reports.append) as http:
         until(lambda: reports)
         write(folder, {"b.md": "Lunch is at noon."})
         until(lambda: http.get("/v1/documents").json()["total"] == 2)

@@ -115,10 +115,11 @@ def test_every_way_of_paging_reaches_the_last_record(started, tmp_path, paging):
 
 
 @pytest.mark.parametrize("paging", [{"next": "next"}, {"paging": "cursor", "next": "next"}, {"paging": "offset"}])
-def test_paging_that_never_advances_is_an_error(serve, tmp_path, book, paging):
+def test_paging_that_never_advances_is_reported(serve, tmp_path, book, paging):
     server = serve(lambda request: {"items": RECORDS, "next": "again"})
     given = source_file(tmp_path, {"kind": "api", "url": server.url, "items": "items", **paging})
-    assert "bad_response" in codes(book.add(given, vectors=False).failed)
+    report = book.add(given, vectors=False)
+    assert codes(report.failed + report.warnings) == ["cursor_repeats" if "next" in paging else "bad_response"]
 
 
 def paged(*pages, as_link=False, **more):
@@ -144,6 +145,8 @@ def paged(*pages, as_link=False, **more):
         ([("12", "a"), ("34", "a")], {"total": 4}, "1234"),
         ([("1", "a")], {"has_more": False}, "1"),
         ([("", "a")], {}, ""),
+        ([("12", "a"), ("34", "a")], {}, "1234"),
+        ([("12", "a"), ("34", "b"), ("5", "a"), ("34", "b")], {}, "12345"),
     ],
 )
 def test_a_cursor_that_repeats_on_the_last_page_ends_the_listing(serve, api, paging, pages, more, ids):
@@ -155,16 +158,26 @@ def test_a_cursor_that_repeats_on_the_last_page_ends_the_listing(serve, api, pag
 @pytest.mark.parametrize(
     ("pages", "more"),
     [
-        ([("12", "a"), ("34", "a")], {}),
-        ([("12", "a")], {"count": 2}),
         ([("12", "a"), ("3", "a")], {"total": 9}),
         ([("12", "a"), ("", "a")], {"has_more": True}),
-        ([("12", "a"), ("34", "b"), ("5", "a")], {}),
     ],
 )
-def test_a_cursor_that_may_be_stuck_does_not_pass_for_the_end(serve, api, pages, more):
+def test_a_repeated_cursor_is_no_end_where_the_answer_says_that_more_follow(serve, api, pages, more):
     server = serve(paged(*pages, **more))
-    assert code_of(lambda: api(server, items="items", paging="cursor", next="next_cursor")) == "bad_response"
+    assert codes(api(server, items="items", paging="cursor", next="next_cursor").gaps) == ["pages_left"]
+
+
+@pytest.mark.parametrize("stuck", [[("12", "a")], [("12", "a"), ("3", "a")], [("1", "a"), ("2", "b"), ("", "a")]])
+def test_a_cursor_that_may_be_stuck_removes_nothing_unless_forced(serve, tmp_path, book, stuck):
+    server = serve(paged(("12", "a"), ("34", "a")))
+    settings = {"kind": "api", "url": server.url, "items": "items", "paging": "cursor", "next": "next_cursor"}
+    report = book.add(source_file(tmp_path, settings), vectors=False)
+    assert (report.added, report.failed, codes(report.warnings)) == (4, (), ["cursor_repeats"])
+
+    server.answer = paged(*stuck)
+    assert (codes(book.sync(vectors=False).failed), book.list().total) == (["listing_unsure"], 4)
+    server.answer = paged(*stuck)
+    assert book.sync(force=True, vectors=False).removed
 
 
 @pytest.mark.parametrize(("more", "gaps"), [("/items?page=2", ["pages_left"]), (None, [])])

@@ -2,7 +2,7 @@
 
 import json
 
-from openbook._catalog import texts
+from openbook._catalog import links, texts
 from openbook._catalog.reading import version_id
 from openbook._catalog.store import Transaction
 from openbook._scope import Scope
@@ -21,7 +21,7 @@ def cited(db: Transaction, scope: Scope, document: str, version: int, start: int
         document=document,
         version=version,
         title=title,
-        uri=uri,
+        uri=links.for_readers(db, found, uri),
         page=next((page for page, first, _ in reversed(json.loads(pages)) if first <= start), None),
         section="",
         start=start,

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from openbook._catalog import texts
+from openbook._catalog import links, texts
 from openbook._catalog.audiences import Audiences
 from openbook._catalog.log import Run
 from openbook._catalog.scoping import VERSIONS, filtered, visible, within
@@ -122,7 +122,7 @@ def stored_document(db: Transaction, scope: Scope, document: str, version: int |
         document=document,
         version=number,
         title=title,
-        uri=uri,
+        uri=links.for_readers(db, found, uri),
         text=texts.whole(db, [found]).get(found, ""),
         syntax=syntax,
         metadata=_metadata(stored, date),
@@ -188,7 +188,7 @@ def hits_of(db: Transaction, ranked: Sequence[tuple[ChunkRow, float]]) -> tuple[
 def _uri(db: Transaction, chunk: ChunkRow, text: str) -> str | None:
     """A source ends a link in #L to have the lines filled in."""
     if not (chunk.uri and chunk.uri.endswith("#L")):
-        return chunk.uri
+        return links.for_readers(db, chunk.version_id, chunk.uri)
     first = 1 + texts.slices(db, [(chunk.version_id, 0, chunk.start)])[0].count("\n")
     last = first + text.count("\n")
     return f"{chunk.uri}{first}-L{last}"

@@ -74,7 +74,8 @@ def remove(db: Transaction, name: str, *, erase: bool) -> Removed:
         retire(db, source)
     if not erase:
         return Removed(current, ids, [])
-    db.run("UPDATE sources SET metadata = '{}', address = '', nearby = NULL WHERE id IN ?", named)
+    blank = "metadata = '{}', address = '', nearby = NULL, link = NULL, connection = NULL"
+    db.run(f"UPDATE sources SET {blank} WHERE id IN ?", named)
     if named:
         test, *parameters = path_rules.under("name", name)
         db.run(f"DELETE FROM shadows WHERE {test}", *parameters)

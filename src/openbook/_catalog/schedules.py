@@ -19,6 +19,7 @@ class Wanted:
     """A sync that an admin asked for, and the next watching process runs."""
 
     who: str
+    time: int
     force: bool = False
 
 
@@ -29,13 +30,13 @@ class Schedule:
     failures: int  # Syncs in a row that did not list it to its end.
     machine: str | None  # Where the last sync ran.
     wanted: Wanted | None
-    progress: Progress | None  # Left behind by a kill, so it counts only while the source's lock is held.
+    progress: Progress | None  # A kill leaves it behind, so it counts only while the source is due.
 
     def next_sync(self) -> int | None:
-        if self.every is None:
+        if self.every is None or self.tried is None:
             return None
         wait = min(self.every, _FIRST_RETRY_SECONDS << min(self.failures - 1, 20)) if self.failures else self.every
-        return 0 if self.tried is None else self.tried + wait * _SECOND
+        return self.tried + wait * _SECOND
 
     def is_due(self) -> bool:
         return self.wanted is not None or ((moment := self.next_sync()) is not None and moment <= now())
@@ -67,16 +68,23 @@ def every(db: Transaction) -> dict[int, Schedule]:
 
 
 def set_every(db: Transaction, source: int, seconds: int) -> None:
-    """0 takes the schedule away."""
-    db.run("UPDATE sources SET schedule = ? WHERE id = ?", seconds or None, source)
+    """0 takes the schedule away. A source that was never tried can be overdue too, counted from now."""
+    db.run("UPDATE sources SET schedule = ?, tried = COALESCE(tried, ?) WHERE id = ?", seconds or None, now(), source)
 
 
-def set_wanted(db: Transaction, source: int, wanted: Wanted | None) -> None:
-    db.run("UPDATE sources SET wanted = ? WHERE id = ?", wanted and json.dumps(asdict(wanted)), source)
+def set_wanted(db: Transaction, source: int, wanted: Wanted) -> None:
+    db.run("UPDATE sources SET wanted = ? WHERE id = ?", json.dumps(asdict(wanted)), source)
 
 
-def set_progress(db: Transaction, source: int, progress: Progress | None) -> None:
-    db.run("UPDATE sources SET progress = ? WHERE id = ?", progress and json.dumps(asdict(progress)), source)
+def set_progress(db: Transaction, source: int, progress: Progress) -> None:
+    db.run("UPDATE sources SET progress = ? WHERE id = ?", json.dumps(asdict(progress)), source)
+
+
+def end_turn(db: Transaction, source: int, served: Wanted | None) -> None:
+    """A sync that was asked for meanwhile is still wanted."""
+    db.run("UPDATE sources SET progress = NULL WHERE id = ?", source)
+    if served:
+        db.run("UPDATE sources SET wanted = NULL WHERE id = ? AND wanted = ?", source, json.dumps(asdict(served)))
 
 
 def note_try(db: Transaction, source: int, *, failed: bool, machine: str) -> None:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from openbook._catalog import access, facts, path_rules
 from openbook._catalog.audiences import Audiences
@@ -17,7 +17,10 @@ PATH = "path"  # The kind of a file or a folder on this machine.
 OWN = "own"  # The kind of a user's own `Source`, which only their program can open.
 DIRECT = "direct"  # The kind, and with "@" the name, of the source that holds documents added one by one.
 
-_SELECT = "SELECT id, name, kind, address, audience, metadata, exclusions, synced, nearby, removed FROM sources"
+_SELECT = (
+    "SELECT id, name, kind, address, audience, metadata, exclusions, synced, nearby, removed, "
+    "link, connection FROM sources"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +35,8 @@ class SourceRow:
     synced: int | None
     nearby: str | None  # Its path from the book's folder, by which it is found when both have moved.
     removed: bool
+    link: str | None  # The base address of a folder's files, for readers.
+    connection: Mapping[str, Any] | None  # The settings of a source that was connected from the page.
 
     def key_of(self, document: str) -> str:
         return document.removeprefix(self.name).removeprefix("/")
@@ -77,8 +82,8 @@ def revive(db: Transaction, old: SourceRow, *, name: str, kind: str, address: st
     """A source that comes back has the readers, exclusions, removals and rules that it had, under its new name."""
     _require_free(db, name)
     sql = "UPDATE sources SET name = ?, kind = ?, address = ?, metadata = '{}', synced = NULL, removed = NULL"
-    afresh = "schedule = NULL, tried = NULL, failures = 0, wanted = NULL, link = NULL, connection = NULL"
-    db.run(f"{sql}, {afresh}, weight = 1 WHERE id = ?", name, kind, address, old.id)
+    afresh = "schedule = NULL, tried = NULL, failures = 0, wanted = NULL, progress = NULL"
+    db.run(f"{sql}, {afresh}, link = NULL, connection = NULL, weight = 1 WHERE id = ?", name, kind, address, old.id)
     if name != old.name:
         sql = "UPDATE removals SET document = ? || substr(document, CAST(? AS INTEGER)) WHERE source = ?"
         db.run(sql, name, len(old.name) + 1, old.id)
@@ -132,6 +137,10 @@ def set_place(db: Transaction, source: int, address: str, nearby: str | None) ->
     db.run("UPDATE sources SET address = ?, nearby = ? WHERE id = ?", address, nearby, source)
 
 
+def set_connection(db: Transaction, source: int, settings: Mapping[str, Any] | None) -> None:
+    db.run("UPDATE sources SET connection = ? WHERE id = ?", settings and json.dumps(settings), source)
+
+
 def read_again(db: Transaction, source: int, keys: Iterable[str] | None = None) -> None:
     """Have the next sync read all its files, or those that hold these documents."""
     sql = "UPDATE items SET stamp_mark = 0, content_mark = 0 WHERE source = ?"
@@ -177,6 +186,23 @@ def problems(db: Transaction, source: int) -> list[tuple[int | None, str, Proble
     ]
 
 
+class Failures(NamedTuple):
+    first: Problem | None  # Those of the listing come before those of its items.
+    documents: int
+    is_everything: bool
+
+
+def failures(db: Transaction, source: int) -> Failures:
+    failed = "FROM problems WHERE source = ? AND kind = 'failed'"
+    sql = f"SELECT document, code, message {failed} ORDER BY COALESCE(item, 0), code = 'duplicate_id', document LIMIT 1"
+    for document, code, message in db.rows(sql, source):
+        count = value(db, f"SELECT COUNT(*) {failed} AND item IS NOT NULL", source)
+        sound = "SELECT 1 FROM items i WHERE source = ? AND (documents > 1 OR NOT EXISTS (SELECT 1 FROM problems p "
+        is_everything = count and not value(db, f"{sound}WHERE p.item = i.id AND p.kind = 'failed')) LIMIT 1", source)
+        return Failures(Problem(document=document, code=code, message=message), count, bool(is_everything))
+    return Failures(None, 0, False)
+
+
 def removals(db: Transaction, source: int) -> set[str]:
     """The documents that the owner removed, which a sync must not bring back."""
     return set(column(db, "SELECT document FROM removals WHERE source = ?", source))
@@ -198,7 +224,7 @@ def forgive(db: Transaction, source: SourceRow, documents: list[str]) -> None:
 
 
 def _source(db: Transaction, row: Row) -> SourceRow:
-    source, name, kind, address, audience, metadata, exclude, synced, nearby, removed = row
+    source, name, kind, address, audience, metadata, exclude, synced, nearby, removed, link, connection = row
     return SourceRow(
         id=source,
         name=name,
@@ -210,4 +236,6 @@ def _source(db: Transaction, row: Row) -> SourceRow:
         synced=synced,
         nearby=nearby,
         removed=removed is not None,
+        link=link,
+        connection=connection and json.loads(connection),
     )

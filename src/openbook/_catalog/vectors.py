@@ -5,6 +5,7 @@ A version is marked with its space once every one of its chunks has a vector the
 """
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from openbook._catalog import facts, log, texts
 from openbook._catalog.log import Run
+from openbook._catalog.scoping import VERSIONS
 from openbook._catalog.store import Transaction, column, value
 from openbook._protocols import Vectors
 
@@ -56,6 +58,14 @@ def put(db: Transaction, space: str, vectors: Mapping[str, Vectors]) -> None:
 def count_waiting(db: Transaction, space: str) -> int:
     """The chunks of versions that are not yet marked with this space."""
     return sum(int(value(db, f"SELECT SUM(chunks) FROM versions WHERE space {sign} ?", space) or 0) for sign in "<>")
+
+
+def waiting_by_source(db: Transaction, space: str) -> Counter[int]:
+    found = Counter[int]()
+    for sign in "<>":
+        sql = f"SELECT d.source, SUM(v.chunks) FROM {VERSIONS} WHERE v.space {sign} ? GROUP BY d.source"
+        found.update({source: int(chunks) for source, chunks in db.rows(sql, space)})
+    return found
 
 
 def waiting(db: Transaction, space: str, cutting: str, *, current: bool, after: int, limit: int) -> list[Run]:

@@ -9,6 +9,7 @@ from openbook._cli.options import Asker, Place, on_book, scoped
 from openbook._cli.output import DONE, FAILED, emit, one_line, say, show_problems, show_table
 from openbook._scope import readers_in_words
 from openbook._text.amounts import counted, file_size
+from openbook._text.durations import in_words
 from openbook._types import Readers, Status, StoredDocument
 
 
@@ -95,12 +96,13 @@ def _minute(time: str | None) -> str:
 
 @click.command()
 @click.option("--verify", is_flag=True, help="Read the whole book in search of damage; exit status 1 if there is any.")
+@click.option("--check", is_flag=True, help="Exit status 1 if a source is failing or overdue.")
 @on_book
-def status(place: Place, verify: bool) -> int:
+def status(place: Place, verify: bool, check: bool) -> int:
     """Show the sources, failures, size and health.
 
     \b
-    openbook status --verify
+    openbook status --check
     """
     found = place.open().status(verify=verify)
     damaged = any(problem.code == "book_damaged" for problem in found.failed)
@@ -110,7 +112,7 @@ def status(place: Place, verify: bool) -> int:
         _show_status(found)
         if verify and not damaged:
             say("Verified: no damage.", fg="green")
-    return FAILED if damaged else DONE
+    return FAILED if damaged or (check and any(one.health != "ok" for one in found.sources)) else DONE
 
 
 def _show_status(found: Status) -> None:
@@ -122,14 +124,18 @@ def _show_status(found: Status) -> None:
             one.name,
             f"{one.documents:,}",
             readers_in_words(one.allow),
+            one.health,
+            in_words(one.every) if one.every else "-",
             _minute(one.last_sync),
             one.location,
         )
         for one in found.sources
     ]
     if rows:
-        show_table(rows, ("Source", "Documents", "Allows", "Last good sync", "Location"))
+        show_table(rows, ("Source", "Documents", "Allows", "Health", "Every", "Last good sync", "Location"))
     for one in found.sources:
+        if one.link:
+            say(one_line(f"{one.name} links to {one.link}"))
         if one.exclude:
             say(one_line(f"{one.name} excludes: {shlex.join(one.exclude)}"))
     for group in found.copies:

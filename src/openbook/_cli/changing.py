@@ -11,6 +11,7 @@ from openbook._cli.output import DONE, FAILED, emit, say, show_problems
 from openbook._cli.progress import progress_shown
 from openbook._scope import Untyped
 from openbook._text.amounts import counted, file_size, money, rough_duration
+from openbook._text.durations import seconds_of
 from openbook._types import Estimate, SyncReport
 
 no_vectors_option = click.option(
@@ -81,6 +82,7 @@ def _metadata(pairs: tuple[str, ...]) -> dict[str, Any] | None:
 @click.option(
     "--weight", type=float, metavar="N", help="Favour it in ranking with 2, or the others with 0.5. [default: 1]"
 )
+@click.option("--link", metavar="URL", help="The web address at which readers open this folder's files, or off.")
 @no_vectors_option
 @click.option("--dry-run", is_flag=True, help="Size the job, and store nothing.")
 @dask_option
@@ -95,6 +97,7 @@ def add(
     include: tuple[str, ...],
     every: str | None,
     weight: float | None,
+    link: str | None,
     no_vectors: bool,
     dry_run: bool,
     dask: str | None,
@@ -114,6 +117,7 @@ def add(
             include=include or None,
             every=every,
             weight=weight,
+            link=link,
             vectors=not no_vectors,
             dry_run=dry_run,
             dask=dask,
@@ -126,14 +130,14 @@ def add(
 @click.argument("name", required=False)
 @click.option("--watch", is_flag=True, help="Keep following changes until Ctrl-C. With --json, print a line for each.")
 @click.option(
-    "--every", type=float, default=300, show_default=True, metavar="SECONDS", help="With --watch, how often to poll."
+    "--every", default="5m", show_default=True, metavar="DURATION", help="With --watch, for sources with no schedule."
 )
 @click.option("--force", is_flag=True, help="Accept a source or a folder that is suddenly empty.")
 @no_vectors_option
 @dask_option
 @on_book
 def sync(
-    place: Place, name: str | None, watch: bool, every: float, force: bool, no_vectors: bool, dask: str | None
+    place: Place, name: str | None, watch: bool, every: str, force: bool, no_vectors: bool, dask: str | None
 ) -> int:
     """Take in edits, deletions and permission changes, and re-index after a change of settings.
 
@@ -144,7 +148,7 @@ def sync(
         if force or dask:
             raise click.UsageError("--watch goes with neither --force nor --dask. Run such a sync once, first.")
         with suppress(KeyboardInterrupt), progress_shown() as progress:
-            for report in place.open().watch(name, every=every, vectors=not no_vectors, progress=progress):
+            for report in place.open().watch(name, every=seconds_of(every), vectors=not no_vectors, progress=progress):
                 _finish(report, place)
         return DONE
     if click.get_current_context().get_parameter_source("every") is not ParameterSource.DEFAULT:

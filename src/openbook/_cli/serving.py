@@ -18,27 +18,50 @@ _SERVER_MODULES = ("fastapi", "uvicorn", "mcp", "jwt", "prometheus_client", "ope
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs a key or a provider.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes a free one.")
 @click.option("--allow-host", metavar="NAME", multiple=True, help="A DNS name by which it is reached. Repeatable.")
-@click.option("--watch", is_flag=True, help="Keep the book in step with its sources.")
+@click.option("--watch", is_flag=True, help="Follow every source, and not only those that have a schedule.")
+@click.option("--no-schedules", is_flag=True, help="Leave scheduled syncs to another process.")
+@click.option("--connect-folder", metavar="PATH", multiple=True, help="Admins may connect what is in it. Repeatable.")
+@click.option(
+    "--connect-host",
+    metavar="HOST[=VARIABLE]",
+    multiple=True,
+    help="A host or a database's URL that admins may connect, and the variable that holds its secret. Repeatable.",
+)
 @on_book
-def serve(place: Place, host: str, port: int, allow_host: tuple[str, ...], watch: bool) -> None:
+def serve(
+    place: Place,
+    host: str,
+    port: int,
+    allow_host: tuple[str, ...],
+    watch: bool,
+    no_schedules: bool,
+    connect_folder: tuple[str, ...],
+    connect_host: tuple[str, ...],
+) -> None:
     """Serve the web page, the HTTP API, OpenAI-compatible chat and MCP.
 
     \b
-    openbook serve --watch
+    openbook serve --connect-folder /srv/shares --connect-host wiki.example.org=WIKI_TOKEN
     """
     for module in _SERVER_MODULES:
         require(module, extra="server")
+    from openbook._ingest.sources.reach import Reach
     from openbook._server.running import Server
 
+    if watch and no_schedules:
+        raise click.UsageError("--watch runs the schedules too. Give only one of --watch and --no-schedules.")
+    reach = Reach(connect_folder, connect_host)
     _log_to_stderr()
-    server = Server(place.open(), host, port, allow_host)
+    server = Server(book := place.open(create=True), host, port, allow_host, reach)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the book is closed, and its last traces kept.
     with suppress(KeyboardInterrupt):
         place.tell({"url": server.url}, f"Serving on {server.url}")
         if not server.guarded:
             say("This book has no key yet, so everyone on this machine is an admin. See `openbook key`.", err=True)
+        if not book.list(limit=0).total:
+            say(f"The book at {book.status().location} is empty. The page says how to fill it.", err=True)
         server.warm_up()
-        server.run(on_sync=_show_sync if watch else None)
+        server.run(syncing="everything" if watch else "nothing" if no_schedules else "schedules", on_sync=_show_sync)
     server.exit_if_busy()
 
 

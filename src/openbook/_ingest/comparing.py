@@ -21,11 +21,12 @@ from openbook._ingest.left_out import LeftOut
 from openbook._ingest.moving import Moves
 from openbook._ingest.parsers import reader_stamp
 from openbook._ingest.preparing import check_id, checked, content_mark, mark
-from openbook._ingest.sources.items import Excluded, Records
+from openbook._ingest.sources.items import Excluded, Records, Unsure
 from openbook._ingest.tally import Tally, failure, printable
 from openbook._ingest.workers import Workers
 from openbook._protocols import Source
 from openbook._scope import NOBODY, Rules, rules_of
+from openbook._text.amounts import counted
 from openbook._types import Document, Entry, Gap, Problem, Progress
 
 _SUDDENLY_EMPTY = Gap(
@@ -59,7 +60,7 @@ class Comparison:
         self._gaps: list[str] = []  # The keys of what could not be listed.
         # What looks like a file that is left out waits for the end of the listing, with the records that it holds.
         self._doubtful: dict[str, tuple[Document | Entry, list[Shadow], list[Document | Entry]]] = {}
-        self._listing_ended = False
+        self._listing_ended = self._is_unsure = False
         self._force = False
         self._listed = self._handled = self._kept = 0
         self._total: int | None = None
@@ -86,6 +87,12 @@ class Comparison:
         is_empty = not (self._kept or self._left_out.moved) and self._known.unseen() and self._known.documents
         if self._only is None and not self._gaps and is_empty and not self._force:
             self._note(_SUDDENLY_EMPTY)
+        if self._is_unsure and not self._gaps and not self._force and (missing := len(self._known.unseen())):
+            message = (
+                f"A listing that may not be whole lacks {counted(missing, 'document')}, so nothing was removed. "
+                "To accept that, run `openbook sync --force`."
+            )
+            self._note(Gap(code="listing_unsure", message=message))
         self._conclude()
         return self._only is None or not self._doubtful
 
@@ -114,6 +121,7 @@ class Comparison:
     def _note(self, problem: Problem) -> None:
         name = self._row.document_id(problem.document or "")
         self._gaps += [problem.document or ""] if isinstance(problem, Gap) else []
+        self._is_unsure |= isinstance(problem, Unsure)
         plain = printable(Problem(document=name, code=problem.code, message=problem.message))
         self._problems.append(("failed" if isinstance(problem, Gap) else "warnings", plain))
 

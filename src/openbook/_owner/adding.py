@@ -8,15 +8,17 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from openbook import _limits
-from openbook._catalog import access, facts, schedules, sources
+from openbook._catalog import access, facts, links, schedules, sources
 from openbook._catalog.api_keys import GUARDED
-from openbook._catalog.sources import DIRECT, OWN, SourceRow
+from openbook._catalog.sources import DIRECT, OWN, PATH, SourceRow
 from openbook._catalog.store import Transaction
 from openbook._errors import OpenbookError, UsageError
 from openbook._ingest.job import Job
 from openbook._ingest.preparing import plain_metadata
 from openbook._ingest.sources import Location, locate, open_source
 from openbook._ingest.sources.ignoring import excluding
+from openbook._ingest.sources.local import LocalSource
+from openbook._ingest.sources.reach import Connection, open_connected
 from openbook._limits import NAME_CHARACTERS
 from openbook._owner import exclusions
 from openbook._owner.erasing import as_id
@@ -45,6 +47,7 @@ class Addition:
     include: Sequence[str]
     every: int | None  # Seconds; 0 takes a schedule away.
     weight: float | None
+    link: str | None  # The empty text takes it away.
     renamed: bool
     for_a_question: bool  # Then nobody meant to share it.
 
@@ -60,6 +63,7 @@ def addition(
     include: Sequence[str] | None = None,
     every: Duration | None = None,
     weight: float | None = None,
+    link: str | None = None,
     for_a_question: bool = False,
 ) -> Addition:
     if isinstance(exclude, str) or isinstance(include, str) or not isinstance(metadata, Mapping | None):
@@ -72,13 +76,13 @@ def addition(
     remembered = _Remembered(wiring)
     for thing in things:
         if isinstance(thing, Source):
-            chosen = _checked_name(name or thing.name)
+            chosen = checked_name(name or thing.name)
             found.append((Location(kind=OWN, address="your own program", name=chosen), thing))
         elif name is None and (removed := remembered.removed(os.fspath(thing))):
             returning += removed
         else:
             place = locate(thing)
-            chosen = _checked_name(name or place.name)
+            chosen = checked_name(name or place.name)
             found.append((Location(kind=place.kind, address=place.address, name=chosen), None))
     if returning and (allow, metadata, exclude, include) != (None, None, None, None):
         row, document = returning[0]
@@ -96,6 +100,10 @@ def addition(
     if weight is not None and not (isinstance(weight, int | float) and 1 / _limits.WEIGHT <= weight <= _limits.WEIGHT):
         message = f"A weight is a number from {1 / _limits.WEIGHT} to {_limits.WEIGHT}, not {weight!r:.40}."
         raise UsageError(f"{message} To leave a source out, filter it or remove it.", code="bad_argument")
+    if link is not None and {place.kind for place, _ in found} != {PATH}:
+        raise UsageError("A link is for a folder or a file. A source file has its own `link`.", code="bad_argument")
+    if link and len(found) > 1:
+        raise UsageError("A link is the address of one folder. Add each with its own.", code="bad_argument")
     excluding(exclude or ())  # A bad pattern is refused before it is stored.
     return Addition(
         sources=found,
@@ -107,6 +115,7 @@ def addition(
         include=list(include or ()),
         every=None if every is None else seconds_of(every),
         weight=weight,
+        link=None if link is None else links.checked(link),
         renamed=name is not None,
         for_a_question=for_a_question,
     )
@@ -137,8 +146,7 @@ def add(wiring: Wiring, job: Job, asked: Addition) -> None:
 def _remember(db: Transaction, job: Job, asked: Addition) -> list[SourceRow]:
     is_private = asked.for_a_question and (facts.get(db, GUARDED) or access.is_restricted(db))
     has_options = bool(asked.rules is not None or asked.metadata is not None or asked.exclude or asked.include)
-    has_options |= asked.every is not None
-    has_options |= asked.weight is not None
+    has_options |= (asked.every, asked.weight, asked.link) != (None, None, None)
     placer = Placer(db, asked.rules, has_options, newcomers=NOBODY if is_private else None)
     rows = [placer.source_for(place, renamed=asked.renamed) for place, _ in asked.sources]
     for row in (sources.by_id(db, row.id) for row in rows):
@@ -155,6 +163,11 @@ def _remember(db: Transaction, job: Job, asked: Addition) -> list[SourceRow]:
         if asked.weight is not None:
             sources.set_weight(db, row.id, float(asked.weight))
             named.append(f"weight {asked.weight:g}")
+        if asked.link is not None:
+            links.set_base(db, row.id, asked.link)
+            named.append(f"link {asked.link or 'off'}")
+        if row.kind == PATH and any(place.address == row.address for place, _ in asked.sources):
+            sources.set_connection(db, row.id, None)  # The owner has named it, so the page's bounds are off.
         job.log(db, [row.name], "; ".join(named))
     for notice in placer.notices:
         job.note("warnings", notice)
@@ -180,7 +193,7 @@ def to_sync(wiring: Wiring, name: str | None) -> list[SourceRow]:
 def sync_one(wiring: Wiring, job: Job, row: SourceRow, *, force: bool = False, retry: bool = True) -> None:
     if row.kind != OWN:
         _find_its_place(wiring, job, row.id)
-        job.sync(row, _opened, force=force, retry=retry)
+        job.sync(row, opened, force=force, retry=retry)
     elif row.name in wiring.own_sources:
         job.sync(row, lambda _: wiring.own_sources[row.name], force=force, retry=retry)
     else:
@@ -188,8 +201,14 @@ def sync_one(wiring: Wiring, job: Job, row: SourceRow, *, force: bool = False, r
         job.note("warnings", Problem(document=row.name, code="own_source", message=message))
 
 
-def _opened(row: SourceRow) -> Source:
-    return open_source(Location(kind=row.kind, address=row.address, name=row.name), name=row.name, exclude=row.exclude)
+def opened(row: SourceRow, only: set[str] | None = None) -> Source:
+    """With `only`, a folder lists just those files."""
+    location = Location(kind=row.kind, address=row.address, name=row.name)
+    if row.connection:
+        return open_connected(Connection(location, row.connection), exclude=row.exclude, only=only)
+    if only is not None:
+        return LocalSource(Path(row.address), name=row.name, exclude=row.exclude, only=only)
+    return open_source(location, name=row.name, exclude=row.exclude)
 
 
 def _find_its_place(wiring: Wiring, job: Job, source: int) -> None:
@@ -222,7 +241,7 @@ def _split(given: Any) -> tuple[list[Any], Iterable[Document] | None]:
     )
 
 
-def _checked_name(name: str) -> str:
+def checked_name(name: str) -> str:
     is_text = isinstance(name, str) and 0 < len(name) <= NAME_CHARACTERS and storable(name) == name
     if not is_text or "/" in name or name == _DIRECT_NAME:
         message = f"A source's name has 1 to {NAME_CHARACTERS} characters and no slash; got {name!r:.80}."

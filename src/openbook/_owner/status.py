@@ -6,9 +6,10 @@ from openbook._catalog.vectors import count_waiting
 from openbook._catalog.versions import count_cut_otherwise
 from openbook._ingest.cutter import Cutter
 from openbook._ingest.notices import held
-from openbook._scope import OWNER, iso_time, readers_shown
+from openbook._owner import freshness
+from openbook._scope import OWNER
 from openbook._search.copies import CopyFinder, Group, families_in
-from openbook._types import Copies, Problem, SourceStatus, Status
+from openbook._types import Copies, Problem, Status
 from openbook._wiring import Wiring
 
 _COMPARISONS = 5000  # About five seconds.
@@ -19,7 +20,6 @@ def status(wiring: Wiring, *, verify: bool) -> Status:
     indexes, cutter = wiring.indexes(settings), Cutter(settings, wiring.embedder(settings))
     with store.reading() as db:
         rows, counts = sources.every(db), census.count(db)
-        weights = sources.weights(db)
         problems = [(kind, problem) for row in rows for _, kind, problem in sources.problems(db, row.id)]
         problems += [("warnings", held(hold)) for hold in path_rules.holds_in_force(db)]
         unembedded, stored_format = count_waiting(db, indexes.space), schema.format_of(db)
@@ -31,6 +31,10 @@ def status(wiring: Wiring, *, verify: bool) -> Status:
             message = f"{unembedded:,} chunks, of current or earlier versions, have no vector yet."
             problems.append(_warning("vectors_missing", message))
         groups, unchecked = _copies(db)
+    fresh = freshness.of_sources(wiring)
+    for one in fresh:
+        if one.reason and ("failed", one.reason) not in problems:
+            problems.append(("failed" if one.health == "failing" else "warnings", one.reason))
     if unchecked:
         message = f"{unchecked:,} more documents resemble others, and are not listed. Questions still check them."
         problems.append(("warnings", Problem(code="copies_unlisted", message=message)))
@@ -48,19 +52,7 @@ def status(wiring: Wiring, *, verify: bool) -> Status:
         chunks=counts.chunks,
         unembedded=unembedded,
         bytes=store.size() + indexes.size(),
-        sources=tuple(
-            SourceStatus(
-                name=row.name,
-                kind=row.kind,
-                location=row.address,
-                allow=readers_shown(row.rules),
-                exclude=tuple(row.exclude),
-                documents=counts.documents.get(row.id, 0),
-                weight=weights.get(row.id, 1.0),
-                last_sync=None if row.synced is None else iso_time(row.synced),
-            )
-            for row in rows
-        ),
+        sources=fresh,
         copies=groups,
         failed=listed("failed"),
         skipped=listed("skipped"),

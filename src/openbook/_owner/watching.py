@@ -1,4 +1,4 @@
-"""`sync --watch`: follow folders as they change, and poll everything else.
+"""`sync --watch`: follow folders as they change, run the schedules, and poll the sources that have none.
 
 A saved file is read on its own, so that an edit is searchable at once in a folder of any size. Anything
 that may delete (a removal, a rename, a changed .gitignore) gets a complete listing, as in any sync.
@@ -9,17 +9,20 @@ import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, field, fields
+from functools import partial, reduce
 from pathlib import Path
 
-from openbook._catalog.sources import OWN, SourceRow
+from openbook._cancelling import Cancelled
+from openbook._catalog import schedules, sources
+from openbook._catalog.sources import OWN
 from openbook._errors import OpenbookError
 from openbook._ingest.job import Job
 from openbook._ingest.parsers.conversations.slack_export import may_belong
 from openbook._ingest.sources.ignoring import is_clutter_path
-from openbook._ingest.sources.local import LocalSource, printable
+from openbook._ingest.sources.local import printable
 from openbook._owner import adding, site
+from openbook._owner.scheduling import Scheduler
 from openbook._types import OnProgress, Problem, Progress, SyncReport
 from openbook._wiring import Wiring
 
@@ -33,30 +36,32 @@ _MOST_SINGLE_FILES = 200
 _Root = tuple[int, Path, int]  # A source's id, its path, and the inode that is watched.
 
 
-class _Stopped(Exception):
-    pass
-
-
 @dataclass
 class _Work:
+    is_poll: bool = False
     whole: set[int] = field(default_factory=set)
     files: dict[int, set[str]] = field(default_factory=dict)
 
 
 class Watch:
+    """With `schedules_only`, it leaves alone every source that is not due."""
+
     def __init__(
         self,
         wiring: Wiring,
         name: str | None,
         *,
-        every: float,
-        vectors: bool,
         stop: threading.Event,
-        progress: OnProgress | None,
+        every: float = 300,
+        vectors: bool = True,
+        progress: OnProgress | None = None,
+        schedules_only: bool = False,
     ) -> None:
         self._wiring, self._name, self._every, self._vectors = wiring, name, every, vectors
         self._stop, self._progress = stop, progress
-        self._rows = adding.to_sync(wiring, name)
+        self._rows = [] if schedules_only else adding.to_sync(wiring, name)
+        self._schedules_only = schedules_only
+        self._scheduled: set[int] = set()
         self._next_poll = 0.0
         self._first, self._unembedded, self._closed = True, False, False
         self._behind = ThreadPoolExecutor(1, thread_name_prefix="openbook-watch")
@@ -64,10 +69,15 @@ class Watch:
 
     def reports(self) -> Generator[SyncReport, None, None]:
         """The first sync's report, then one whenever a sync changed something or met other problems than the last."""
-        known: set[Problem] | None = None
+        known: set[Problem] | None = set() if self._schedules_only else None
+        scheduler = Scheduler(self._wiring, self._name, self._report_or_stop)
         try:
             for work in self._rounds():
-                report = self._sync(work)
+                ended = list(scheduler.reports())
+                if not (ended or work.is_poll or work.whole or work.files or self._embedding or self._unembedded):
+                    continue
+                self._unembedded |= self._vectors and bool(ended)
+                report = reduce(_joined, ended, self._sync(work))
                 problems = {*report.failed, *report.warnings}
                 if (
                     known is None
@@ -79,14 +89,19 @@ class Watch:
                     or problems - known
                 ):
                     yield report
-                known = problems if known is None or len(work.whole) == len(self._rows) else known | problems
-        except _Stopped:
+                known = problems if known is None or work.is_poll else known | problems
+        except Cancelled:
             return
         finally:
             self._closed = True
+            scheduler.close()
             self._behind.shutdown()
 
     def _rounds(self) -> Iterator[_Work]:
+        if self._schedules_only:
+            with self._wiring.store.reading() as db:  # A restart may have cut their embedding short.
+                is_tended = any(one.every for one in schedules.every(db).values())
+                self._unembedded = self._vectors and (is_tended or any(row.connection for row in sources.every(db)))
         while not self._stop.is_set():
             roots = self._roots()
             self._next_poll = 0.0  # Whatever happened while nothing watched is found by a complete sync.
@@ -94,17 +109,21 @@ class Watch:
                 for paths in changes:
                     work = self._work_for(paths, roots)
                     if time.monotonic() >= self._next_poll:
-                        work.whole |= {row.id for row in self._rows}
+                        work.is_poll = True
+                        work.whole |= {row.id for row in self._rows if self._first or row.id not in self._scheduled}
+                        work.whole |= set() if self._next_poll else {source for source, _, _ in roots}
                         self._next_poll = time.monotonic() + self._every
-                        yield work
-                    elif work.whole or work.files or self._embedding or self._unembedded:
-                        yield work
+                    yield work
                     if self._roots() != roots:
                         break
 
     def _roots(self) -> list[_Root]:
+        if self._schedules_only:
+            return []
         try:
             self._rows = adding.to_sync(self._wiring, self._name)
+            with self._wiring.store.reading() as db:
+                self._scheduled = {source for source, one in schedules.every(db).items() if one.every or one.wanted}
         except OpenbookError as error:
             if error.code == "not_found":
                 raise
@@ -168,7 +187,7 @@ class Watch:
                 if row.id in work.whole or len(files) > _MOST_SINGLE_FILES:
                     if first or row.kind != OWN or row.name in self._wiring.own_sources:
                         adding.sync_one(self._wiring, job, row, retry=first)
-                elif files and not job.sync(row, partial(_only, files), retry=False, only=files):
+                elif files and not job.sync(row, partial(adding.opened, only=files), retry=False, only=files):
                     adding.sync_one(self._wiring, job, row, retry=False)
 
         report = SyncReport()
@@ -180,8 +199,7 @@ class Watch:
             wait([self._embedding], timeout=_ONE_REPORT_SECONDS)
         if self._embedding and self._embedding.done():
             behind, self._embedding = self._embedding.result(), None
-            failed, warnings = report.failed + behind.failed, report.warnings + behind.warnings
-            report = replace(report, embedded=behind.embedded, failed=failed, warnings=warnings)
+            report = _joined(report, behind)
         return report
 
     def _run(self, read: Callable[[Job], None], *, vectors: bool) -> SyncReport:
@@ -195,10 +213,11 @@ class Watch:
 
     def _report_or_stop(self, progress: Progress) -> None:
         if self._stop.is_set() or self._closed:
-            raise _Stopped
+            raise Cancelled
         if self._progress:
             self._progress(progress)
 
 
-def _only(files: set[str], row: SourceRow) -> LocalSource:
-    return LocalSource(Path(row.address), name=row.name, exclude=row.exclude, only=files)
+def _joined(one: SyncReport, other: SyncReport) -> SyncReport:
+    parts = (part.name for part in fields(one) if part.name != "estimate")
+    return SyncReport(**{part: getattr(one, part) + getattr(other, part) for part in parts})

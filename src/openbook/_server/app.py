@@ -19,6 +19,7 @@ from openbook import _limits
 from openbook._backstage import Backstage
 from openbook._book import Book
 from openbook._errors import OpenbookError
+from openbook._ingest.sources.reach import Reach
 from openbook._server import agents
 from openbook._server.callers import SignIn
 from openbook._server.faults import in_words
@@ -26,8 +27,20 @@ from openbook._server.gate import PAGE_FILES, Gate
 from openbook._server.hosts import Hosts
 from openbook._server.lanes import Lanes
 from openbook._server.replies import Failure, failed
-from openbook._server.routes import admin, asking, audit, chat, conversations, curating, documents, tables, tree
+from openbook._server.routes import (
+    admin,
+    asking,
+    audit,
+    chat,
+    conversations,
+    curating,
+    documents,
+    sources,
+    tables,
+    tree,
+)
 from openbook._server.site import Site, Visit
+from openbook._server.source_metrics import source_metrics
 from openbook._server.telemetry import Telemetry
 
 _PAGE = Path(__file__).with_name("page")
@@ -43,7 +56,7 @@ _JSON_HEADER = "the header `Content-Type: application/json`; with curl, use `--j
 _public, _operating = APIRouter(tags=["Anyone"]), APIRouter(tags=["Admin keys"])
 
 
-def create_app(book: Book, hosts: Hosts) -> FastAPI:
+def create_app(book: Book, hosts: Hosts, reach: Reach | None = None) -> FastAPI:
     site = Site(book, Lanes(), Telemetry())
     tools = agents.tools(lambda request: Visit(site, request.state.caller).view(), site.lanes)
     # With no sessions, each call is judged by its own credential. The gate has checked Host and Origin.
@@ -77,12 +90,14 @@ def create_app(book: Book, hosts: Hosts) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.site = site
+    app.state.reach, app.state.syncing = reach or Reach(), False
     app.include_router(_public)
     bearer = Security(HTTPBearer(auto_error=False, description="An API key, or a token of the sign-in provider."))
     for router in (
         asking.router,
         conversations.router,
         documents.router,
+        sources.router,
         tables.router,
         tree.router,
         curating.router,
@@ -119,7 +134,9 @@ async def page(request: Request) -> Response:
 @_operating.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 async def metrics(request: Request) -> Response:
     """Metrics, in Prometheus's text format."""
-    return Response(generate_latest(request.app.state.site.telemetry.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    site: Site = request.app.state.site
+    of_sources = await site.lanes.tending.run(lambda: source_metrics(site.book))
+    return Response(generate_latest(site.telemetry.registry) + of_sources, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 async def _invalid(request: Request, error: RequestValidationError) -> Response:

@@ -89,6 +89,8 @@ class Lanes:
         self.drawing = Lane("draw", 2)
         self.trying = Lane("lab", 1)
         self.changing = Lane("change", 2)  # An upload need not wait for the end of a long sync.
+        self.tending = Lane("sources", 2)  # These look at folders, and a network drive can hang.
+        self.testing = Lane("test", 4)  # These wait for other hosts.
         self.measuring = Lane("measure", 2)
 
     def busy(self) -> bool:

@@ -7,19 +7,24 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
+from typing import Literal
 
 import uvicorn
 
 from openbook._backstage import Backstage
 from openbook._book import Book
 from openbook._errors import OpenbookError, UsageError
+from openbook._ingest.sources.reach import Reach
 from openbook._owner.keys import is_guarded
+from openbook._owner.watching import Watch
 from openbook._server.app import create_app
 from openbook._server.hosts import Hosts, is_loopback
 from openbook._server.tokens import is_safe_address
 from openbook._types import SyncReport
 
 logger = logging.getLogger("openbook")
+
+Syncing = Literal["nothing", "schedules", "everything"]
 
 _GRACE_SECONDS = 10  # For requests to end after a signal. Docker waits as long before it kills.
 _RETRY_SECONDS = 30
@@ -30,13 +35,15 @@ _KEEP_ALIVE_SECONDS = 75
 class Server:
     """It listens from the moment that it is made. `run` answers, until a signal or `stop`."""
 
-    def __init__(self, book: Book, host: str, port: int, allowed_hosts: Sequence[str] = ()) -> None:
+    def __init__(
+        self, book: Book, host: str, port: int, allowed_hosts: Sequence[str] = (), reach: Reach | None = None
+    ) -> None:
         self.guarded = is_guarded(Backstage(book).store)
         _check(book, guarded=self.guarded, exposed=not is_loopback(host) or bool(allowed_hosts))
         self._book = book
         self._stopping = threading.Event()
         self._background: list[threading.Thread] = []
-        self._app = create_app(book, Hosts(allowed_hosts, listening=host))
+        self._app = create_app(book, Hosts(allowed_hosts, listening=host), reach)
         config = uvicorn.Config(
             self._app,
             log_config=None,
@@ -51,9 +58,11 @@ class Server:
         self._socket = _listen(host, port)
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
 
-    def run(self, *, on_sync: Callable[[SyncReport], None] | None = None) -> None:
-        """With `on_sync`, it watches the book's sources, and passes on each report that has news."""
-        watcher = on_sync and self._start(partial(self._watch, on_sync), "watch")
+    def run(self, *, syncing: Syncing = "schedules", on_sync: Callable[[SyncReport], None] = lambda _: None) -> None:
+        """It syncs the sources that are due, or watches them all, and passes on each report that has news."""
+        self._app.state.syncing = syncing != "nothing" and Backstage(self._book).store.writable
+        watching = partial(self._watch, on_sync, schedules_only=syncing == "schedules")
+        watcher = self._app.state.syncing and self._start(watching, "watch")
         try:
             with closing(self._socket):
                 self._uvicorn.run([self._socket])
@@ -94,10 +103,12 @@ class Server:
         except OpenbookError as error:
             logger.warning("A model could not be loaded, and the next question will try again: %s", error)
 
-    def _watch(self, on_sync: Callable[[SyncReport], None]) -> None:
+    def _watch(self, on_sync: Callable[[SyncReport], None], *, schedules_only: bool) -> None:
+        wiring = Backstage(self._book).wiring
         while not self._stopping.is_set():
             try:
-                for report in self._book.watch(stop=self._stopping):
+                watch = Watch(wiring, None, stop=self._stopping, schedules_only=schedules_only)
+                for report in watch.reports():
                     on_sync(report)
             except Exception as error:  # The book can still answer, so the server goes on.
                 logger.error("Watching failed, and starts again in %d s: %r", _RETRY_SECONDS, error)

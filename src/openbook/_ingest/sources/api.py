@@ -10,7 +10,7 @@ import httpx
 from openbook._errors import OpenbookError
 from openbook._ingest.sources.credentials import authorization_from
 from openbook._ingest.sources.http import Http, Reply, going_in_circles
-from openbook._ingest.sources.items import Item, digest, moment
+from openbook._ingest.sources.items import Item, Unsure, digest, moment
 from openbook._ingest.sources.options import Options
 from openbook._ingest.sources.records import FIELDS, record_items
 from openbook._types import Gap, Problem
@@ -46,7 +46,7 @@ class JsonApi:
     def list(self, state: dict[str, Any]) -> Iterator[Item]:
         number = dated = 0
         for page in self._followed_pages() if self._paging in ("link", "cursor") else self._counted_pages():
-            if isinstance(page, Gap):
+            if isinstance(page, Problem):
                 yield page
                 continue
             for item in self._records(page):
@@ -59,33 +59,28 @@ class JsonApi:
             yield Problem(code="bad_record", message=message)
 
     def _followed_pages(self) -> Iterator[Any]:
-        """Each page, and then a Gap if more seem to be left.
+        """Each page, and then a problem if more may be left.
 
-        Some services end by naming the same page again, and some keep one cursor for all pages. So such a page is
-        asked for until it brings nothing new. That is the end only if a cursor that is stuck would look different.
+        Some services end by naming a page again, and some keep one cursor for all pages. So such a page is asked
+        for until it brings nothing new, and that ends the listing.
         """
         url, followed, ids = self._url, set[str](), set[str]()
-        read = longest = 0
+        read = 0
         while True:
             reply = self._http.request(url, headers={"Accept": "application/json"})
             records = self._records(page := reply.json())
             new = {digest(_at(record, self._paths["id"])) for record in records} - ids
             following = self._following(page, reply)
-            if following == url and not new:
-                if not _is_last(page, read, has_room=len(records) < max(longest, 1)):
-                    message = "The API names the same page again and again, and more may follow it."
-                    advice = "Check the source's `next` and `parameter`."
-                    raise OpenbookError(f"{message} {advice}", code="bad_response")
+            if (following == url or following in followed) and not new:
+                yield from _repeated(page, len(ids), is_spent=following == url and not records)
                 return
             yield page
             ids |= new
-            read, longest = read + len(records), max(longest, len(records))
+            read += len(records)
             if not following:
                 if not (followed and self._next):  # A `next` that has never led to a second page may be misspelt.
                     yield from _unfollowed(page, read)
                 return
-            if following != url and following in followed:
-                raise going_in_circles(self._url)
             followed.add(url := following)
 
     def _following(self, page: Any, reply: Reply) -> str | None:
@@ -134,13 +129,18 @@ class JsonApi:
         yield from record_items(record, place=place, modified=modified)
 
 
-def _is_last(page: Any, read: int, *, has_room: bool) -> bool:
-    """By the answer's own word or, where it gives none, by its having room for more records."""
+def _repeated(page: Any, read: int, *, is_spent: bool) -> Iterator[Problem]:
+    """A stuck cursor looks like the end. Only the answer's own word or an empty last page tells them apart."""
     signs = [not value for _, value in _found(page, ("has_more", "hasMore")) if isinstance(value, bool)]
     signs += [False for _, total in _found(page, _TOTAL_KEYS) if isinstance(total, int) and total > read]
     # A `count` may be that of one page, so it never shows that all were read.
     signs += [True for path, total in _found(page, _TOTAL_KEYS) if total == read and "total" in path]
-    return all(signs) if signs else has_room
+    repeats = f"The API's pages repeat after {read:,} items"
+    advice = "Check the source's `next` and `parameter`."
+    if not all(signs):
+        yield Gap(code="pages_left", message=f"{repeats}, and it says that more follow. {advice}")
+    elif not (signs or is_spent):
+        yield Unsure(code="cursor_repeats", message=f"{repeats}, which is taken for its end. Are there more? {advice}")
 
 
 def _unfollowed(last_page: Any, read: int) -> Iterator[Gap]:

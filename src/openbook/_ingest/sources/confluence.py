@@ -28,7 +28,8 @@ class Confluence:
             raise options.wrong("`url` must end in /wiki, as https://example.atlassian.net/wiki does.")
         authorization = authorization_from(options, address)
         self._is_signed_in = authorization is not None
-        self._http = Http(address, authorization=authorization)
+        hosts = [options.web_address("download_hosts", host).url for host in options.texts("download_hosts", [])]
+        self._http = Http(address, authorization=authorization, download_hosts=hosts)
         self._site = address.url.rstrip("/")
         self._keys = options.texts("spaces")
         self._attachments = options.flag("attachments", True)

@@ -116,7 +116,9 @@ class Http:
         authorization: Authorization | None = None,
         headers: Mapping[str, str] | None = None,
         interval: float = 0.0,
+        download_hosts: Collection[str] = (),
     ) -> None:
+        self._download_hosts = download_hosts  # If any are named, a download may leave only for those origins.
         self.interval = interval  # The least time between two requests, in seconds.
         self._base = address.url.partition("?")[0].rstrip("/")
         self._secret_parameters = address.secret_parameters
@@ -192,7 +194,7 @@ class Http:
             url = url.copy_merge_params(params) if params else url
             for redirects in range(REDIRECTS):
                 is_home = same_origin(base, url)
-                if not (is_home or (may_leave and redirects and url.scheme in ("https", base.scheme))):
+                if not (is_home or (may_leave and redirects and self._may_download_from(url, base))):
                     message = f"{self._base} leads to {shown(url)}, which is another host. Check the address and token."
                     raise OpenbookError(message, code="redirect_refused")
                 reply = self._send_patiently(url, is_home, headers or {}, body)
@@ -204,6 +206,11 @@ class Http:
         except httpx.InvalidURL as error:
             raise OpenbookError(f"{self._base} gave an address that is not valid.", code="bad_response") from error
         raise going_in_circles(str(url))
+
+    def _may_download_from(self, url: httpx.URL, base: httpx.URL) -> bool:
+        if self._download_hosts:
+            return any(same_origin(httpx.URL(host), url) for host in self._download_hosts)
+        return url.scheme in ("https", base.scheme)
 
     def _send_patiently(
         self, url: httpx.URL, is_home: bool, headers: Mapping[str, str], body: Mapping[str, Any]

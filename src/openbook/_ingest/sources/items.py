@@ -29,6 +29,12 @@ class Records(Entry):
     __slots__ = ()
 
 
+class Unsure(Problem):
+    """The listing has ended, and may not be whole. That is a warning, until it lacks something that it had."""
+
+    __slots__ = ()
+
+
 def digest(*parts: Any) -> str:
     """A stamp for any JSON. It holds none of the text, so it may outlive an erased document."""
     return hashlib.blake2b(json.dumps(parts, sort_keys=True, default=str).encode(), digest_size=16).hexdigest()
