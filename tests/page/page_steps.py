@@ -50,7 +50,7 @@ def upload(page, files):
 
 
 def documents(page):
-    return page.get_by_role("list", name="Documents").get_by_role("listitem")
+    return page.locator("#listing li.document:visible")
 
 
 def experiment(page, document, question, expected=""):

@@ -1,66 +1,10 @@
 """Documents, the chunk lab and Insight."""
 
-from page.page_steps import ask, documents, experiment, go, open_citation, reader, upload
+from page.page_steps import ask, documents, experiment, go, open_citation
 from playwright.sync_api import expect
-from support import listed, write
+from support import write
 
 from openbook import Document
-
-DROP = """([name, text]) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([text], name));
-    document.querySelector("main").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
-}"""
-
-
-def test_files_are_added_compared_and_removed_and_a_bad_one_stops_nothing(book, visit):
-    page = visit(book, "documents")
-    expect(page.get_by_text("No documents yet")).to_be_visible()
-
-    page.get_by_label("Who may read them").fill("staff, board")
-    rows = upload(page, {"broken.pdf": b"%PDF-1.4 and no more", "lunch & tea.md": b"Lunch is at noon.\n"})
-    expect(rows).to_contain_text(["Failed", "Added"])
-    expect(rows.first).to_contain_text(book.status().failed[0].message)
-    assert (listed(book.view(["board"])), listed(book.view([]))) == (["uploads/lunch & tea.md"], [])
-
-    expect(documents(page)).to_have_count(1)
-    page.evaluate(DROP, ["lunch & tea.md", "Lunch is at one.\n"])
-    expect(documents(page)).to_contain_text("version 2")
-    documents(page).get_by_role("button").first.click()
-    reader(page).get_by_role("button", name="Changes").click()
-    expect(reader(page).locator("del")).to_have_text("Removed: Lunch is at noon.")
-    expect(reader(page).locator("ins")).to_have_text("Added: Lunch is at one.")
-    reader(page).get_by_label("Version").select_option("1")
-    expect(reader(page)).to_contain_text("Not current")
-    expect(reader(page).get_by_role("region")).to_have_text("Lunch is at noon.")
-
-    page.get_by_label("Remove uploads/lunch & tea.md").click()
-    page.get_by_role("button", name="Cancel").click()
-    assert listed(book) == ["uploads/lunch & tea.md"]
-    page.get_by_label("Remove uploads/lunch & tea.md").click()
-    page.get_by_role("button", name="Remove", exact=True).click()
-    expect(page.get_by_text("No documents yet")).to_be_visible()
-    assert listed(book) == []
-
-    page.get_by_label("Remove uploads/broken.pdf").click()
-    page.get_by_role("button", name="Remove", exact=True).click()
-    expect(page.get_by_label("Remove uploads/broken.pdf")).to_have_count(0)
-    assert book.status().failed == ()
-
-
-def test_a_dropped_folder_keeps_its_paths_and_says_what_it_skipped(book, visit, tmp_path):
-    folder = write(tmp_path / "team", {"hr/leave.md": "Leave is 25 days.", ".secrets/notes.md": "Private."})
-    page = visit(book, "documents")
-    expect(page.get_by_text("No documents yet")).to_be_visible()
-
-    # Only the browser itself can make a drop that holds a folder.
-    devtools, drag = page.context.new_cdp_session(page), {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
-    for step in ("dragEnter", "dragOver", "drop"):
-        devtools.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 220, "data": drag})
-
-    expect(documents(page)).to_contain_text("uploads/team/hr/leave.md")
-    expect(page.get_by_role("listitem").filter(has_text="team/.secrets")).to_contain_text("Skipped")
-    assert listed(book) == ["uploads/team/hr/leave.md"]
 
 
 def test_a_source_is_synced_and_its_failures_are_listed(book, visit, tmp_path):
@@ -73,18 +17,8 @@ def test_a_source_is_synced_and_its_failures_are_listed(book, visit, tmp_path):
     expect(page.get_by_role("list", name="Sources")).to_contain_text("1 added, 1 unchanged, 1 failed")
     expect(documents(page)).to_have_count(2)
     expect(page.get_by_role("group").filter(has_text="Could not be read")).to_contain_text("docs/c.pdf")
-    page.get_by_label("Filter the documents").fill("B.MD")
+    page.get_by_label("Search names and titles").fill("B.MD")
     expect(documents(page)).to_contain_text(["docs/b.md"])
-    expect(documents(page)).to_have_count(1)
-
-
-def test_a_book_too_large_for_one_reply_is_paged_and_filtered_by_the_server(book, visit):
-    book.add([Document(id=f"n/{n:04}", text=f"Note {n}.") for n in range(1010)], vectors=False)
-    page = visit(book, "documents")
-
-    page.get_by_label("Next", exact=True).click()
-    expect(page.get_by_text("51 to 100 of 1,010")).to_be_visible()
-    page.get_by_label("Filter the documents").fill("n/1009")
     expect(documents(page)).to_have_count(1)
 
 

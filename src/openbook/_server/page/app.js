@@ -1,5 +1,6 @@
 // Start the page: learn who is asking, then show the tab that the address names, as in #TAB/ARGUMENT?NAME=VALUE.
 
+import * as access from "./access/tab.js";
 import * as ask from "./ask/conversation.js";
 import * as documents from "./documents/tab.js";
 import * as insight from "./insight/tab.js";
@@ -11,7 +12,7 @@ import { session, signOut } from "./shared/session.js";
 import { failure, waiting } from "./shared/states.js";
 import { startTheme } from "./shared/theme.js";
 
-const tabs = new Map(Object.entries({ ask, documents, lab, insight }));
+const tabs = new Map(Object.entries({ ask, documents, lab, insight, access }));
 let current;
 
 async function start() {
@@ -27,6 +28,7 @@ async function start() {
     // Only tidiness: the server refuses these routes whatever the page shows.
     for (const part of document.querySelectorAll("[data-admin]")) part.remove();
     tabs.delete("insight");
+    tabs.delete("access");
   }
   byId("who").textContent = session.me.name ?? "";
   byId("sign-out").hidden = session.me.name === null;

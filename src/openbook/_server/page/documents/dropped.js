@@ -1,18 +1,23 @@
-// What a drop holds, with folders opened: each a `path`, with its `file` or the reason why it is `skipped`.
+// What a drop or a picker holds, with folders opened: each a `path`, with a way to `read` its file.
+// The server says which of them count, by the rules of `add`.
+
+export function chosenFiles(picker) {
+  return [...picker.files].map((file) => ({ path: file.webkitRelativePath || file.name, read: async () => file }));
+}
 
 export async function droppedFiles(transfer) {
   // The browser empties a drop once its event ends, so take everything before the first await.
   const items = [...transfer.items].filter((item) => item.kind === "file");
   const taken = items.map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }));
-  const found = taken.map(({ entry, file }) => (entry?.isDirectory ? walk(entry) : { path: file.name, file }));
+  const found = taken.map(({ entry, file }) => (entry?.isDirectory ? walk(entry) : { path: file.name, read: async () => file }));
   return (await Promise.all(found)).flat();
 }
 
 async function walk(entry) {
   const path = entry.fullPath.slice(1);
-  if (entry.name.startsWith(".")) return [{ path, skipped: "It is hidden." }];
+  const unreadable = () => new Error("The browser could not read it.");
+  if (entry.isFile) return [{ path, read: () => new Promise((done, fail) => entry.file(done, () => fail(unreadable()))) }];
   try {
-    if (entry.isFile) return [{ path, file: await new Promise((done, fail) => entry.file(done, fail)) }];
     const [reader, found] = [entry.createReader(), []];
     for (;;) {
       const batch = await new Promise((done, fail) => reader.readEntries(done, fail));
@@ -20,6 +25,6 @@ async function walk(entry) {
       for (const child of batch) found.push(await walk(child));
     }
   } catch {
-    return [{ path, skipped: "The browser could not read it." }];
+    return [{ path, read: () => Promise.reject(unreadable()) }];
   }
 }

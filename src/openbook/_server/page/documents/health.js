@@ -5,7 +5,8 @@ import { button, byId, fill, h, say } from "../shared/dom.js";
 import { count, moment, number, size } from "../shared/format.js";
 import { load, warning } from "../shared/states.js";
 import { runJob, summary, summaryTag } from "./jobs.js";
-import { removeButton } from "./removal.js";
+import { editReaders } from "./readers.js";
+import { clearButton } from "./removal.js";
 import { FOLDER } from "./uploads.js";
 
 const MOST_PROBLEMS = 200; // Of one kind. A sync of a large drive can skip thousands of pictures.
@@ -37,8 +38,9 @@ function problems(tone, title, all, onChange) {
   const rows = all.slice(0, MOST_PROBLEMS).map(({ document, code, message }) => {
     const name = document && h("span.row-title", { dir: "auto" }, document);
     // A source's problem goes when its file is mended. An upload's would stay for ever.
-    const remove = document?.startsWith(FOLDER) && removeButton(document, onChange);
-    return h("li", {}, h("span.row-words", {}, name, h("span.hint", {}, message)), h("code", {}, code), remove);
+    const clear = tone !== "warn" && document?.startsWith(FOLDER) && clearButton(document, onChange);
+    const review = code === "held" && button("", () => editReaders(document, onChange), "Review");
+    return h("li", {}, h("span.row-words", {}, name, h("span.hint", {}, message)), h("code", {}, code), clear, review);
   });
   const rest = all.length - rows.length;
   return h(

@@ -1,91 +1,108 @@
-// The list of documents. A book that fits in one reply is filtered here, by any part of a title or an id.
-// A larger one is filtered by the server, which matches the start of an id.
+// The documents, as folders that open in place. The server sends one page of one folder at a time.
 
-import * as reader from "../reader/panel.js";
 import { get } from "../shared/api.js";
-import { button, byId, h, say } from "../shared/dom.js";
-import { count, number, readersOf, titleOf } from "../shared/format.js";
-import { icon, iconButton } from "../shared/icons.js";
+import { button, byId, fill, h, say } from "../shared/dom.js";
+import { count, number } from "../shared/format.js";
 import { session } from "../shared/session.js";
 import { empty, load } from "../shared/states.js";
-import { removeButton } from "./removal.js";
+import { keepingPlace, settleStop } from "./arrows.js";
+import { documentRow, folderRow, removedRow } from "./rows.js";
 
 export const MOST_LISTED = 1000; // The server's limit for one reply.
-const PAGE = 50;
+const PAGE = 100;
+const FEW = 20; // A book of so many documents is shown with every folder open.
 
-let first = null;
-let offset = 0;
-let changed;
+const opened = new Map(); // Whether the user left each folder open. It outlives a redraw, as `pages` does.
+const pages = new Map(); // How many pages each list shows.
+let shown = null;
 
-export function startListing(onChange) {
-  changed = onChange;
-  byId("filter").addEventListener("input", () => draw(0));
+/** `wanted` has `search`, `names` to see as, `removed`, and `onChange`. */
+export function showTree(wanted) {
+  if (JSON.stringify(wanted) !== JSON.stringify(shown)) pages.clear();
+  shown = wanted;
+  return keepingPlace(() =>
+    load(byId("listing"), "Listing the documents", async (signal) => {
+      const top = await branch({ ...wanted, signal, folder: "", key: "" });
+      if (wanted.search) say(`${number(top.total)} found.`);
+      if (!session.me.admin) byId("holdings").textContent = `${count(top.under, "document")} that you may read.`;
+      const seen = `Somebody in ${wanted.names.join(" and ")} sees ${count(top.under ?? 0, "document")}.`;
+      const note = wanted.removed ? "These no longer answer, but the book keeps their text until you erase it." : seen;
+      top.list.ariaLabel = wanted.removed ? "Removed documents" : "Documents";
+      top.list.classList.add("card");
+      return [(wanted.removed ? top.total > 0 : wanted.names.length > 0) && h("p.tree-note", {}, note), top.total ? top.list : nothing(wanted)];
+    }),
+  );
 }
 
-export function showListing() {
-  first = null;
-  return draw(offset);
-}
+/** The list of one folder, or of one search. `key` tells it from the same folder elsewhere in a search's results. */
+async function branch(place) {
+  const { folder, search, names, removed, signal, key } = place;
+  const list = h("ul.tree");
+  let [offset, total, under] = [0, 0, 0];
 
-function draw(from) {
-  return load(byId("listing"), "Listing the documents", async (signal) => {
-    first ??= await get("v1/documents", { limit: MOST_LISTED }, signal);
-    byId("filter").placeholder = first.total > MOST_LISTED ? "Filter by the start of an id" : "Filter by title or id";
-    if (!session.me.admin) byId("holdings").textContent = `${count(first.total, "document")} that you may read.`;
-    let found = await matching(from, signal);
-    if (from > 0 && !found.documents.length) found = await matching((from = 0), signal);
-    offset = from;
-    if (byId("filter").value) say(`${count(found.total, "document")} found.`);
-    if (!found.total) return nothing();
-    return [h("ul.rows.card", { "aria-label": "Documents" }, found.documents.map(row)), pager(found.total)];
-  });
-}
-
-async function matching(from, signal) {
-  const wanted = byId("filter").value.trim();
-  if (first.total > MOST_LISTED) {
-    const where = wanted ? JSON.stringify({ document: { prefix: wanted } }) : null;
-    return get("v1/documents", { limit: PAGE, offset: from, where }, signal);
+  async function extend() {
+    const query = { search, offset, limit: PAGE };
+    const page = await (removed ? get("v1/removed", query, signal) : get("v1/tree", { ...query, folder, names }, signal));
+    ({ total, under } = page);
+    const inner = { ...place, isSmall: place.isSmall ?? (!search && under <= FEW) };
+    const items = [
+      ...(await Promise.all((page.folders ?? []).map((one) => folderItem(one, inner, total === 1)))),
+      ...page.documents.map((one) => h("li.document", {}, (removed ? removedRow : documentRow)(one, place))),
+    ];
+    offset += PAGE;
+    list.querySelector(":scope > .more")?.remove();
+    list.append(...items, ...(offset < total ? [moreItem()] : []));
+    return items;
   }
-  const folded = (text) => text.normalize().toLowerCase();
-  const all = first.documents.filter((one) => folded(`${one.title ?? ""}\n${one.document}`).includes(folded(wanted)));
-  return { documents: all.slice(from, from + PAGE), total: all.length };
+
+  function moreItem() {
+    const fault = h("span.fault", { role: "alert" });
+    const more = button(".row-main", showMore, "Show more", h("span.hint", {}, `${number(offset)} of ${number(total)}`));
+    async function showMore() {
+      if (more.ariaDisabled) return;
+      more.ariaDisabled = "true";
+      try {
+        (await extend())[0]?.querySelector(".row-main").focus();
+        pages.set(key, offset / PAGE);
+      } catch (error) {
+        [fault.textContent, more.ariaDisabled] = [error.message, null];
+      }
+      settleStop();
+    }
+    return h("li.more", {}, h("div.row", {}, more, fault));
+  }
+
+  do await extend();
+  while (offset < Math.min(total, (pages.get(key) ?? 1) * PAGE));
+  return { list, total, under };
 }
 
-function nothing() {
-  if (first.total) return empty("No document matches", "Try less of the name.");
+async function folderItem(one, place, isAlone) {
+  const inside = h("div.inside");
+  const inner = { ...place, folder: one.path, search: "", key: `${place.key}\n${one.path}` };
+  const row = folderRow(one, place, () => {
+    opened.set(one.path, !isOpen());
+    setOpen(!isOpen());
+  });
+  const toggle = row.querySelector(".row-main");
+  const isOpen = () => toggle.ariaExpanded === "true";
+
+  async function setOpen(open) {
+    toggle.ariaExpanded = String(open);
+    inside.hidden = !open;
+    // It is read anew each time, so a folder never shows what was there an hour ago.
+    if (open) await load(fill(inside), "Opening", async () => (await branch(inner)).list);
+    if (inside.isConnected) settleStop();
+  }
+
+  await setOpen(opened.get(one.path) ?? (isAlone || place.isSmall));
+  return h("li.folder", {}, row, inside);
+}
+
+function nothing({ search, names, removed }) {
+  if (search) return empty("No document matches", "This looks only at names and titles. To search the text, ask a question.");
+  if (removed) return empty("Nothing to erase", "The book keeps the text of no removed document.");
+  if (names.length) return empty("No document is open to them", "Names are compared exactly, capitals too.");
   if (!session.me.admin) return empty("No document is open to you", "Ask whoever runs this book for access.");
   return empty("No documents yet", "Drop some files above, or run ", h("code", {}, "openbook add FOLDER"), ".");
-}
-
-function row(one) {
-  const name = h(
-    "span.row-words",
-    {},
-    h("span.row-title", { dir: "auto" }, titleOf(one)),
-    h("span.hint", { dir: "auto" }, one.document),
-    one.readers && h("span.hint", { dir: "auto" }, `Readers: ${readersOf(one.readers)}`),
-  );
-  return h(
-    "li",
-    {},
-    // With no version named, the newest opens, even if this list is a little old.
-    button(".row-main", (event) => reader.open({ ...one, version: null }, event.currentTarget), icon("file"), name),
-    one.version > 1 && h("span.tag", {}, `version ${one.version}`),
-    session.me.admin && removeButton(one.document, changed),
-  );
-}
-
-function pager(total) {
-  if (total <= PAGE) return null;
-  const step = (name, label, to) => {
-    const possible = to >= 0 && to < total;
-    const stepper = iconButton(name, label, async () => {
-      if (possible && (await draw(to))) byId("listing").querySelector(".row-main")?.focus();
-    });
-    stepper.ariaDisabled = String(!possible);
-    return stepper;
-  };
-  const place = `${number(offset + 1)} to ${number(Math.min(total, offset + PAGE))} of ${number(total)}`;
-  return h("div.pager", {}, step("back", "Previous", offset - PAGE), place, step("forward", "Next", offset + PAGE));
 }
