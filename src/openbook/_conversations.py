@@ -20,7 +20,7 @@ from openbook._catalog.conversations import Source, TurnRow
 from openbook._catalog.store import Transaction
 from openbook._errors import OpenbookError, UsageError
 from openbook._question.validation import checked_count, checked_history, checked_question
-from openbook._scope import iso_time, storable
+from openbook._scope import iso_time, moment_of, storable
 from openbook._trace import Trace
 from openbook._types import Answer, Message, Problem
 from openbook._view import Event, View
@@ -232,7 +232,7 @@ def _kept(row: TurnRow) -> KeptTurn:
         turn=row.place,
         asked=iso_time(row.asked),
         question=row.question,
-        outdated=row.outdated and not row.body["at"],
+        outdated=row.outdated and not (row.body["at"] and moment_of(row.body["at"]) < row.asked),
         verdict=row.verdict,
         comment=row.comment,
         **{key: held for key, held in row.body.items() if key != "answered"},

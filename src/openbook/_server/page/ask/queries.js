@@ -17,7 +17,8 @@ const CHANGED = "The table has changed since this answer, and these are its rows
  * The SQL runs in the question's `scope`, and an answer that was `asked` earlier gets the result that it had then.
  */
 export function computed(query, told, scope, asked) {
-  const then = { ...scope, at: scope.at ?? asked };
+  const isOfThePast = scope.at && !(asked?.slice(0, 10) <= scope.at); // A date means the end of its day.
+  const then = isOfThePast ? scope : { ...scope, at: asked };
   const untold = (warnings = []) => warnings.filter((one) => !told.some(({ message }) => message === one.message));
   const [top, rows] = [h("div.query-part"), h("div.query-part")];
   let answered = null;
