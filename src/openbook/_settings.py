@@ -34,8 +34,9 @@ _RANGES = {
     "llm.max_tokens": (16, 2_000_000),
     "traces.keep": (0, 10_000_000),
     "audit.keep": (0, 36_500),
+    "auth.hours": (1, 2160),
 }
-_URLS = ("embedder.base_url", "reranker.base_url", "llm.base_url", "vectors.url", "auth.issuer")
+_URLS = ("embedder.base_url", "reranker.base_url", "llm.base_url", "vectors.url", "auth.issuer", "auth.url")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +71,11 @@ class Settings:
     audit_keep: int = 365  # Days for which an audit event is kept. 0 turns the log off.
     auth_issuer: str | None = None
     auth_audience: str | None = None
+    auth_url: str | None = None  # Where users open the page. It turns on sign-in in the browser.
+    auth_client_id: str | None = None  # Only where it is not the audience.
+    auth_scopes: str | None = None
+    auth_admins: str | None = None  # A group.
+    auth_hours: int = 12  # A working day, so that nobody is stopped in the middle of one.
 
     def as_mapping(self) -> dict[str, Any]:
         return {key: getattr(self, name) for key, name in _FIELDS.items()}

@@ -15,10 +15,11 @@ from openbook._catalog.scoping import VERSIONS
 from openbook._catalog.sources import DIRECT, SourceRow
 from openbook._catalog.store import Row, Transaction, column
 from openbook._scope import NOBODY, Rules, both, widens
+from openbook._settings import Settings
 
 MERGED = ("audit", "closures", "moves", "shadows")  # These tables name things by id, so both books' rows can stay.
 
-_SIGN_IN = ("auth.issuer", "auth.audience")
+_SIGN_IN = [key for key in Settings().as_mapping() if key.startswith("auth.")]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -114,12 +114,15 @@ CREATE INDEX turns_in_order ON turns (conversation, place, id);
 CREATE INDEX turns_by_trace ON turns (trace);
 CREATE TABLE turn_sources (turn {integer} NOT NULL, document {text} NOT NULL, version {integer} NOT NULL,
     shown {integer} NOT NULL, PRIMARY KEY (turn, document, version));
+CREATE TABLE sessions (digest {text} PRIMARY KEY, subject {text} NOT NULL, label {text} NOT NULL, names {text} NOT NULL,
+    began {integer} NOT NULL, checked {integer} NOT NULL, renewal {text}, leased {integer} NOT NULL);
 CREATE TABLE audit (time {integer} NOT NULL, id {text} NOT NULL, who {text} NOT NULL, action {text} NOT NULL,
     documents {text} NOT NULL, detail {text} NOT NULL, PRIMARY KEY (time, id))
 """
 
 MIGRATIONS = [_FIRST, _SECOND]
 
+# What a backup holds: all but `sessions`.
 TABLES = (
     *("facts", "settings", "audiences", "grants", "sources", "items", "problems", "removals", "documents"),
     *("versions", "details", "texts", "originals", "fields", "signatures", "chunks", "vectors", "log"),

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from openbook._catalog import audit, facts, traces
+from openbook._catalog import audit, facts, sessions, traces
 from openbook._catalog.api_keys import GUARDED
 from openbook._errors import OpenbookError, UsageError
 from openbook._scope import THE_OWNER
@@ -27,10 +27,17 @@ def change(wiring: Wiring, values: Mapping[str, Any]) -> Settings:
         settled = facts.get(db, "settled")
         if new.auth_issuer:
             facts.put(db, GUARDED, True)
+        if _terms_of_sessions(old) != _terms_of_sessions(new):
+            sessions.delete_all(db)
     if settled and _vector_home(old) != _vector_home(new) and old.vectors_index != "builtin":
         with suppress(OpenbookError):  # A dead service is a common reason to leave it.
             wiring.indexes(old).clear_vectors()  # Left behind, these would escape a later erasure.
     return new
+
+
+def _terms_of_sessions(settings: Settings) -> dict[str, Any]:
+    """Who is an admin is not among them, since that is worked out for each request."""
+    return {key: one for key, one in settings.as_mapping().items() if key.startswith("auth.") and key != "auth.admins"}
 
 
 def _vector_home(settings: Settings) -> tuple[str | None, ...]:

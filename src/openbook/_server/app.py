@@ -22,6 +22,7 @@ from openbook._errors import OpenbookError
 from openbook._ingest.sources.reach import Reach
 from openbook._server import agents
 from openbook._server.callers import SignIn
+from openbook._server.code_flow import page_address
 from openbook._server.faults import in_words
 from openbook._server.gate import PAGE_FILES, Gate
 from openbook._server.hosts import Hosts
@@ -35,6 +36,7 @@ from openbook._server.routes import (
     conversations,
     curating,
     documents,
+    signing_in,
     sources,
     tables,
     tree,
@@ -57,6 +59,8 @@ _public, _operating = APIRouter(tags=["Anyone"]), APIRouter(tags=["Admin keys"])
 
 
 def create_app(book: Book, hosts: Hosts, reach: Reach | None = None) -> FastAPI:
+    if address := page_address(Backstage(book).settings()):
+        hosts.allow_page_at(address)
     site = Site(book, Lanes(), Telemetry())
     tools = agents.tools(lambda request: Visit(site, request.state.caller).view(), site.lanes)
     # With no sessions, each call is judged by its own credential. The gate has checked Host and Origin.
@@ -91,7 +95,9 @@ def create_app(book: Book, hosts: Hosts, reach: Reach | None = None) -> FastAPI:
     )
     app.state.site = site
     app.state.reach, app.state.syncing = reach or Reach(), False
+    app.state.sign_in = SignIn(book)
     app.include_router(_public)
+    app.include_router(signing_in.router)
     bearer = Security(HTTPBearer(auto_error=False, description="An API key, or a token of the sign-in provider."))
     for router in (
         asking.router,
@@ -108,7 +114,7 @@ def create_app(book: Book, hosts: Hosts, reach: Reach | None = None) -> FastAPI:
     ):
         app.include_router(router, dependencies=[bearer])
     app.router.routes.append(Route("/mcp", mcp, methods=["POST"]))
-    app.add_middleware(Gate, site=site, hosts=hosts, sign_in=SignIn(book))
+    app.add_middleware(Gate, site=site, hosts=hosts, sign_in=app.state.sign_in)
     return app
 
 

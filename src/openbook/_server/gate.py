@@ -12,17 +12,20 @@ from contextlib import contextmanager
 from functools import partial
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from openbook import _limits
 from openbook._errors import OpenbookError
-from openbook._server.callers import Caller, SignIn
-from openbook._server.hosts import Hosts, is_local
+from openbook._server.callers import Caller, SignIn, bearer_secret
+from openbook._server.hosts import Hosts
 from openbook._server.replies import failed
 from openbook._server.site import Site
 
 _PUBLIC = ("/", "/healthz", "/openapi.json", "/favicon.ico")
 PAGE_FILES = "/page/"
+_SIGNING_IN = ("/v1/auth", "/v1/auth/sign-in", "/v1/auth/callback", "/v1/auth/sign-out")
+_STRANGERS = Caller(identity="strangers", name=None)  # All who are signing in have one share between them.
 _ANY_KEY = (
     *("/v1/search", "/v1/ask", "/v1/chat/completions", "/v1/models", "/v1/feedback", "/v1/me", "/mcp"),
     *("/v1/conversations", "/v1/conversation", "/v1/conversation/rename", "/v1/conversation/delete"),
@@ -51,7 +54,7 @@ _HUNG_UP = 499  # The status by which nginx counts them. It is never sent.
 class Gate:
     def __init__(self, app: ASGIApp, *, site: Site, hosts: Hosts, sign_in: SignIn) -> None:
         self._app, self._site, self._hosts, self._sign_in = app, site, hosts, sign_in
-        self._in_flight: Counter[Caller] = Counter()
+        self._in_flight: Counter[str] = Counter()
         self._arriving = 0
         self._large = 0
 
@@ -87,12 +90,12 @@ class Gate:
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers, path = Headers(scope=scope), scope["path"]
-        self._hosts.check(headers, public=_is_public(path))
+        self._hosts.check(headers, public=_is_public(path) or path in _SIGNING_IN)
         if _is_public(path):
             await self._app(scope, receive, send)
             return
-        caller = scope["state"]["caller"] = await self._caller(scope, headers)
-        if not (caller.admin or path in _ANY_KEY or path.startswith(_ONE_MODEL)):
+        caller = scope["state"]["caller"] = _STRANGERS if path in _SIGNING_IN else await self._caller(Request(scope))
+        if not (caller.admin or caller is _STRANGERS or path in _ANY_KEY or path.startswith(_ONE_MODEL)):
             message = "Only an admin may do this, if there is such a route. Ask whoever runs this book."
             raise OpenbookError(message, code="forbidden")
         with self._share(caller, large=path in _LARGE_BODIES):
@@ -100,33 +103,32 @@ class Gate:
             if body is not None:
                 await self._until_hung_up(scope, body, receive, send)
 
-    async def _caller(self, scope: Scope, headers: Headers) -> Caller:
+    async def _caller(self, request: Request) -> Caller:
         if self._arriving >= _limits.REQUESTS_ARRIVING:
             raise _overloaded()
-        local = is_local(scope["client"] and scope["client"][0], headers)
-        find = partial(self._sign_in.caller, local=local, forwarded=headers.get("x-openwebui-user-jwt"))
-        authorization, lanes = headers.get("authorization", ""), self._site.lanes
-        lane = lanes.verifying if "." in authorization else lanes.signing_in  # A JWT has dots, and a key has none.
+        secret, lanes = bearer_secret(request), self._site.lanes
+        may_need_provider = request.cookies if secret is None else "." in secret  # A JWT has dots, and a key has none.
+        lane = lanes.verifying if may_need_provider else lanes.signing_in
         self._arriving += 1
         try:
-            return await lane.run(partial(find, authorization))
+            return await lane.run(partial(self._sign_in.caller, request))
         finally:
             self._arriving -= 1
 
     @contextmanager
     def _share(self, caller: Caller, *, large: bool) -> Iterator[None]:
-        if self._in_flight[caller] >= _limits.REQUESTS_OF_ONE_CALLER:
+        if self._in_flight[caller.identity] >= _limits.REQUESTS_OF_ONE_CALLER:
             message = f"You have {_limits.REQUESTS_OF_ONE_CALLER} requests in flight. Wait for one to end."
             raise OpenbookError(message, code="too_many_requests")
         if self._in_flight.total() >= _limits.REQUESTS or (large and self._large >= _limits.UPLOADS):
             raise _overloaded()
-        self._in_flight[caller] += 1
+        self._in_flight[caller.identity] += 1
         self._large += large
         try:
             with self._site.telemetry.in_flight.track_inprogress():
                 yield
         finally:
-            self._in_flight -= Counter([caller])  # This drops a count of 0, so past callers take no memory.
+            self._in_flight -= Counter([caller.identity])  # It drops a count of 0, so past callers take no memory.
             self._large -= large
 
     async def _until_hung_up(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:

@@ -8,6 +8,7 @@ import ipaddress
 import re
 import socket
 from collections.abc import Iterable, Mapping
+from urllib.parse import urlsplit
 
 from openbook._errors import OpenbookError, UsageError
 
@@ -30,6 +31,10 @@ class Hosts:
     def __init__(self, allowed: Iterable[str] = (), *, listening: str = "127.0.0.1") -> None:
         self._allowed = {_checked(name) for name in allowed}
         self._own = {"localhost", "host.docker.internal", listening.lower(), socket.gethostname().lower()}
+
+    def allow_page_at(self, address: str) -> None:
+        url = urlsplit(address.lower())
+        self._allowed |= {url.netloc, url.hostname or ""}
 
     def check(self, headers: Mapping[str, str], *, public: bool) -> None:
         """Another site may link to what is `public`."""

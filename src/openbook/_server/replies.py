@@ -24,13 +24,14 @@ _STATUS = {
     **dict.fromkeys(("bad_argument", "bad_filter", "bad_history", "bad_question", "bad_time", "bad_host"), 400),
     **dict.fromkeys(("bad_query", "query_timeout", "query_memory", "too_many_rows"), 400),
     "unauthorized": 401,
-    **dict.fromkeys(("forbidden", "bad_origin", "too_many_groups"), 403),
+    **dict.fromkeys(("forbidden", "bad_origin", "bad_csrf", "too_many_groups"), 403),
     **dict.fromkeys(("not_found", "no_page"), 404),
     "bad_method": 405,
     "slow_request": 408,
     "too_large": 413,
     **dict.fromkeys(("bad_request", "page_unreadable"), 422),
     "too_many_requests": 429,
+    "sign_in_misconfigured": 502,
     **dict.fromkeys(("overloaded", "sign_in_unavailable", "stopping"), 503),
 }
 _CONFLICTS = ("read_only", "id_in_use", "name_in_use", "last_admin")

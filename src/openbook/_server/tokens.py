@@ -15,7 +15,8 @@ import httpx
 import jwt
 
 from openbook._errors import OpenbookError, UsageError
-from openbook._scope import view_names
+from openbook._limits import NAME_CHARACTERS
+from openbook._scope import THE_OWNER, view_names
 from openbook._server import entra
 from openbook._server.hosts import is_loopback
 
@@ -23,16 +24,16 @@ logger = logging.getLogger("openbook")
 
 # Public keys only: with HS256 among them, anyone could sign with the published key.
 _ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")
-_LEEWAY_SECONDS = 30  # For clocks that differ.
+LEEWAY_SECONDS = 30  # For clocks that differ.
 _FRESH_SECONDS = 600  # A key that the provider withdraws is trusted no longer than this, while the provider is up.
 _STALE_SECONDS = 86_400  # While it is down.
 _REFETCH_SECONDS = 10  # Made-up key ids must not turn this server into a flood on the provider.
-_TIMEOUT_SECONDS = 5
+TIMEOUT_SECONDS = 5
 
 
 class User(NamedTuple):
     subject: str
-    name: str
+    label: str
     names: tuple[str, ...]
 
 
@@ -40,34 +41,46 @@ class Provider:
     def __init__(self, issuer: str) -> None:
         self.issuer = issuer
         self._keys: list[dict[str, Any]] = []
-        self._spelt = issuer  # As the provider writes it, which may differ by a closing slash.
-        self._token_endpoint: str | None = None
+        self._described: dict[str, Any] = {}
         self._fetched = self._tried = -math.inf
         self._fetching = threading.Lock()
 
-    def user(self, token: str, *, audience: str) -> User:
+    def described(self, *, must_be_up: bool = False) -> Mapping[str, Any]:
+        """Its discovery document. Check `must_be_up` before sending a browser there, which would only show a blank."""
+        if must_be_up or not self._described:
+            with self._fetching:
+                if time.monotonic() - self._tried > _REFETCH_SECONDS:
+                    self._fetch()
+                if self._tried > self._fetched:
+                    raise unavailable()
+        return self._described
+
+    def claims(self, token: str, *, audience: str) -> dict[str, Any]:
         try:
             header = jwt.get_unverified_header(token)
             if header.get("alg") not in _ALGORITHMS:
                 raise jwt.InvalidAlgorithmError("It must be signed with the provider's private key")
             key = self._key(header.get("kid"))
-            claims = jwt.decode(
+            return jwt.decode(
                 token,
                 jwt.PyJWK(key, algorithm=key.get("alg") or header["alg"]),
                 algorithms=_ALGORITHMS,
                 audience=audience,
-                issuer=self._spelt,
-                leeway=_LEEWAY_SECONDS,
+                issuer=self._described["issuer"],  # It may differ from the setting by a closing slash.
+                leeway=LEEWAY_SECONDS,
                 options={"require": ["exp", "iss", "aud", "sub"]},
             )
         except (jwt.PyJWTError, ValueError, TypeError) as error:
             raise _refused(error) from None
+
+    def user_of(self, claims: Mapping[str, Any]) -> User:
         return _user(claims, self._groups(claims))
 
     def _groups(self, claims: Mapping[str, Any]) -> Iterable[Any]:
         elsewhere = claims.get("_claim_names")
         if claims.get("hasgroups") or (isinstance(elsewhere, Mapping) and "groups" in elsewhere):
-            return entra.groups_of(str(claims.get("oid")), token_endpoint=self._token_endpoint)
+            address = self._described.get("token_endpoint") or ""
+            return entra.groups_of(str(claims.get("oid")), token_endpoint=address if is_safe_address(address) else None)
         groups = claims.get("groups", [])
         return groups if isinstance(groups, list) else [groups]
 
@@ -87,7 +100,7 @@ class Provider:
         if key := find():
             return key
         if self._tried > self._fetched:
-            raise OpenbookError("The sign-in provider can't be reached. Try again shortly.", code="sign_in_unavailable")
+            raise unavailable()
         raise jwt.InvalidTokenError("The provider does not list the key that signed it")
 
     def _fetch(self) -> None:
@@ -95,13 +108,22 @@ class Provider:
             described = _document(f"{self.issuer.rstrip('/')}/.well-known/openid-configuration")
             if described["issuer"].rstrip("/") != self.issuer.rstrip("/"):
                 raise ValueError(f"it calls itself {described['issuer']!r}; set auth.issuer to that")
-            self._keys = [key for key in _document(described["jwks_uri"])["keys"] if key.get("use", "sig") == "sig"]
-            self._spelt, endpoint = described["issuer"], described.get("token_endpoint", "")
-            self._token_endpoint = endpoint if is_safe_address(endpoint) else None
+            keys = [key for key in _document(described["jwks_uri"])["keys"] if key.get("use", "sig") == "sig"]
+            self._described, self._keys = described, keys
             self._fetched = self._tried = time.monotonic()
         except (httpx.HTTPError, httpx.InvalidURL, ValueError, KeyError, TypeError, AttributeError) as error:
             self._tried = time.monotonic()
             logger.error("The keys of the sign-in provider %s could not be read: %r", self.issuer, error)
+
+
+def unavailable() -> OpenbookError:
+    message = "The sign-in provider can't be reached. Try again shortly. If it lasts, the server's log has the cause."
+    return OpenbookError(message, code="sign_in_unavailable")
+
+
+def known_as(name: str) -> str:
+    """A user's name in traces and the audit log, where none may pass for the book's owner."""
+    return f"user:{name}" if name == THE_OWNER else name
 
 
 def is_safe_address(address: str) -> bool:
@@ -113,7 +135,7 @@ def is_safe_address(address: str) -> bool:
 def _document(address: str) -> Any:
     if not is_safe_address(address):
         raise ValueError(f"{address!r} is not an https address")
-    return httpx.get(address, timeout=_TIMEOUT_SECONDS).raise_for_status().json()
+    return httpx.get(address, timeout=TIMEOUT_SECONDS).raise_for_status().json()
 
 
 def _user(claims: Mapping[str, Any], groups: Iterable[Any]) -> User:
@@ -131,7 +153,9 @@ def _user(claims: Mapping[str, Any], groups: Iterable[Any]) -> User:
         if isinstance(group, str):
             # A group that someone named "user:17" must not become that user.
             names += [f"group:{group}"] if ":" in group else [f"group:{group}", group]
-    return User(identity, identity, _usable(names))
+    labels = (claims.get(name) for name in ("email", "preferred_username", "name"))
+    label = next((one for one in labels if one and isinstance(one, str)), identity)
+    return User(identity, label[:NAME_CHARACTERS], _usable(names))
 
 
 def forwarded_user(token: str, secret: str) -> User:
@@ -141,13 +165,13 @@ def forwarded_user(token: str, secret: str) -> User:
             secret,
             algorithms=["HS256"],
             issuer="open-webui",
-            leeway=_LEEWAY_SECONDS,
+            leeway=LEEWAY_SECONDS,
             options={"require": ["exp", "sub"]},
         )
     except jwt.PyJWTError as error:
         raise _refused(error) from None
-    known_as = [claims["sub"], *filter(None, [_address(claims.get("email"))])]
-    return User(known_as[0], known_as[-1], _usable(f"user:{one}" for one in known_as))
+    aliases = [claims["sub"], *filter(None, [_address(claims.get("email"))])]
+    return User(aliases[0], aliases[-1], _usable(f"user:{one}" for one in aliases))
 
 
 def _address(email: Any) -> str | None:

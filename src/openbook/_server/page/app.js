@@ -30,7 +30,7 @@ async function start() {
     tabs.delete("insight");
     tabs.delete("access");
   }
-  byId("who").textContent = session.me.name ?? "";
+  byId("who").textContent = session.me.label ?? "";
   byId("sign-out").hidden = session.me.name === null;
   byId("tabs").hidden = false;
   reader.start();

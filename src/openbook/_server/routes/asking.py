@@ -64,9 +64,16 @@ class Limits:
 
 @dataclass(frozen=True, kw_only=True)
 class Me:
-    """`name` is the key's or the user's. An admin sees every document, whatever `names` holds."""
+    """`name` is the key's or the user's. An admin sees every document, whatever `names` holds.
 
+    `identity` tells callers of one name apart, and `label` is for showing. A caller who came by cookie sends `csrf`
+    back as the header X-CSRF-Token.
+    """
+
+    identity: str
     name: str | None
+    label: str | None
+    csrf: str | None
     names: list[str]
     admin: bool
     chunking: Chunking
@@ -115,4 +122,15 @@ async def me(visit: Visiting) -> Response:
     caller, settings = visit.caller, await visit.lanes.reading.run(visit.backstage.settings)
     chunking = Chunking(method=settings.chunking_method, size=settings.chunking_size, overlap=settings.chunking_overlap)
     names = sorted(view_names(caller.names))
-    return reply(Me(name=caller.name, names=names, admin=caller.admin, chunking=chunking, limits=Limits()))
+    return reply(
+        Me(
+            identity=caller.identity,
+            name=caller.name,
+            label=caller.label or caller.name,
+            csrf=caller.csrf,
+            names=names,
+            admin=caller.admin,
+            chunking=chunking,
+            limits=Limits(),
+        )
+    )

@@ -1,7 +1,7 @@
 // Talk to the server. Addresses are relative, so the page also works under a proxy's path.
 // Every failure becomes an ApiError, except an abort, which stays the browser's AbortError.
 
-import { askForKey, credentials } from "./session.js";
+import { credentials, signIn } from "./session.js";
 
 class ApiError extends Error {
   constructor({ code, message }) {
@@ -24,7 +24,7 @@ export async function post(path, json, signal) {
   return response.status === 204 ? null : whole(response.json());
 }
 
-/** A GET, or a POST when there is `json` or a `file`. On 401 it asks for a key and tries again. */
+/** A GET, or a POST when there is `json` or a `file`. If the server does not know us, it signs in and tries again. */
 export async function request(path, { query = {}, json, file, signal }) {
   const body = json ? JSON.stringify(json) : file;
   const type = body && { "Content-Type": json ? "application/json" : "application/octet-stream" };
@@ -32,8 +32,9 @@ export async function request(path, { query = {}, json, file, signal }) {
     const options = { method: body ? "POST" : "GET", headers: { ...type, ...credentials() }, body, signal };
     const response = await translated(fetch(address(path, query), options), UNREACHABLE);
     if (response.ok) return response;
-    if (response.status !== 401) throw new ApiError(await causeOf(response));
-    await askForKey();
+    const cause = await causeOf(response);
+    const unknown = response.status === 401 || cause.code === "bad_csrf";
+    if (!unknown || !(await signIn(options.headers))) throw new ApiError(cause);
   }
 }
 
