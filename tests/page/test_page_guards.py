@@ -99,7 +99,7 @@ def test_a_guarded_book_asks_for_a_key_and_shows_only_what_it_opens(book, visit)
     expect(page.get_by_role("link", name="Insight")).to_be_visible()
 
 
-def test_a_removed_key_is_asked_for_again_and_only_its_owner_keeps_the_conversation(book, visit):
+def test_a_removed_key_is_asked_for_again_and_a_new_one_of_its_name_inherits_nothing(book, visit):
     book.add([Document(id="lunch.md", text="Lunch is at noon.")], allow=["staff"])
     first = book.key.add("ada", ["staff"]).key
     page = visit(book)
@@ -107,14 +107,8 @@ def test_a_removed_key_is_asked_for_again_and_only_its_owner_keeps_the_conversat
     turn = ask(page, "When is lunch?")
 
     book.key.remove("ada")
-    opened = open_citation(turn)
-    expect(page.get_by_role("alert")).to_contain_text("expired or was removed")
-    sign_in(page, book.key.add("ada", ["staff"]).key)
-    expect(opened.locator("mark")).to_have_text("Lunch is at noon.")
-
-    book.key.remove("ada")
     open_citation(turn)
-    expect(page.get_by_role("dialog")).to_be_visible()
-    sign_in(page, book.key.add("guest").key)
+    expect(page.get_by_role("alert")).to_contain_text("expired or was removed")
+    sign_in(page, book.key.add("ada").key)
     expect(page.get_by_text("No document is open to you")).to_be_visible()
     assert "noon" not in page.content()

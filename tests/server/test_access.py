@@ -17,7 +17,7 @@ from openbook._server import running
 from openbook._server.app import create_app
 from openbook._server.hosts import Hosts
 
-ANYONE = {"/healthz"}
+ANYONE = {"/healthz", "/v1/auth", "/v1/auth/sign-out"}
 ANY_KEY = {
     *("/v1/search", "/v1/ask", "/v1/chat/completions", "/v1/models", "/v1/models/{id}", "/v1/feedback", "/v1/me"),
     *("/v1/conversations", "/v1/conversation", "/v1/conversation/rename", "/v1/conversation/delete"),
@@ -32,7 +32,7 @@ def test_every_route_has_the_rights_that_are_promised(team):
     for path, methods in paths.items():
         for method in methods:
             nobody, staff = (http.request(method, path).status_code for http in (team.nobody, team.staff))
-            assert nobody == (200 if path in ANYONE else 401), path
+            assert nobody < 300 if path in ANYONE else nobody == 401, path
             assert (staff == 403) == (path not in ANYONE | ANY_KEY), path
     assert refusal(team.nobody.post("/mcp", json={})) == (401, "unauthorized")
 

@@ -117,9 +117,9 @@ function become(me, goOn) {
   goOn();
 }
 
-/** The address may hold the last user's question. */
+/** Past the tab's name, the address may hold the last user's question. */
 function leave() {
-  history.replaceState(null, "", location.pathname);
+  history.replaceState(null, "", location.pathname + location.hash.split(/[/?]/)[0]);
   location.reload();
 }
 
