@@ -16,7 +16,19 @@ from openbook._errors import UsageError
 from openbook._protocols import LLM, Embedder, Reranker, VectorIndex
 from openbook._scope import Scope, Time, iso_time, moment_of, storable, view_names
 from openbook._settings import known_key
-from openbook._types import Allow, Allowed, Audit, FilePath, Metadata, Model, OnProgress, Status, SyncReport, Verdict
+from openbook._types import (
+    Allow,
+    Allowed,
+    Audit,
+    Correction,
+    FilePath,
+    Metadata,
+    Model,
+    OnProgress,
+    Status,
+    SyncReport,
+    Verdict,
+)
 from openbook._view import Filter, History, View
 from openbook._wiring import OwnParts, Wiring
 
@@ -24,6 +36,7 @@ if TYPE_CHECKING:
     from openbook._evaluate.golden.sets import Questions
     from openbook._evaluate.results import Diagnosis, Evaluation, Outcome, Report, StoredTrace, Traces, Tuning, Vote
     from openbook._owner.adding import Addable, Addition
+    from openbook._owner.correcting import Corrections
     from openbook._owner.keys import Keys
     from openbook._owner.synonyms import Synonyms
     from openbook._text.durations import Duration
@@ -219,6 +232,31 @@ class Book(View):
         with self._wiring.store.writing() as db:
             copies.rule(db, document, None if ruling == "auto" else ruling)
             audit.note(db, self._who, "copies", [document], ruling)
+
+    def correct(
+        self,
+        question: str,
+        answer: str,
+        *,
+        allow: Allow | None = None,
+        overrules: Sequence[str] | None = None,
+        expect: str | None = None,
+    ) -> Correction:
+        """Store an answer that wins for any wording of this question. A book with restrictions needs `allow`.
+
+        It is flagged when a page that it `overrules` changes: by default, one that answers the question now.
+        It is a golden question too, and `expect` holds the words of the answer that `eval` is to look for.
+        """
+        from openbook._owner.correcting import correct
+
+        return correct(self._wiring, self._who, question, answer, allow=allow, overrules=overrules, expect=expect)
+
+    @property
+    def corrections(self) -> Corrections:
+        """`book.corrections.list()`, `.edit(...)`, `.confirm(...)` and `.remove(...)`."""
+        from openbook._owner.correcting import Corrections
+
+        return Corrections(self._wiring, self._who)
 
     def status(self, *, verify: bool = False) -> Status:
         """Sources, failures, size and health. `verify` reads the whole book in search of damage."""

@@ -36,6 +36,10 @@ TURNS = 200  # Of one conversation.
 TURN_BYTES = 256 * 1024  # An answer with its quotes, as JSON. A longer one is given, and only its question is kept.
 TITLE_CHARACTERS = 200
 
+# Corrections
+CORRECTED_QUESTION_CHARACTERS = 500  # The model that compares two questions reads both at once.
+CORRECTION_CHARACTERS = 10_000
+
 # Golden sets
 GOLDEN_BYTES = 200 * MIB
 GOLDEN_QUESTIONS = 100_000

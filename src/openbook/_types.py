@@ -407,6 +407,26 @@ class Allowed:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class Correction:
+    """An answer that the owner vouches for. `id` is the document that its citations name.
+
+    `overrules` holds the pages that are watched for it, and `review` says why it needs a look, if it does.
+    `expect` is the part of `answer` that its golden question asks for.
+    """
+
+    id: str
+    version: int
+    question: str
+    answer: str
+    expect: str | None
+    author: str
+    date: str
+    readers: Readers
+    overrules: tuple[str, ...]
+    review: tuple[Problem, ...]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class AuditEvent:
     """`who` is a key's name, a signed-in user, or "owner". `documents` are the ids that were shown or changed."""
 

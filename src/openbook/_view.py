@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from openbook import _cancelling, _limits
 from openbook._answer.steps.record import STAGE, steps_of
-from openbook._catalog import audit, reading, staleness, traces, tree
+from openbook._catalog import audit, corrections, reading, staleness, traces, tree
 from openbook._errors import OpenbookError, UsageError
 from openbook._question.validation import checked_count, checked_history, checked_question
 from openbook._recorder import Finished
@@ -95,6 +95,8 @@ class View:
         searcher = replace(self._wiring.searcher(settings, scope), mode=mode)
         with self._failure_recorded(SearchResult(hits=()), trace, scope, settings):
             result = searcher.search(trace.question, k=k, rerank=rerank, history=trace.history, trace=trace)
+            if mode == "hybrid" and rerank:  # The other searches are meant to be quick.
+                result = replace(result, warnings=(*self._corrected(searcher, settings, trace), *result.warnings))
         self._audit("search", (hit.document for hit in result.hits), trace.id)
         return self._recorded(result, trace, scope, settings)
 
@@ -275,6 +277,15 @@ class View:
             gone.set()
             thread.submit(context.run, events.close)
             thread.shutdown(wait=False)
+
+    def _corrected(self, searcher: "Searcher", settings: Settings, trace: Trace) -> Sequence[Problem]:
+        """An agent that only searches would otherwise answer from the page that was overruled."""
+        with self._wiring.store.reading() as db:
+            if not corrections.every(db, searcher.scope):
+                return ()
+        from openbook._answer.correcting.corrector import pointers
+
+        return pointers(searcher, self._wiring.matcher(settings), trace)
 
     def _scope(self, where: Filter = None, at: Time | None = None) -> Scope:
         return Scope(names=self._names, conditions=conditions_of(where), at=None if at is None else moment_of(at))

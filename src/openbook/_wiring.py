@@ -21,6 +21,7 @@ from openbook._scope import Scope
 from openbook._settings import Settings
 
 if TYPE_CHECKING:
+    from openbook._answer.correcting.matching import Matcher
     from openbook._answer.pipeline import Answerer
     from openbook._indexes.following import Indexes
     from openbook._models.embedders import Encoder
@@ -167,6 +168,13 @@ class Wiring:
             for_answers=for_answers,
         )
 
+    def matcher(self, settings: Settings) -> Matcher:
+        from openbook._answer.correcting.matching import Matcher
+
+        embedder = self.embedder(settings)
+        key = ("matcher", embedder.name, settings.embedder_base_url)
+        return self._keep(key, lambda: Matcher(embedder, self.reader(), self.entailment()))
+
     def answerer(self, settings: Settings) -> Answerer:
         from openbook._answer.computing.meaning import Meaning
         from openbook._answer.computing.planner import Planner
@@ -179,6 +187,7 @@ class Wiring:
         has_ranker = reranker is not None and is_built_in(reranker)
         meaning = self._keep(("meaning", embedder.name, settings.embedder_base_url), lambda: Meaning(embedder))
         return Answerer(
+            matcher=self.matcher(settings),
             planner=Planner(cache=self.tables(), meaning=meaning),
             quoting=QuotingDrafter(reader=self.reader(), embedder=embedder, has_ranker=has_ranker),
             writing=LLMDrafter(

@@ -18,6 +18,7 @@ import httpx
 import openbook
 from openbook._cli import cli
 from openbook._evaluate.eval.metrics import DEFINITIONS
+from openbook._owner.correcting import Corrections
 from openbook._owner.keys import Keys
 from openbook._owner.synonyms import Synonyms
 from openbook._settings import Settings
@@ -67,6 +68,7 @@ def library_facts():
         yield from member_facts(name, getattr(openbook, name))
         yield from field_facts(name, getattr(openbook, name))
     yield from member_facts("Book.key", Keys)
+    yield from member_facts("Book.corrections", Corrections)
     yield from member_facts("Book.synonyms", Synonyms)
     for name in ("langchain", "llama_index"):
         yield from (f"class {name}.{exported}" for exported in import_module(f"openbook.{name}").__all__)

@@ -6,11 +6,14 @@
 An LLM drafts when the book has one. Otherwise the built-in reader quotes the documents, and a quote is its own proof.
 """
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from openbook._answer import small_talk
 from openbook._answer.computing.planner import Planner
+from openbook._answer.correcting.corrector import corrected
+from openbook._answer.correcting.matching import Matcher
 from openbook._answer.evidence import Claim, Computed, Draft, citations_of
 from openbook._answer.llm.budget import BUDGET_REACHED
 from openbook._answer.llm.drafter import LLMDrafter
@@ -34,16 +37,21 @@ class Answerer:
     planner: Planner
     quoting: QuotingDrafter
     writing: LLMDrafter
+    matcher: Matcher | None = None  # Without one, corrections are passed over.
 
     def stream(
         self, typed: str, *, searcher: Searcher, history: Sequence[Message], trace: Trace
-    ) -> Iterator[SearchResult | Step | Sentence | Answer]:
+    ) -> Generator[SearchResult | Step | Sentence | Answer, None, None]:
         """The hits, an LLM's steps, each sentence once it is checked, then the answer. Closing this stops the LLM."""
         moment = Moment(searcher) if self.writing.llm else None
         findings = self._gathered(
             typed, moment or searcher, history, self.writing.hits_wanted if moment else HITS, trace
         )
         yield findings.result
+        if self.matcher and (correction := corrected(findings.question, searcher, self.matcher, trace)):
+            rest = partial(replace(self, matcher=None).stream, searcher=searcher, trace=trace)
+            yield from correction.stream(rest, history, trace)
+            return
         if findings.listing is not None:
             answer = _introduced(findings.listing, trace)
             yield from answer.sentences
@@ -58,6 +66,9 @@ class Answerer:
         """What an LLM would first be sent, without calling one. Empty when the question is settled before drafting."""
         moment = Moment(searcher)
         findings = self._gathered(typed, moment, history, self.writing.hits_wanted, trace)
+        if self.matcher and (correction := corrected(findings.question, searcher, self.matcher, trace)):
+            rest = partial(replace(self, matcher=None).prompt, searcher=searcher, trace=trace)
+            return correction.of_rest(rest, history) or []
         return self.writing.prompt(findings, history, moment, trace) if _is_open(findings) else []
 
     def _written(

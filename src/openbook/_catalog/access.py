@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from openbook._catalog import facts, path_rules
 from openbook._catalog.audiences import Audiences
-from openbook._catalog.scoping import VERSIONS
-from openbook._catalog.store import Transaction, column
+from openbook._catalog.scoping import HAS_READERS, VERSIONS
+from openbook._catalog.store import Transaction, column, value
 from openbook._scope import NOBODY, Rules, both, widens
 
 
@@ -152,14 +152,12 @@ def closure_mark(name: str) -> str:
 
 def is_restricted(db: Transaction) -> bool:
     """Whether anything in the book is kept from anybody."""
-    tests = (
-        "rules",
-        "removals",
-        "sources WHERE exclusions <> '[]'",
-        "sources s JOIN audiences a ON a.id = s.audience WHERE a.rules <> '[]'",
-        f"{VERSIONS} JOIN audiences a ON a.id = d.readers WHERE a.rules <> '[]'",
-    )
-    return any(db.rows(f"SELECT 1 FROM {test} LIMIT 1") for test in tests)
+    tests = ("removals", "sources WHERE exclusions <> '[]'")
+    return any(db.rows(f"SELECT 1 FROM {test} LIMIT 1") for test in tests) or has_readers(db)
+
+
+def has_readers(db: Transaction) -> bool:
+    return bool(value(db, f"SELECT {HAS_READERS}"))
 
 
 def _set(db: Transaction, table: str, readers: Iterable[tuple[int, int]]) -> None:

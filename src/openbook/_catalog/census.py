@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from openbook._catalog import texts
-from openbook._catalog.scoping import VERSIONS
+from openbook._catalog.scoping import VERSIONS, within
 from openbook._catalog.store import Transaction, value
 from openbook._catalog.vectors import hash_of
+from openbook._scope import OWNER
 
 _VERSIONS_PER_READ = 200
 
@@ -36,7 +37,8 @@ class Counts(NamedTuple):
 
 
 def count(db: Transaction) -> Counts:
-    rows = db.rows(f"SELECT d.source, COUNT(*), SUM(v.chunks) FROM {VERSIONS} WHERE v.until IS NULL GROUP BY d.source")
+    current = f"{VERSIONS} WHERE {within(OWNER).sql}"
+    rows = db.rows(f"SELECT d.source, COUNT(*), SUM(v.chunks) FROM {current} GROUP BY d.source")
     return Counts(
         documents={source: documents for source, documents, _ in rows},
         chunks=sum(int(chunks) for _, _, chunks in rows),

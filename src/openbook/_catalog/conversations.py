@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from openbook._catalog import access, facts
-from openbook._catalog.scoping import VERSIONS, Clause, visible
+from openbook._catalog.scoping import VERSIONS, Clause, not_held, visible
 from openbook._catalog.store import Transaction, column, value
 from openbook._scope import Scope
 from openbook._text.folding import compatible
@@ -168,7 +168,7 @@ def _erase(db: Transaction, turns: list[int]) -> None:
 
 def _readable(scope: Scope) -> Clause:
     seen = visible(scope, few=True)
-    lost = f"{_SOURCES} AND NOT EXISTS ({_ITS_VERSION} AND {seen.sql})"
+    lost = f"{_SOURCES} AND NOT EXISTS ({_ITS_VERSION} AND {seen.sql} AND {not_held(scope)})"
     return Clause(f"(t.question IS NOT NULL AND NOT EXISTS ({lost}))", seen.parameters)
 
 

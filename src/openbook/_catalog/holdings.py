@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from openbook._catalog import log, texts
 from openbook._catalog.log import Run
-from openbook._catalog.scoping import VERSIONS
+from openbook._catalog.scoping import CORRECTED, VERSIONS
 from openbook._catalog.store import Transaction, column, value
 
 _SELECT = f"SELECT v.id, d.name, v.number, v.since, v.until, v.first_chunk, v.chunks FROM {VERSIONS}"
@@ -26,7 +26,7 @@ class Holding(NamedTuple):
 
 
 def every(db: Transaction) -> list[Holding]:
-    return list(map(Holding._make, db.stream(f"{_SELECT} ORDER BY v.id")))
+    return list(map(Holding._make, db.stream(f"{_SELECT} WHERE v.cutting <> ? ORDER BY v.id", CORRECTED)))
 
 
 def one(db: Transaction, version: int) -> Holding:
@@ -60,7 +60,8 @@ def chunks_over(db: Transaction, holding: Holding, start: int, end: int) -> dict
 
 def unfinished(db: Transaction, cutting: str, space: str) -> list[int]:
     """The versions that the next sync will cut again or embed."""
-    return column(db, "SELECT id FROM versions WHERE cutting <> ? OR space <> ?", cutting, space)
+    sql = "SELECT id FROM versions WHERE (cutting <> ? OR space <> ?) AND cutting <> ?"
+    return column(db, sql, cutting, space, CORRECTED)
 
 
 def copy_versions(source: Transaction, target: Transaction, versions: list[int]) -> None:

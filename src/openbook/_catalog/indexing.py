@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from openbook._catalog import reading, texts
 from openbook._catalog.log import Run
-from openbook._catalog.scoping import VERSIONS
+from openbook._catalog.scoping import CORRECTED, VERSIONS
 from openbook._catalog.store import Transaction
 from openbook._types import Metadata
 
@@ -22,7 +22,8 @@ class Indexed(NamedTuple):
 def versions_of(db: Transaction, runs: Sequence[Run]) -> list[Indexed]:
     """Those of these runs that have not been dropped since."""
     wanted = set(runs)
-    sql = f"SELECT v.id, v.first_chunk, v.chunks, d.name, v.title FROM {VERSIONS} WHERE v.id IN ? ORDER BY v.id"
+    sql = f"SELECT v.id, v.first_chunk, v.chunks, d.name, v.title FROM {VERSIONS} WHERE v.id IN ?"
+    sql += f" AND v.cutting <> '{CORRECTED}' ORDER BY v.id"
     found = [
         (Run(*row[:3]), row[3], row[4]) for row in db.rows(sql, [run.version for run in runs]) if row[:3] in wanted
     ]

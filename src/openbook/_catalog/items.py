@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from openbook._catalog import access, facts, path_rules, sources, versions
 from openbook._catalog.path_rules import PathRule
+from openbook._catalog.scoping import is_correction
 from openbook._catalog.sources import SourceRow
 from openbook._catalog.store import Transaction, column
 from openbook._catalog.versions import NewVersion
@@ -202,7 +203,7 @@ class _Plan:
         if name in self._removed:
             return False
         old = self._named.get(name)
-        if name in self._taken or (old and old.digest and old.item != item):
+        if name in self._taken or is_correction(name) or (old and old.digest and old.item != item):
             message = "Another document or a source already has this id. Rename one of them, or remove the other first."
             problem = Problem(document=name, code="id_in_use", message=message)
             change.problems = [*(change.problems or ()), ("failed", problem)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from openbook._catalog import links, texts
 from openbook._catalog.audiences import Audiences
 from openbook._catalog.log import Run
-from openbook._catalog.scoping import VERSIONS, filtered, visible, within
+from openbook._catalog.scoping import VERSIONS, filtered, in_force, is_correction, not_held, visible, within
 from openbook._catalog.store import Transaction, column, value
 from openbook._errors import OpenbookError
 from openbook._scope import Rules, Scope, both, iso_time, readers_shown, storable
@@ -95,8 +95,9 @@ def listing(db: Transaction, scope: Scope, limit: int | None, offset: int) -> Li
 
 def version_id(db: Transaction, scope: Scope, document: str, version: int | None) -> int:
     """A hidden document and a missing one give the same error."""
-    test = within(scope, few=True) if version is None else filtered(scope, few=True)
+    test = in_force(scope, few=True) if version is None else filtered(scope, few=True)
     sql = f"SELECT v.id, v.number, v.since FROM {VERSIONS} WHERE d.name = ? AND {test.sql}"
+    sql += f" AND {not_held(scope)}" if is_correction(document) else ""
     for found, number, since in db.rows(sql, storable(document), *test.parameters):
         if version in (None, number) and (scope.at is None or since <= scope.at):
             return int(found)

@@ -19,7 +19,7 @@ from openbook._catalog import (
 )
 from openbook._catalog.log import Run
 from openbook._catalog.moves import Shadow
-from openbook._catalog.scoping import VERSIONS
+from openbook._catalog.scoping import VERSIONS, is_correction
 from openbook._catalog.store import Transaction, column, value
 from openbook._errors import OpenbookError
 from openbook._text.sketches import likeness, sketch
@@ -150,6 +150,7 @@ def keep_out(db: Transaction, documents: list[int], *, erase: bool) -> None:
         "LEFT JOIN versions v ON v.document = d.id AND v.number = d.last_version WHERE d.id IN ?",
         documents,
     )
+    latest = [row for row in latest if not is_correction(row[1])]
     db.many(
         "INSERT INTO removals VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
         [(source, name, version and _hash_of(db, version)) for source, name, version in latest],

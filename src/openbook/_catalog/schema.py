@@ -116,6 +116,8 @@ CREATE TABLE turn_sources (turn {integer} NOT NULL, document {text} NOT NULL, ve
     shown {integer} NOT NULL, PRIMARY KEY (turn, document, version));
 CREATE TABLE sessions (digest {text} PRIMARY KEY, subject {text} NOT NULL, label {text} NOT NULL, names {text} NOT NULL,
     began {integer} NOT NULL, checked {integer} NOT NULL, renewal {text}, leased {integer} NOT NULL);
+CREATE TABLE overruled (correction {integer} NOT NULL, document {integer} NOT NULL, version {integer} NOT NULL,
+    PRIMARY KEY (correction, document));
 CREATE TABLE audit (time {integer} NOT NULL, id {text} NOT NULL, who {text} NOT NULL, action {text} NOT NULL,
     documents {text} NOT NULL, detail {text} NOT NULL, PRIMARY KEY (time, id))
 """
@@ -128,6 +130,7 @@ TABLES = (
     *("versions", "details", "texts", "originals", "fields", "signatures", "chunks", "vectors", "log"),
     *("conversations", "turns", "turn_sources"),
     *("traces", "api_keys", "figures", "cells", "rules", "moves", "shadows", "closures", "audit"),
+    "overruled",
 )
 
 # The columns that hold what documents and askers said.

@@ -13,6 +13,16 @@ from openbook._catalog.store import Transaction, value
 from openbook._scope import Condition, Scope, Untyped, Value
 
 VERSIONS = "versions v JOIN documents d ON d.id = v.document"
+CORRECTIONS = "@corrections"  # The source whose documents are corrections.
+CORRECTED = "correction"  # Its kind, and the `cutting` of their versions, which are never cut or indexed.
+# Whether any path, source or document is for some people only. A correction's own readers don't count.
+HAS_READERS = (
+    "(EXISTS (SELECT 1 FROM audiences WHERE rules <> '[]') AND ("
+    f"EXISTS (SELECT 1 FROM rules WHERE substr(path, 1, {len(CORRECTIONS) + 1}) <> '{CORRECTIONS}/') OR "
+    "EXISTS (SELECT 1 FROM sources s JOIN audiences a ON a.id = s.audience WHERE a.rules <> '[]') OR "
+    f"EXISTS (SELECT 1 FROM {VERSIONS} JOIN audiences a ON a.id = d.readers "
+    f"WHERE a.rules <> '[]' AND v.cutting <> '{CORRECTED}')))"
+)
 BUILT_IN_KEYS = ("document", "source", "date")
 
 # PostgreSQL indexes about 2,700 bytes. Longer keys and values are cut, and end in a hash of the whole.
@@ -38,13 +48,34 @@ def visible(scope: Scope, *, few: bool = False) -> Clause:
     return Clause(f"{test.format('d.readers')} AND (v.readers IS NULL OR {test.format('v.readers')})", (names, names))
 
 
+def not_held(scope: Scope) -> str:
+    """A test for rows of VERSIONS that may be corrections.
+
+    One that names no readers may tell of any page. So once the book has a restriction, only the owner gets it.
+    """
+    return (
+        "1 = 1"
+        if scope.names is None
+        else f"(v.cutting <> '{CORRECTED}' OR d.declared IS NOT NULL OR NOT {HAS_READERS})"
+    )
+
+
 def filtered(scope: Scope, *, few: bool = False) -> Clause:
     """Which rows of VERSIONS are visible and pass the filters, at any time."""
     return _joined("AND", [visible(scope, few=few), *map(_condition, scope.conditions)])
 
 
 def within(scope: Scope, *, few: bool = False) -> Clause:
-    """Which rows of VERSIONS are in scope."""
+    """Which rows of VERSIONS are in scope. A correction is not: it must bear on no question but its own."""
+    return _joined("AND", [in_force(scope, few=few), Clause(f"v.cutting <> '{CORRECTED}'")])
+
+
+def is_correction(document: str) -> bool:
+    return document.partition("/")[0] == CORRECTIONS
+
+
+def in_force(scope: Scope, *, few: bool = False) -> Clause:
+    """Which rows of VERSIONS are visible, pass the filters, and are current at the scope's time."""
     if scope.at is None:
         return _joined("AND", [Clause("v.until IS NULL"), filtered(scope, few=few)])
     then = Clause("v.since <= ? AND (v.until IS NULL OR v.until > ?)", (scope.at, scope.at))

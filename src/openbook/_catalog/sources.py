@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from openbook._catalog import access, facts, path_rules
 from openbook._catalog.audiences import Audiences
-from openbook._catalog.scoping import VERSIONS
+from openbook._catalog.scoping import CORRECTED, VERSIONS
 from openbook._catalog.store import Row, Transaction, column, value
 from openbook._errors import UsageError
 from openbook._scope import Rules
@@ -68,6 +68,11 @@ def create(db: Transaction, *, name: str, kind: str, address: str, rules: Rules)
 
 def create_removed(db: Transaction, like: SourceRow) -> SourceRow:
     return _insert(db, like.name, like.kind, like.address, like.rules, facts.tick(db))
+
+
+def create_hidden(db: Transaction, name: str) -> int:
+    """The source of corrections."""
+    return _insert(db, name, CORRECTED, "", (), facts.tick(db)).id
 
 
 def _insert(db: Transaction, name: str, kind: str, address: str, rules: Rules, removed: int | None) -> SourceRow:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from openbook._catalog import facts, log, texts
 from openbook._catalog.log import Run
-from openbook._catalog.scoping import fields_of
+from openbook._catalog.scoping import CORRECTED, fields_of
 from openbook._catalog.store import Transaction
 from openbook._scope import Rules
 from openbook._types import Page
@@ -102,15 +102,16 @@ def insert(db: Transaction, versions: Sequence[tuple[int, int, NewVersion]], now
 
 
 def count_cut_otherwise(db: Transaction, cutting: str) -> int:
-    return sum(db.rows(f"SELECT COUNT(*) FROM versions WHERE cutting {sign} ?", cutting)[0][0] for sign in "<>")
+    sql = "SELECT COUNT(*) FROM versions WHERE cutting {} ? AND cutting <> ?"
+    return sum(db.rows(sql.format(sign), cutting, CORRECTED)[0][0] for sign in "<>")
 
 
 def cut_otherwise(db: Transaction, cutting: str, *, after: int, chunks: int) -> list[Uncut]:
     """The next versions, of about this many chunks, that other settings have cut."""
     rows = db.rows(
         "SELECT v.id, v.chunks, v.syntax, v.title, t.pages FROM versions v JOIN details t ON t.version = v.id "
-        "WHERE v.id > ? AND v.cutting <> ? ORDER BY v.id LIMIT ?",
-        *(after, cutting, chunks),
+        "WHERE v.id > ? AND v.cutting NOT IN (?, ?) ORDER BY v.id LIMIT ?",
+        *(after, cutting, CORRECTED, chunks),
     )
     found = []
     for version, count, syntax, title, stored in rows:

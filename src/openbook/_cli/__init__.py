@@ -8,7 +8,18 @@ from typing import NoReturn
 
 import click
 
-from openbook._cli import asking, browsing, changing, measuring, operating, permissions, querying, serving, synonyms
+from openbook._cli import (
+    asking,
+    browsing,
+    changing,
+    correcting,
+    measuring,
+    operating,
+    permissions,
+    querying,
+    serving,
+    synonyms,
+)
 from openbook._cli.output import FAILED, INTERRUPTED, USAGE, fail
 from openbook._errors import OpenbookError, UsageError
 
@@ -23,7 +34,18 @@ def cli() -> None:
     """
 
 
-for _commands in (asking, changing, permissions, browsing, querying, measuring, operating, serving, synonyms):
+for _commands in (
+    asking,
+    changing,
+    correcting,
+    permissions,
+    browsing,
+    querying,
+    measuring,
+    operating,
+    serving,
+    synonyms,
+):
     for _command in _commands.COMMANDS:
         cli.add_command(_command)
 

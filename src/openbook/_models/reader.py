@@ -25,6 +25,7 @@ PASSAGE_TOKENS = 360  # With the question, within the 512 that it was trained on
 POINTING_LAYERS = slice(8, 10)  # Of the decoder's 12, these look at the sentence that answers four times in five.
 
 _ASKING = "Does the passage contain the answer to the question?"
+_COMPARING = "Would you say that these questions are the same?"
 
 
 class Reading(NamedTuple):
@@ -56,7 +57,6 @@ class Reader:
         asked = vocabulary.ids(question if question.endswith(("?", ".")) else f"{question}?")[-QUESTION_TOKENS:]
         closing = [*vocabulary.ids("Question:"), *asked, *vocabulary.ids(_ASKING)]
         encoded = [self._encoded(heading, sentences) for heading, sentences in passages]
-        yes, no = (network.reply_vectors([vocabulary.ids(w)[0], vocabulary.ids(w.title())[0]]) for w in ("yes", "no"))
         readings = []
         for parts, (row,) in zip(
             encoded, network.run(vocabulary.run([*chain(*p), *closing]) for p in encoded), strict=True
@@ -64,9 +64,21 @@ class Reader:
             state, looks = np.split(row, [config["d_model"]])
             looks = looks.reshape(config["num_decoder_layers"], config["num_heads"], -1)[POINTING_LAYERS].sum((0, 1))
             shares = np.array([looks[start:end].sum() + 1e-6 for start, end in pairwise(accumulate(map(len, parts)))])
-            log_odds = np.logaddexp.reduce(yes @ state) - np.logaddexp.reduce(no @ state)
-            readings.append(Reading(float(log_odds), state, (shares / shares.sum()).tolist()))
+            readings.append(Reading(self._log_odds(state), state, (shares / shares.sum()).tolist()))
         return readings
+
+    def compare(self, question: str, other: str) -> tuple[float, Vectors]:
+        """The log odds that two questions are the same, and the decoder's state."""
+        vocabulary = self._model.vocabulary()
+        ids = (vocabulary.ids(one)[-QUESTION_TOKENS:] for one in (question, other, _COMPARING))
+        [(row,)] = self._model.network("reply").run([vocabulary.run(list(chain(*ids)))])
+        state = row[: self._model.files().json("config.json")["d_model"]]
+        return self._log_odds(state), state
+
+    def _log_odds(self, state: Vectors) -> float:
+        ids, network = self._model.vocabulary().ids, self._model.network("reply")
+        yes, no = (network.reply_vectors([ids(word)[0], ids(word.title())[0]]) for word in ("yes", "no"))
+        return float(np.logaddexp.reduce(yes @ state) - np.logaddexp.reduce(no @ state))
 
     def _encoded(self, heading: str, sentences: Sequence[str]) -> list[list[int]]:
         ids, room = self._model.vocabulary().ids, PASSAGE_TOKENS

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from openbook import _limits
 from openbook._catalog import access, facts, links, schedules, sources
 from openbook._catalog.api_keys import GUARDED
+from openbook._catalog.scoping import CORRECTIONS
 from openbook._catalog.sources import DIRECT, OWN, PATH, SourceRow
 from openbook._catalog.store import Transaction
 from openbook._errors import OpenbookError, UsageError
@@ -243,7 +244,7 @@ def _split(given: Any) -> tuple[list[Any], Iterable[Document] | None]:
 
 def checked_name(name: str) -> str:
     is_text = isinstance(name, str) and 0 < len(name) <= NAME_CHARACTERS and storable(name) == name
-    if not is_text or "/" in name or name == _DIRECT_NAME:
+    if not is_text or "/" in name or name in (_DIRECT_NAME, CORRECTIONS):
         message = f"A source's name has 1 to {NAME_CHARACTERS} characters and no slash; got {name!r:.80}."
         raise UsageError(message, code="bad_name")
     return name

@@ -2,7 +2,7 @@
 
 import os
 
-from openbook._catalog import audit, facts, moves, removal, sources
+from openbook._catalog import audit, corrections, facts, moves, removal, sources
 from openbook._errors import OpenbookError
 from openbook._owner.typed_paths import id_on_disk
 from openbook._scope import storable
@@ -26,6 +26,7 @@ def remove(wiring: Wiring, who: str, name: FilePath, *, erase: bool) -> SyncRepo
             meant = next(known, None) or id_on_disk(sources.every(db), exact) or as_id(name)
             copies = moves.copies_of(db, meant) if erase else {}
             removed = removal.remove(db, meant, erase=erase)
+            orphans = corrections.of_erased_pages(db) if erase else []
             audit.note(db, who, "erase" if erase else "remove", removed.documents + removed.also)
     finally:
         finish_erasure(wiring)
@@ -33,6 +34,8 @@ def remove(wiring: Wiring, who: str, name: FilePath, *, erase: bool) -> SyncRepo
     warnings = tuple(Problem(document=other, code="history_erased", message=message) for other in removed.also)
     message = "It has the text of {}, and still answers. Erase it too if that text must go."
     left = tuple(Problem(document=one, code="copy_remains", message=message.format(of)) for one, of in copies.items())
+    message = "This correction overrules an erased page, and still answers. Erase it too if it repeats that text."
+    left += tuple(Problem(document=one, code="correction_remains", message=message) for one in orphans)
     return SyncReport(removed=removed.current, warnings=warnings + left)
 
 

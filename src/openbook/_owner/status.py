@@ -6,7 +6,7 @@ from openbook._catalog.vectors import count_waiting
 from openbook._catalog.versions import count_cut_otherwise
 from openbook._ingest.cutter import Cutter
 from openbook._ingest.notices import held
-from openbook._owner import freshness
+from openbook._owner import correcting, freshness
 from openbook._scope import OWNER
 from openbook._search.copies import CopyFinder, Group, families_in
 from openbook._types import Copies, Problem, Status
@@ -22,6 +22,7 @@ def status(wiring: Wiring, *, verify: bool) -> Status:
         rows, counts = sources.every(db), census.count(db)
         problems = [(kind, problem) for row in rows for _, kind, problem in sources.problems(db, row.id)]
         problems += [("warnings", held(hold)) for hold in path_rules.holds_in_force(db)]
+        problems += [("warnings", problem) for problem in correcting.to_review(db)]
         unembedded, stored_format = count_waiting(db, indexes.space), schema.format_of(db)
         if facts.get(db, removal.UNSCRUBBED):
             problems.append(_warning("erasure_unfinished", "An erasure was interrupted."))

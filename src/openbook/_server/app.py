@@ -34,6 +34,7 @@ from openbook._server.routes import (
     audit,
     chat,
     conversations,
+    corrections,
     curating,
     documents,
     signing_in,
@@ -110,6 +111,7 @@ def create_app(book: Book, hosts: Hosts, reach: Reach | None = None) -> FastAPI:
         chat.router,
         admin.router,
         audit.router,
+        corrections.router,
         _operating,
     ):
         app.include_router(router, dependencies=[bearer])

@@ -1,6 +1,6 @@
 """`questions`: draft a golden set, from the book's text and from the questions that it served badly.
 
-Every record is marked as model-labelled, and `eval` says so until a person has corrected it and cleared the mark.
+A drafted one is marked as model-labelled, and `eval` says so until a person has corrected it and cleared the mark.
 """
 
 import random
@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from openbook import _limits
-from openbook._catalog import reading, traces
+from openbook._catalog import corrections, reading, traces
+from openbook._catalog.audiences import Audiences
 from openbook._catalog.log import Run
 from openbook._document.blocks import blocks
 from openbook._document.sentences import sentences, sentences_in
@@ -69,7 +70,9 @@ def draft(
     exports.check_targets(files=[output])
     settings = wiring.settings()
     llm, language = wiring.llm(settings), settings.language or "en"
+    vouched = _from_corrections(wiring, scope)
     records = {record["question"]: record for record in _from_traces(wiring, scope, count // 2)}
+    records = {question: one for question, one in records.items() if all(question != v["question"] for v in vouched)}
     tries = count * (_CHUNKS_FOR_EACH if llm is None else _REQUESTS_FOR_EACH)
     for passage in islice(_passages(wiring, scope), tries):
         found = _by_rule(passage, language) if llm is None else _by_llm(llm, passage, language)
@@ -85,11 +88,24 @@ def draft(
             progress(Progress(stage="drafting", done=len(records), total=count))
         if len(records) == count:
             break
-    if not records:
+    if not (records or vouched):
         step = "An LLM (--llm) can also ask about tables and code." if llm is None else "Try a stronger LLM."
         raise OpenbookError(f"No question could be drafted from the documents in scope. {step}", code="nothing_drafted")
-    exports.write_questions(output, list(records.values()))
-    return tuple(records.values())
+    exports.write_questions(output, [*vouched, *records.values()])
+    return (*vouched, *records.values())
+
+
+def _from_corrections(wiring: Wiring, scope: Scope) -> list[Record]:
+    """A person wrote these, so they are not model-labelled, and they come on top of those that are drafted."""
+    with wiring.store.reading() as db:
+        rows, audiences = corrections.every(db, scope), Audiences(db)
+        readers = [[names[0] for names in audiences.rules(row.readers) if names] for row in rows]
+    return [
+        {"question": row.question, "answers": [row.expect or row.answer]}
+        | ({"as": names} if names and scope.names is None else {})
+        | {"note": f"From {row.document}, by {row.author}."}
+        for row, names in zip(rows, readers, strict=True)
+    ]
 
 
 def _from_traces(wiring: Wiring, scope: Scope, count: int) -> list[Record]:

@@ -2,6 +2,7 @@
 
 import * as access from "./access/tab.js";
 import * as ask from "./ask/conversation.js";
+import * as corrections from "./corrections/tab.js";
 import * as documents from "./documents/tab.js";
 import * as insight from "./insight/tab.js";
 import * as lab from "./lab/tab.js";
@@ -12,7 +13,7 @@ import { session, signOut } from "./shared/session.js";
 import { failure, waiting } from "./shared/states.js";
 import { startTheme } from "./shared/theme.js";
 
-const tabs = new Map(Object.entries({ ask, documents, lab, insight, access }));
+const tabs = new Map(Object.entries({ ask, documents, lab, insight, corrections, access }));
 let current;
 
 async function start() {
@@ -29,6 +30,7 @@ async function start() {
     for (const part of document.querySelectorAll("[data-admin]")) part.remove();
     tabs.delete("insight");
     tabs.delete("access");
+    tabs.delete("corrections");
   }
   byId("who").textContent = session.me.label ?? "";
   byId("sign-out").hidden = session.me.name === null;

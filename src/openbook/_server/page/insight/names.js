@@ -11,6 +11,7 @@ const STAGES = {
   follow: "Following links",
   query: "Table query",
   step: "Further step",
+  correct: "Corrections",
   context: "Context",
   draft: "Drafting",
   check: "Checking",

@@ -1,5 +1,6 @@
 // One question, stage by stage: what each took, and what it passed on.
 
+import { correcting } from "../corrections/offer.js";
 import * as reader from "../reader/panel.js";
 import { button, fill, h, table } from "../shared/dom.js";
 import { count, dollars, duration, moment, number, percent } from "../shared/format.js";
@@ -28,6 +29,7 @@ export function trace(stored) {
     stored.answer && h("p.prose.said", { dir: "auto" }, stored.answer),
     stored.comment && h("p.hint", {}, "The asker wrote ", h("q", { dir: "auto" }, stored.comment)),
     stored.warnings.filter(({ code }) => code !== stored.error).map(warning),
+    correcting(stored),
     sought(stored),
     stored.nearest.length > 0 && [h("h3", {}, "Nearest passages"), passages("Nearest passages", stored.nearest)],
     foldedSteps(stored.stages.filter(isStep).map((stage) => stage.details)),

@@ -1,0 +1,150 @@
+"""Do corrections reach other wordings of their questions, and no other question?
+
+    python benchmarks/corrections.py DATA/everyday DATA/corrections            # score
+    python benchmarks/corrections.py DATA/everyday DATA/corrections --fit      # refit, and write fitted.json
+
+DATA/everyday/NAME holds `docs` and `practice.jsonl`. DATA/corrections holds `fitting.jsonl` and `held-out.jsonl`, which
+share no question. A line has the `id` and `question` of a practice question, an `answer`, and lists of `wordings`,
+`close_wordings` (a word or two changed) and `near_misses` (other questions that look like it). All are model-labelled.
+
+Scoring corrects the held-out questions, then asks their wordings, their near misses and every other practice question.
+Fitting sees no held-out question. It pairs wordings with each other and with near misses: with the question alone,
+every pair that shared most words would be a near miss, and that is what would be learned. Its table is cross-validated
+by question; choose LEAST_LIKELIHOOD from it. Refit after any change to the signals or the models.
+"""
+
+import argparse
+import json
+import statistics
+import tempfile
+import time
+from collections import Counter
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from harness import records
+
+from openbook import Book
+from openbook._answer.correcting import matching, signals
+from openbook._scope import OWNER
+
+FOLDS = 5
+SIGNAL_PENALTY, STATE_PENALTY = 2.0, 300.0  # Ridge. The state has 768 numbers, and would fit anything without it.
+STRANGERS = 2  # For each question, the other practice questions that the ranker finds nearest.
+
+
+def books(everyday, scratch):
+    for path in sorted(everyday.glob("*/practice.jsonl")):
+        with Book(scratch / path.parent.name) as book:
+            book.add(path.with_name("docs"))
+            yield book, list(records(path))
+
+
+def pairs_of(line, strangers):
+    """The kind of each pair, what is asked, and what was corrected."""
+    question, wordings, misses = line["question"], line["wordings"], line["near_misses"]
+    yield from (("wording", one, question) for one in wordings)
+    yield from (("wording", one, other) for one, other in pairwise(wordings))
+    yield from (("close wording", one, question) for one in line["close_wordings"])
+    yield from (("near miss", one, question) for one in misses)
+    yield from (("near miss", one, wordings[n % len(wordings)]) for n, one in enumerate(misses))
+    yield from (("other", one, question) for one in strangers)
+
+
+def examples(book, practice, lines, held_out):
+    wiring = book._wiring
+    reader, searcher = wiring.reader(), wiring.searcher(wiring.settings(), OWNER)
+    others = [one for one in practice if "history" not in one and one["id"] not in held_out]
+    for line in (line for line in lines if line["id"] in {one["id"] for one in practice}):
+        rivals = [one["question"] for one in others if one["id"] != line["id"]]
+        nearest = sorted(zip(reader.rank(line["question"], rivals), rivals, strict=True), reverse=True)[:STRANGERS]
+        for kind, *pair in pairs_of(line, [one for _, one in nearest]):
+            asked, known = (searcher.in_snapshot(lambda at, one=one: at.understand(one, []).text) for one in pair)
+            [relevance] = reader.rank(asked, [matching.as_passage(pair[1], line["answer"])])
+            found = signals.compared(asked, known, line["answer"], reader, wiring.entailment())
+            is_stopped = relevance < matching.LEAST_RELEVANCE or signals.surely_differ(asked, known)
+            yield line["id"], kind, is_stopped, found, (asked, known, relevance)
+
+
+def logistic(rows, right, penalties):
+    """Newton's method on standardised columns. Returns the weights of the columns as they are, and the bias."""
+    mean, scale = rows.mean(0), rows.std(0) + 1e-9
+    x, ridge = np.c_[(rows - mean) / scale, np.ones(len(rows))], np.diag([*penalties, 1e-3])
+    weights = np.zeros(x.shape[1])
+    for _ in range(10):
+        p = 1 / (1 + np.exp(-x @ weights))
+        weights -= np.linalg.solve((x.T * (p * (1 - p))) @ x + ridge, x.T @ (p - right) + ridge @ weights)
+    return weights[:-1] / scale, weights[-1] - weights[:-1] @ (mean / scale)
+
+
+def fit(found):
+    ids, kinds, stopped, compared, _ = zip(*found, strict=True)
+    kinds, stopped, names = np.array(kinds), np.array(stopped), list(compared[0].signals)
+    rows = np.array([[*one.signals.values(), *one.state] for one in compared])
+    right = np.char.endswith(kinds, "wording").astype(float)
+    penalties = [SIGNAL_PENALTY] * len(names) + [STATE_PENALTY] * (rows.shape[1] - len(names))
+    folds, odds = np.unique(ids, return_inverse=True)[1] % FOLDS, np.zeros(len(rows))
+    for fold in range(FOLDS):
+        weights, bias = logistic(rows[folds != fold], right[folds != fold], penalties)
+        odds[folds == fold] = np.exp(rows[folds == fold] @ weights + bias)
+    for least in (0.3, 0.4, 0.5, 0.6, 0.7):
+        matched = (odds / (1 + odds) >= least) & ~stopped
+        print(least, *(f"{kind} {matched[kinds == kind].mean():.3f}" for kind in dict.fromkeys(kinds)), sep="  ")
+    weights, bias = logistic(rows, right, penalties)
+    rounded = [float(f"{one:.4g}") for one in weights]
+    model = {"bias": round(bias, 4), "weights": dict(zip(names, rounded, strict=False)), "state": rounded[len(names) :]}
+    Path(signals.__file__).with_name(signals.FITTED).write_text(json.dumps(model) + "\n")
+
+
+def score(book, practice, lines, asked, matched, seconds):
+    lines = [line for line in lines if line["id"] in {one["id"] for one in practice}]
+    others = [one for one in practice if one["id"] not in {line["id"] for line in lines}]
+
+    def answers(when):
+        for one in others:
+            started = time.process_time()
+            answer = book.ask(one["question"], history=one.get("history"))
+            seconds[when].append(time.process_time() - started)
+            yield answer.text, answer.citations
+
+    def count(kind, question, is_matched, is_wanted):
+        asked[kind] += 1
+        matched[kind] += is_matched
+        if is_matched != is_wanted:
+            print(f"{kind}: {question}", flush=True)
+
+    before = list(answers("before"))
+    made = {line["id"]: book.correct(line["question"], line["answer"]).id for line in lines}
+    for one, old, new in zip(others, before, answers("after"), strict=True):
+        count("other questions", one["question"], old != new, False)
+    for line in lines:
+        for kind in ("wordings", "close_wordings", "near_misses"):
+            for question in line[kind]:
+                cited, is_wanted = {one.document for one in book.ask(question).citations}, kind != "near_misses"
+                count(kind, question, bool(cited & ({made[line["id"]]} if is_wanted else {*made.values()})), is_wanted)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("everyday", type=Path)
+    parser.add_argument("corrections", type=Path)
+    parser.add_argument("--fit", action="store_true")
+    options = parser.parse_args()
+    fitting, held_out = (list(records(options.corrections / f"{name}.jsonl")) for name in ("fitting", "held-out"))
+    with tempfile.TemporaryDirectory() as scratch:
+        each = books(options.everyday, Path(scratch))
+        if options.fit:
+            ids = {line["id"] for line in held_out}
+            fit([one for book, practice in each for one in examples(book, practice, fitting, ids)])
+            return
+        asked, matched, seconds = Counter(), Counter(), {"before": [], "after": []}
+        for book, practice in each:
+            score(book, practice, held_out, asked, matched, seconds)
+    for kind, total in asked.items():
+        print(f"{kind}: {matched[kind]} of {total} got a correction or changed ({matched[kind] / total:.1%})")
+    print(*(f"CPU seconds for another question, {when}: {statistics.mean(one):.3f}" for when, one in seconds.items()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Answer with a correction, when the question is one that the owner has corrected."""

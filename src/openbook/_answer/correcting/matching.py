@@ -1,0 +1,79 @@
+"""Choose the correction, if any, that was written for a question.
+
+Each step is dearer than the last, and sees fewer: the same words; the nearest vectors; the small ranker, which turns
+away what is on another subject; and the reading model. The last two read English only.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from openbook._answer.correcting import signals
+from openbook._catalog.corrections import Row
+from openbook._errors import OpenbookError
+from openbook._models.embedders import Encoder
+from openbook._models.entailment import Entailment
+from openbook._models.reader import Reader
+from openbook._protocols import Vectors
+from openbook._question.question import Question
+from openbook._text.folding import compatible
+
+RANKED, READ = 8, 3
+LEAST_RELEVANCE = -9.0  # The ranker's logit.
+LEAST_LIKELIHOOD = 0.5
+
+
+class Matcher:
+    def __init__(self, embedder: Encoder, reader: Reader, entailment: Entailment) -> None:
+        self._embedder, self._reader, self._entailment = embedder, reader, entailment
+        self._vectors: dict[int, Vectors] = {}  # By the time of a version, which no other has.
+
+    def best(self, question: Question, rows: Sequence[Row], mended: Callable[[str], str]) -> tuple[Row, float] | None:
+        """`rows` are newest first. `mended` gives a corrected question the spelling help that this one has had."""
+        asked = in_full(question)
+        wordings = [plain(asked)] + ([] if question.focus or question.carried else [plain(question.typed)])
+        if exact := next((row for row in rows if plain(row.question) in wordings), None):
+            return exact, 1.0
+        if question.language != "en":
+            return None
+        near = self._nearest(asked, rows)
+        scores = self._reader.rank(asked, [as_passage(row.question, row.answer) for row in near])
+        ranked = sorted(zip(scores, near, strict=True), key=lambda pair: -pair[0])
+        judged = [
+            (signals.likelihood(signals.compared(asked, known, row.answer, self._reader, self._entailment)), row)
+            for score, row in ranked[:READ]
+            if score >= LEAST_RELEVANCE and not signals.surely_differ(asked, known := mended(row.question))
+        ]
+        if not judged or (best := max(judged, key=lambda pair: pair[0]))[0] < LEAST_LIKELIHOOD:
+            return None
+        # One question may have a correction for each of several audiences. Whoever is in both gets the newest.
+        return next(row for row in rows if plain(row.question) == plain(best[1].question)), min(best[0], 0.99)
+
+    def _nearest(self, asked: str, rows: Sequence[Row]) -> Sequence[Row]:
+        if len(rows) > RANKED:
+            with suppress(OpenbookError):  # The search has warned that the embedder is missing.
+                new = [row for row in rows if row.since not in self._vectors]
+                made = np.asarray(self._embedder.embed([asked, *(row.question for row in new)], query=True))
+                made = made / np.maximum(np.linalg.norm(made, axis=1, keepdims=True), 1e-9)
+                self._vectors |= {row.since: vector for row, vector in zip(new, made[1:], strict=True)}
+                return sorted(rows, key=lambda row: -float(self._vectors[row.since] @ made[0]))[:RANKED]
+        return rows
+
+
+def in_full(question: Question) -> str:
+    """A follow-up with what it takes from earlier turns."""
+    if not (question.earlier and (question.focus or question.carried or question.named)):
+        return question.text
+    names = " ".join(one.name for one in question.named if one.name.casefold() not in question.with_story.casefold())
+    return f"{names}: {question.with_story}" if names else question.with_story
+
+
+def as_passage(question: str, answer: str) -> str:
+    return f"{question} {answer[:500]}"
+
+
+def plain(text: str) -> list[str]:
+    """Less its case and punctuation. Signs stay, so that C++ is not C#."""
+    return re.findall(r"[^\s,.?!\"¿¡。、]+", re.sub("['’]", "", compatible(text).casefold()))
