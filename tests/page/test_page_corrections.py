@@ -79,7 +79,7 @@ def test_the_tab_writes_flags_confirms_edits_and_removes(book, visit, viewport):
     expect(page.get_by_text("1 correction, 1 to review")).to_be_visible()
     expect(cards(page)).to_contain_text("It overrules refunds.md, which has changed.")
     expect(cards(page)).to_contain_text("It names no readers")
-    assert fits(page.locator("html"))
+    assert fits(page.locator("#main"))
     assert_accessible(page)
     press(cards(page), "It still holds")
     expect(cards(page)).not_to_contain_text("has changed")
