@@ -33,11 +33,21 @@ _CALLING_MODELFILE = (
     "{{- if $result }}<|im_start|>user\n{{ $result }}\nWhen does the gym open?<|im_end|>\n<|im_start|>assistant\n"
     f'{{{{ else if .Tools }}}}{f"{_COPYING}{_CALL}<|im_end|>" * 3}{_COPYING}{{{{ end }}}}"""\n'
 )
+# Nor can it judge. This one copies three verdicts, so that a test knows what must be read from the server's tokens.
+JUDGING_MODEL = "smol-judging"
+_VERDICTS = "context_relevance: yes, faithfulness: no, answer_relevance: yes"
+_REPEATING = f"<|im_start|>user\nCopy this: {_VERDICTS}<|im_end|>\n<|im_start|>assistant\n"
+_JUDGING_MODELFILE = (
+    f"FROM {OLLAMA_MODEL}\nPARAMETER temperature 0\n"
+    'TEMPLATE """{{- range .Messages }}{{ .Content }}{{ end }}'
+    f'{f"{_REPEATING}{_VERDICTS}<|im_end|>" * 3}{_REPEATING}"""\n'
+)
+_MODELFILES = {OLLAMA_MODEL: MODELFILE, CALLING_MODEL: _CALLING_MODELFILE, JUDGING_MODEL: _JUDGING_MODELFILE}
 
 
 @pytest.fixture(scope="session")
 def ollama_url(tmp_path_factory):
-    """The server's address. Its OpenAI protocol is under /v1, and its models are OLLAMA_MODEL and CALLING_MODEL."""
+    """The server's address. Its OpenAI protocol is under /v1, and its models are those of _MODELFILES."""
     if not shutil.which("ollama"):
         unavailable("ollama is not on the PATH")
     from huggingface_hub import snapshot_download
@@ -56,7 +66,7 @@ def ollama_url(tmp_path_factory):
         server = subprocess.Popen(["ollama", "serve"], env=environment, stdout=log, stderr=log)
         try:
             _wait_for(url, server)
-            for name, modelfile in ((OLLAMA_MODEL, MODELFILE), (CALLING_MODEL, _CALLING_MODELFILE)):
+            for name, modelfile in _MODELFILES.items():
                 (home / "model" / "Modelfile").write_text(modelfile)
                 create = ["ollama", "create", name]
                 subprocess.run(create, cwd=home / "model", env=environment, check=True, stdout=log, stderr=log)

@@ -296,7 +296,8 @@ class Book(View):
         at: Time | None = None,
         generation: bool = True,
         judge: LLM | str | None = None,
-        baseline: FilePath | Evaluation | None = None,
+        baseline: FilePath | Evaluation | Mapping[str, Any] | None = None,
+        minimum: Mapping[str, float] | None = None,
         save: FilePath | None = None,
         ragas: FilePath | None = None,
         trec: FilePath | None = None,
@@ -305,7 +306,8 @@ class Book(View):
     ) -> Evaluation:
         """Score a golden set, given as a file or as a list of records. With `names`, it asks as that view does.
 
-        `baseline` is an earlier run to compare with. `save`, `ragas` and `html` are files to write; `trec` is a folder.
+        `baseline` is an earlier run to compare with, and `minimum` maps metrics to their floors. The result's
+        `gate.passed` is the verdict. `save`, `ragas` and `html` are files to write; `trec` is a folder.
         """
         from openbook._evaluate.eval.evaluation import evaluate
 
@@ -317,6 +319,7 @@ class Book(View):
             generation=generation,
             judge=judge,
             baseline=baseline,
+            minimum=minimum,
             save=save,
             ragas=ragas,
             trec=trec,

@@ -7,7 +7,6 @@ import ir_measures
 import pytest
 from evaluate.measured import GOODS, TOWNS, Saying, filler
 from ir_measures import RR, P, R, nDCG
-from ollama_server import OLLAMA_MODEL
 from support import unavailable
 
 from openbook import Book, Document, OpenbookError, UsageError
@@ -204,12 +203,17 @@ def test_a_real_llm_server_can_be_the_judge(quick, ollama_url):
     quick.add([Document(id="a", text="Refunds take five days.")])
     quick.config("llm.base_url", ollama_url)
 
-    run = quick.eval([{"question": "How long do refunds take?"}], judge=f"ollama/{OLLAMA_MODEL}")
+    run = quick.eval([{"question": "How long do refunds take?"}], judge=f"ollama/{JUDGING_MODEL}")
 
-    # The model is too small to judge well, so this shows only that it was asked, and that its reply is accounted for.
     assert run.usage.input_tokens > 50
-    unreadable = "judge_unreadable" in [warning.code for warning in run.warnings]
-    assert unreadable or run.generation["judged_faithfulness"] in (0, 1)
+    judged = {name: mean for name, mean in run.generation.items() if name.startswith("judged_")}
+    assert judged == {
+        "judged_faithfulness": 0,
+        "judged_answer_relevance": 1,
+        "judged_context_relevance": 1,
+        "judged_correctness": None,
+    }
+    assert "judge_unreadable" not in [warning.code for warning in run.warnings]
 
 
 def test_a_document_cannot_close_the_judges_tags(quick):

@@ -4,6 +4,7 @@ import pytest
 from evaluate.measured import Saying
 
 from openbook import Book, Document, OpenbookError, UsageError
+from openbook._evaluate.golden.sets import read_golden
 from openbook._evaluate.questions.wording import question_from
 
 
@@ -55,6 +56,21 @@ def test_weak_questions_come_first_and_without_a_guessed_answer(stocked):
 
     assert (first["question"], "answers" in first) == ("Is there a dental plan?", False)
     assert [bool(one["evidence"]) for one in rest] == [True] * 3
+
+
+@pytest.mark.parametrize("name", ["golden.csv", "golden.jsonl"])
+def test_a_downvoted_question_keeps_every_comment_and_its_asker(stocked, tmp_path, name):
+    book, _ = stocked
+    staff = book.view(["staff"])
+    for comment in ("It is 30 now.", None, "=See the new plan"):
+        staff.feedback(staff.search("Is there a dental plan?").trace, "down", comment)
+
+    drafted, _ = book.questions(2, output=tmp_path / name)
+
+    assert (drafted["comment"], drafted["as"]) == ("=See the new plan\nIt is 30 now.", ["staff"])
+    assert "It is 30 now." in (tmp_path / name).read_text(encoding="utf-8")
+    (golden, _), warnings = read_golden(tmp_path / name)
+    assert (golden.names, [one.code for one in warnings]) == (("everyone", "staff"), ["model_labelled", "unlabelled"])
 
 
 def test_a_view_drafts_from_nothing_that_it_may_not_see(quick):

@@ -29,6 +29,15 @@ def every(db: Transaction) -> list[Holding]:
     return list(map(Holding._make, db.stream(f"{_SELECT} WHERE v.cutting <> ? ORDER BY v.id", CORRECTED)))
 
 
+def ids_ever_met(db: Transaction) -> dict[str, list[str]]:
+    """Those of removed and excluded documents too, each with the ids that its text has moved to."""
+    sql = "SELECT name FROM documents UNION SELECT document FROM removals UNION SELECT name FROM shadows"
+    ids: dict[str, list[str]] = {name: [] for name in sorted(column(db, sql))}
+    for origin, target in db.rows("SELECT origin, target FROM moves"):
+        ids.setdefault(origin, []).append(target)
+    return ids
+
+
 def one(db: Transaction, version: int) -> Holding:
     return Holding._make(db.rows(f"{_SELECT} WHERE v.id = ?", version)[0])
 

@@ -20,7 +20,8 @@ html_option = click.option("--html", metavar="FILE", help="Also write one self-c
 @click.option("--llm", metavar="PROVIDER/MODEL", help="Answer with this LLM, for this run only.")
 @click.option("--judge", metavar="PROVIDER/MODEL", help="Also let this LLM grade the answers.")
 @click.option("--save", metavar="FILE", help="Save this run, as a baseline for later ones.")
-@click.option("--baseline", metavar="FILE", help="Compare with a saved run. A drop beyond noise exits with 1.")
+@click.option("--baseline", metavar="FILE", help="Compare with a saved run. Exit with 1 if a question regressed.")
+@click.option("--min", "floors", metavar="METRIC=VALUE", multiple=True, help="Exit with 1 below this. Repeatable.")
 @click.option("--ragas", metavar="FILE", help="Write the answers and contexts as JSON Lines for RAGAS.")
 @click.option("--trec", metavar="FOLDER", help="Write qrels, and a TREC run file for each stage.")
 @html_option
@@ -33,6 +34,7 @@ def evaluate(
     no_generation: bool,
     llm: str | None,
     judge: str | None,
+    floors: tuple[str, ...],
     **files: str | None,
 ) -> int:
     """Score a golden set, in JSON Lines or CSV: retrieval apart from generation, and failures by stage.
@@ -40,7 +42,7 @@ def evaluate(
     \b
     openbook eval golden.csv --baseline main.json --html eval.html
     """
-    from openbook._evaluate.output.summaries import of_evaluation
+    from openbook._evaluate.output.summaries import of_evaluation, of_gate
 
     with progress_shown() as progress:
         run = place.open(llm=llm).eval(
@@ -48,16 +50,30 @@ def evaluate(
             **asker.scope,
             generation=not no_generation,
             judge=judge,
+            minimum=_minimum(floors),
             progress=progress,
             **files,
         )
     if place.as_json:
         emit(run)
     else:
-        measures.show_sections(of_evaluation(run))
+        measures.show_sections([*of_evaluation(run), *of_gate(run.gate)])
         show_problems("warning", (*run.missing, *run.warnings), every=True)
         show_problems("failed", run.failed)
-    return FAILED if run.failed or (run.comparison and run.comparison.dropped) else DONE
+    return DONE if run.gate.passed else FAILED
+
+
+def _minimum(floors: tuple[str, ...]) -> dict[str, float]:
+    minimum = {}
+    for given in floors:
+        name, _, floor = (part.strip() for part in given.partition("="))
+        if name in minimum:
+            raise click.UsageError(f"--min names {name} twice.")
+        try:
+            minimum[name] = float(floor)
+        except ValueError:
+            raise click.UsageError(f"--min takes METRIC=VALUE, such as correctness=0.8, not {given!r}.") from None
+    return minimum
 
 
 @click.command()

@@ -37,11 +37,18 @@ class Interval:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class ScoredQuestion:
-    """`stage` is None unless it failed, and "unknown" for a wrong answer to a question without evidence."""
+    """`stage` is where it was lost, if it was, and "unknown" for a wrong answer to a question without evidence.
+
+    `names` come from its `as`, and `forbidden` holds the forbidden documents that it reached. It has `passed` if it
+    reached none and was not lost, or if an LLM got it right when a baseline had it asked again.
+    """
 
     id: str
     line: int
     question: str
+    names: tuple[str, ...] | None
+    passed: bool
+    forbidden: tuple[str, ...]
     scores: Mapping[str, float]
     stage: LostAt | Literal["unknown"] | None
     advice: str
@@ -66,11 +73,21 @@ class Change:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Comparison:
-    """`dropped` is true when any metric got worse beyond noise."""
+    """`regressed` holds the ids that passed and now fail. It has `dropped` if any did, or a metric got worse."""
 
     dropped: bool
+    regressed: tuple[str, ...]
     questions: int
     changes: tuple[Change, ...]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Gate:
+    """`checks` names what the run was held to: baseline, minimum, forbidden. A question's error always fails it."""
+
+    passed: bool
+    checks: tuple[str, ...]
+    faults: tuple[Problem, ...]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -81,6 +98,7 @@ class Evaluation:
     stage that lost them. `missing` names evidence that is not in the book, and `failed` questions that met an error.
     """
 
+    gate: Gate
     retrieval: Metrics
     generation: Metrics
     stages: Mapping[str, Metrics]

@@ -44,6 +44,7 @@ JUDGED = {
     "judged_correctness": "The judge finds that the answer agrees with a right one. A refusal scores 0.",
 }
 DEFINITIONS = RETRIEVAL | GENERATION | JUDGED
+LABELLED = ("context_precision", "context_recall", "correctness", "right_or_nearest", "answer_f1", "judged_correctness")
 LOWER_IS_BETTER = frozenset({"wrong_refusals"})
 
 

@@ -43,7 +43,15 @@ def in_book(evidence: Sequence[Located]) -> list[Located]:
     return [one for one in evidence if not one.absence]
 
 
-def score(runner: Runner, golden: Golden, evidence: list[Located], *, generation: bool, judge: Judge | None) -> Outcome:
+def score(
+    runner: Runner,
+    golden: Golden,
+    evidence: list[Located],
+    forbidden: frozenset[str],
+    *,
+    generation: bool,
+    judge: Judge | None,
+) -> Outcome:
     searched, present = runner.search(golden), in_book(evidence)
     rankings = {stage: (searched.rankings(stage) or [[]])[-1][:DEPTH] for stage in STAGES if stage != "rerank"}
     if runner.reranker is not None:
@@ -62,9 +70,10 @@ def score(runner: Runner, golden: Golden, evidence: list[Located], *, generation
             scores |= {
                 name: one for name, one in judged.items() if name != "judged_correctness" or "correctness" in scores
             }
+    leaked = tuple(sorted(forbidden & (searched.documents | run.documents)))
     return Outcome(
         golden=golden,
-        scored=_with_its_failure(runner, golden, evidence, run, scores, context),
+        scored=_with_its_failure(runner, golden, evidence, run, scores, context, leaked),
         evidence=present,
         documents={name: metrics.distinct_documents(one) for name, one in {"final": searched.hits, **rankings}.items()},
         stages={stage: metrics.retrieval_scores(ranking, present) for stage, ranking in rankings.items()},
@@ -135,7 +144,13 @@ def _cosine(one: Vectors, other: Vectors) -> float:
 
 
 def _with_its_failure(
-    runner: Runner, golden: Golden, evidence: list[Located], run: Run, scores: dict[str, float], context: list[str]
+    runner: Runner,
+    golden: Golden,
+    evidence: list[Located],
+    run: Run,
+    scores: dict[str, float],
+    context: list[str],
+    leaked: tuple[str, ...],
 ) -> ScoredQuestion:
     """Of several pieces of evidence, the one that got furthest decides."""
     stage: LostAt | Literal["unknown"] | None = None
@@ -158,6 +173,9 @@ def _with_its_failure(
         id=golden.id,
         line=golden.line,
         question=golden.question,
+        names=golden.names,
+        passed=stage is None and not leaked,
+        forbidden=leaked,
         scores=scores,
         stage=stage,
         advice=advice,

@@ -94,7 +94,7 @@ def locate(db: Transaction, evidence: Iterable[Evidence], *, at: int | None) -> 
 
 def is_named(document: str, source: str) -> bool:
     """A source matches the end of an id, from a slash."""
-    return f"/{_plain_name(document)}".endswith(f"/{_plain_name(source)}")
+    return f"/{plain_name(document)}".endswith(f"/{plain_name(source)}")
 
 
 def never_said(document: str) -> Absence:
@@ -110,10 +110,10 @@ class _Stock:
         self._held = held
         self._by_last_part = defaultdict(list)
         for holding in held:
-            self._by_last_part[_plain_name(holding.document).rpartition("/")[2]].append(holding)
+            self._by_last_part[plain_name(holding.document).rpartition("/")[2]].append(holding)
 
     def named(self, source: str) -> list[Holding]:
-        alike = self._by_last_part.get(_plain_name(source).rpartition("/")[2], [])
+        alike = self._by_last_part.get(plain_name(source).rpartition("/")[2], [])
         return [holding for holding in alike if is_named(holding.document, source)]
 
     def nearest(self, source: str) -> str | None:
@@ -195,9 +195,9 @@ def _covered(place: Place, candidates: Sequence[Candidate]) -> float:
 
 
 def _stem(name: str) -> str:
-    return PurePosixPath(_plain_name(name)).stem.casefold()
+    return PurePosixPath(plain_name(name)).stem.casefold()
 
 
-def _plain_name(name: str) -> str:
+def plain_name(name: str) -> str:
     """Windows writes backslashes, and macOS stores accents apart from their letters."""
     return unicodedata.normalize("NFC", name).replace("\\", "/")

@@ -18,7 +18,7 @@ from openbook._errors import UsageError
 from openbook._evaluate.golden import spreadsheets
 from openbook._evaluate.golden.quotes import words
 from openbook._question.validation import checked_history, checked_question
-from openbook._scope import Condition, conditions_of, storable
+from openbook._scope import Condition, conditions_of, storable, view_names
 from openbook._text.decoding import decode
 from openbook._types import FilePath, Message, Problem
 
@@ -41,7 +41,10 @@ class Evidence:
 
 @dataclass(frozen=True, kw_only=True)
 class Golden:
-    """`answers` is empty when the book can't answer, and None when nobody has said."""
+    """`answers` is empty when the book can't answer, and None when nobody has said.
+
+    `names` are those of its `as`, and take the place of the run's.
+    """
 
     id: str
     line: int
@@ -50,6 +53,8 @@ class Golden:
     conditions: tuple[Condition, ...] = ()
     answers: tuple[str, ...] | None = None
     evidence: tuple[Evidence, ...] = ()
+    names: tuple[str, ...] | None = None
+    forbidden: tuple[str, ...] = ()
     drafted: bool = False
 
 
@@ -122,9 +127,13 @@ def _golden(line: int, record: Any) -> Golden:
         raise record
     if not isinstance(record, Mapping):
         raise _bad('It is not an object. Write {"question": "..."}.')
+    spreadsheets.check_guards(map(str, record))
     question = checked_question(record.get("question")).strip()
+    asker = _listed(record.get("as"))
+    names = None if asker is None else tuple(sorted(view_names(_text("A name", name) for name in asker)))
     history, conditions = checked_history(record.get("history")), conditions_of(record.get("where"))
-    made_up = hashlib.sha256(repr((question, history, record.get("where") or None)).encode()).hexdigest()[:8]
+    identity = repr((question, history, record.get("where") or None)) + (repr(names) if names else "")
+    made_up = hashlib.sha256(identity.encode()).hexdigest()[:8]
     evidence = _listed(record.get("evidence")) or []
     beside = {key: record[key] for key in _EVIDENCE_KEYS if record.get(key) is not None}
     if "evidence" not in record and beside.keys() & {"source", "quote"}:
@@ -138,6 +147,8 @@ def _golden(line: int, record: Any) -> Golden:
         conditions=conditions,
         answers=None if answers is None else tuple(_text("An answer", answer) for answer in answers),
         evidence=tuple(dict.fromkeys(map(evidence_of, evidence))),
+        names=names,
+        forbidden=tuple(_text("A forbidden document", one) for one in _listed(record.get("forbidden")) or ()),
         drafted=record.get("label") == MODEL_LABELLED,
     )
 
@@ -200,7 +211,9 @@ def _doubts(questions: list[Golden]) -> list[Problem]:
             "flatters the scores. Correct each, and clear its `label`."
         )
         doubts.append(Problem(code="model_labelled", message=message))
-    if bare := [golden.line for golden in questions if golden.answers is None and not golden.evidence]:
+    if bare := [
+        golden.line for golden in questions if golden.answers is None and not (golden.evidence or golden.forbidden)
+    ]:
         message = (
             f"{len(bare):,} of the questions have neither `answers` nor `evidence` (the first is on line {bare[0]}), "
             "so they count only in the metrics that need no labels."

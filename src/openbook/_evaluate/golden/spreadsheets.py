@@ -8,7 +8,9 @@ import ast
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from itertools import islice
 from typing import Any
 
@@ -17,8 +19,13 @@ from openbook._errors import UsageError
 from openbook._text.formulas import as_written, inert_cell
 from openbook._types import Problem
 
-COLUMNS = ("id", "question", "answers", "source", "quote", "page", "grade", "evidence", "history", "where", "label")
-_OTHER_NAMES = {"questions": "question", "answer": "answers", "sources": "source", "note": "note", "notes": "note"}
+COLUMNS = (
+    *("id", "question", "answers", "source", "quote", "page", "grade", "evidence"),
+    *("as", "forbidden", "history", "where", "label"),
+)
+_OTHER_NAMES = {"questions": "question", "answer": "answers", "sources": "source"}
+_OTHER_NAMES |= dict.fromkeys(("note", "notes", "comment", "comments"), "note")
+_LISTS = ("as", "forbidden")
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30
 _STRAIGHT_QUOTES = str.maketrans("“”„", '"""')
@@ -30,6 +37,11 @@ def records(text: str, warnings: list[Problem]) -> Iterator[tuple[int, Any]]:
     separator, header_line, header = _header(text)
     names = [_column(cell) for cell in header]
     if ignored := [cell.strip() for cell, name in zip(header, names, strict=True) if cell.strip() and not name]:
+        try:
+            check_guards(ignored)
+        except UsageError as error:
+            yield header_line, error
+            return
         message = f"These columns were not read: {', '.join(ignored)}. Those that are: {', '.join(COLUMNS)}."
         warnings.append(Problem(code="unknown_columns", message=message))
     if twice := [name for name in COLUMNS if name != "answers" and names.count(name) > 1]:
@@ -47,9 +59,17 @@ def records(text: str, warnings: list[Problem]) -> Iterator[tuple[int, Any]]:
     yield from merged.values()
 
 
+def check_guards(keys: Iterable[str]) -> None:
+    """Other keys are the user's own, and are passed over. A slip in one of these would turn a check off."""
+    for key in keys:
+        close = get_close_matches(key.strip().casefold()[: len("forbidden")], _LISTS, n=1, cutoff=0.85)
+        if close and key not in _LISTS:
+            raise _bad(f"`{key:.40}` is not read. Name it `{close[0]}`.")
+
+
 def as_csv(questions: Iterable[Mapping[str, Any]]) -> str:
     """Drafted questions, which have at most one answer and one piece of evidence."""
-    columns = ("question", "answers", "source", "quote", "page", "label", "note")
+    columns = ("question", "answers", "source", "quote", "page", "as", "label", "note", "comment")
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(columns)
@@ -57,6 +77,7 @@ def as_csv(questions: Iterable[Mapping[str, Any]]) -> str:
         answer = next(iter(record.get("answers", ())), "")
         cells = {**record, **next(iter(record.get("evidence", ())), {})}
         cells["answers"] = json.dumps([answer], ensure_ascii=False) if answer.startswith("[") else answer
+        cells["as"] = "as" in record and json.dumps(record["as"], ensure_ascii=False)
         writer.writerow(inert_cell(str(cells.get(column) or "")) for column in columns)
     return "\ufeff" + text.getvalue()  # Without the mark, Excel reads UTF-8 as the local code page.
 
@@ -106,6 +127,10 @@ def _record(names: Sequence[str | None], row: Sequence[str], separator: str) -> 
     for name in record.keys() & {"history", "where", "evidence"}:
         if name != "evidence" or record[name].startswith(("[", "{")):
             record[name] = _json(name, record[name])
+    for name in record.keys() & _LISTS:
+        cell = record[name]
+        is_json = cell.startswith("[") and cell.endswith("]")
+        record[name] = _json(name, cell) if is_json else [one for one in re.split(r"\s*[,;\n]\s*", cell) if one]
     evidence = record.pop("evidence", [])
     flat: dict[str, Any] = {name: record.pop(name) for name in ("source", "quote", "page", "grade") if name in record}
     if isinstance(evidence, str) and "source" in flat:  # Beside a source, plain words under "evidence" are its quote.
@@ -127,19 +152,20 @@ def _json(column: str, cell: str) -> Any:
         if isinstance(found, list) or (isinstance(found, dict) and column != "answers"):
             return found
     example = {"where": '{"team": "hr"}', "history": '[{"role": "user", "content": "..."}]', "answers": '["25 days"]'}
+    example |= {"as": '["staff"]', "forbidden": '["pay.md"]'}
     shape = example.get(column, '[{"source": "leave.md"}]')
     raise _bad(f"Its `{column}` is not JSON: {cell!r:.60}. Write it as {shape}.")
 
 
 def _merge(merged: dict[str, tuple[int, dict[str, Any]]], line: int, record: dict[str, Any]) -> None:
-    key = repr([record.get(name) for name in ("id", "question", "history", "where")])
+    key = repr([record.get(name) for name in ("id", "question", "history", "where", "as")])
     if key not in merged or "question" not in record:
         merged[key if "question" in record else f"line {line}"] = line, record
         return
     first = merged[key][1]
     first["evidence"] += record["evidence"]
-    if "answers" in record:
-        first["answers"] = first.get("answers", []) + record["answers"]
+    for name in record.keys() & {"answers", "forbidden"}:
+        first[name] = first.get(name, []) + record[name]
 
 
 def _bad(message: str) -> UsageError:

@@ -40,7 +40,10 @@ def check_targets(*, files: Iterable[Target], folder: Target = None, spared: obj
 def is_same_file(one: object, other: object) -> bool:
     if not isinstance(one, str | os.PathLike) or not isinstance(other, str | os.PathLike):
         return False
-    return Path(one).resolve() == Path(other).resolve()
+    try:
+        return Path(one).samefile(other)
+    except (OSError, ValueError):
+        return False
 
 
 def write_run(file: Target, evaluation: Evaluation) -> None:

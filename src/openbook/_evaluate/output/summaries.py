@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from openbook._evaluate.output.layout import Bar, Bars, Point, Scatter, Section
-from openbook._evaluate.results import Change, Comparison, Evaluation, Interval, Report, Trial, Tuning
+from openbook._evaluate.results import Change, Comparison, Evaluation, Gate, Interval, Report, Trial, Tuning
 from openbook._text.amounts import duration, file_size, money
 from openbook._types import Problem
 
@@ -41,6 +41,14 @@ def of_evaluation(run: Evaluation) -> list[Section]:
         ),
         *_problems((*run.failed, *run.missing, *run.warnings)),
     ]
+
+
+def of_gate(gate: Gate) -> list[Section]:
+    if gate.passed and not gate.checks:
+        return []
+    note = f"Checked: {', '.join(gate.checks)}." if gate.checks else ""
+    rows = [(fault.code, fault.message) for fault in gate.faults]
+    return [Section(title=f"Gate {'passed' if gate.passed else 'failed'}", note=note, rows=rows)]
 
 
 def of_tuning(tuning: Tuning) -> list[Section]:
@@ -157,15 +165,21 @@ def _retrieval(run: Evaluation) -> Section:
 def _failures(run: Evaluation) -> list[Section]:
     counts = {stage: count for stage, count in run.lost_at.items() if count}
     if not counts:
-        return [Section(title="Failures", note=f"None among {len(run.questions):,} questions.")]
+        return [Section(title="Failures", note=f"None of {len(run.questions):,} questions was lost.")]
     by_stage = ", ".join(f"{count:,} at {stage}" for stage, count in counts.items())
+    absent = ("source", "parse")
+    elsewhere = " The warnings name the evidence that is not in the book." * bool(counts.keys() & absent)
     return [
         Section(
             title="Failures",
-            note=f"{sum(counts.values()):,} of {len(run.questions):,} questions were lost: {by_stage}.",
+            note=f"{sum(counts.values()):,} of {len(run.questions):,} questions were lost: {by_stage}.{elsewhere}",
             chart=Bars("Questions lost", [Bar(stage, count, f"{count:,}") for stage, count in counts.items()]),
             header=("Line", "Stage", "Question", "Advice"),
-            rows=[(str(one.line), one.stage, one.question, one.advice) for one in run.questions if one.stage],
+            rows=[
+                (str(one.line), one.stage, one.question, one.advice)
+                for one in run.questions
+                if one.stage and one.stage not in absent
+            ],
             prose=True,
             brief=_BRIEF,
         )
@@ -173,7 +187,7 @@ def _failures(run: Evaluation) -> list[Section]:
 
 
 def _comparison(comparison: Comparison, wording: Mapping[str, str]) -> list[Section]:
-    verdict = "It is worse, beyond noise." if comparison.dropped else "Nothing got worse beyond noise."
+    verdict = "It is worse." if comparison.dropped else "No question that passed fails now."
     moved: dict[tuple[str, str], list[str]] = {}
     for way in ("lost", "won"):
         for change in comparison.changes:

@@ -5,6 +5,7 @@ A drafted one is marked as model-labelled, and `eval` says so until a person has
 
 import random
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -22,10 +23,10 @@ from openbook._evaluate.golden.sets import MODEL_LABELLED
 from openbook._evaluate.output import exports
 from openbook._evaluate.prompting import reply_to
 from openbook._evaluate.questions.wording import question_from
-from openbook._evaluate.report.reporting import weak_questions, weakness
+from openbook._evaluate.report.reporting import weak_questions, weakness, wording_of
 from openbook._protocols import LLM
 from openbook._question.validation import checked_count
-from openbook._scope import Scope, storable
+from openbook._scope import EVERYONE, Scope, storable
 from openbook._text.markup import plain
 from openbook._types import OnProgress, Progress
 from openbook._wiring import Wiring
@@ -109,19 +110,25 @@ def _from_corrections(wiring: Wiring, scope: Scope) -> list[Record]:
 
 
 def _from_traces(wiring: Wiring, scope: Scope, count: int) -> list[Record]:
-    """These come without answers: that the book did badly says nothing of what is right."""
+    """These come without answers: that the book did badly says nothing of what is right. A comment often does."""
+    weak, askers, comments = [], {}, defaultdict[str, dict[str, None]](dict)
     wiring.recorder.flush()
     with wiring.store.reading() as db:
-        rows = (row for row in traces.since(db) if scope.names is None or row.body["names"] == sorted(scope.names))
-        weak = weak_questions(filter(None, map(weakness, rows)))
-    return [
-        {
-            "question": one.question,
-            "label": MODEL_LABELLED,
-            "note": f"Logged as {one.reason} (trace {one.trace}). Add its answer and evidence, or [] for none.",
-        }
-        for one in weak[:count]
-    ]
+        for row in traces.since(db):
+            if (one := weakness(row)) and (scope.names is None or row.body["names"] == sorted(scope.names)):
+                weak.append(one)
+                askers[row.id] = row.body["names"]
+                comments[wording_of(one)] |= {row.comment: None} if row.comment else {}
+    records = []
+    for one in sorted(weak_questions(weak), key=lambda one: one.reason != "downvoted")[:count]:
+        note = f"Logged as {one.reason} (trace {one.trace}). Add its answer and evidence, or [] for none."
+        record: Record = {"question": one.question, "label": MODEL_LABELLED, "note": note}
+        if askers[one.trace] is not None:
+            record["as"] = [name for name in askers[one.trace] if name != EVERYONE]
+        if said := comments[wording_of(one)]:
+            record["comment"] = "\n".join(said)
+        records.append(record)
+    return records
 
 
 def _passages(wiring: Wiring, scope: Scope) -> Iterator[_Passage]:

@@ -82,12 +82,16 @@ def weak_questions(newest_first: Iterable[WeakQuestion]) -> list[WeakQuestion]:
     """Each wording once, the most asked first."""
     distinct: dict[str, WeakQuestion] = {}
     for weak in newest_first:
-        key = " ".join(weak.question.casefold().split()).rstrip("?")
+        key = wording_of(weak)
         if known := distinct.get(key):
             gravest = min(known, weak, key=lambda one: (_REASONS.index(one.reason), not one.comment))
             weak = replace(gravest, times=known.times + 1)
         distinct[key] = weak
     return sorted(distinct.values(), key=lambda weak: -weak.times)
+
+
+def wording_of(weak: WeakQuestion) -> str:
+    return " ".join(weak.question.casefold().split()).rstrip("?")
 
 
 class _Ledger:

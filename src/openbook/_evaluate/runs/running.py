@@ -39,6 +39,14 @@ class Run:
     def context(self) -> list[Candidate]:
         return [passage for passages in self.rankings("context") for passage in passages]
 
+    @property
+    def documents(self) -> set[str]:
+        """All that reached the asker, or an LLM."""
+        seen = [*self.hits, *self.context, *(one for found in self.rankings("step") for one in found)]
+        shown = (*self.answer.citations, *self.answer.nearest, *self.answer.queries) if self.answer else ()
+        queried = (one for found in self.rankings("query") for one in found)
+        return {one.document for one in (*seen, *queried)} | {one.document for one in shown}
+
     def as_first_page(self) -> "Run":
         """A deep search, cut to what a user or a drafter would get."""
         return replace(self, hits=self.hits[:HITS])
@@ -55,7 +63,8 @@ class Runner:
         self._scope = scope
 
     def scope(self, golden: Golden) -> Scope:
-        return replace(self._scope, conditions=(*self._scope.conditions, *golden.conditions))
+        names = self._scope.names if golden.names is None else frozenset(golden.names)
+        return replace(self._scope, names=names, conditions=(*self._scope.conditions, *golden.conditions))
 
     def search(self, golden: Golden) -> Run:
         trace, searcher, started = (

@@ -46,6 +46,8 @@ class EvalRequest(Body):
     where: Filter = None
     at: Moment = None
     generation: bool = True
+    baseline: Annotated[dict[str, Any] | None, Field(description="An earlier reply of this route.")] = None
+    minimum: Annotated[dict[str, float] | None, Field(examples=[{"correctness": 0.8}])] = None
 
 
 class WhyRequest(Asked):
@@ -103,7 +105,7 @@ async def status(visit: Visiting) -> Response:
 
 @router.post("/eval", response_model=Evaluation)
 async def evaluate(asked: EvalRequest, visit: Visiting) -> Response:
-    """Score a golden set."""
+    """Score a golden set. A run that fails its gate is still status 200: read `gate.passed`."""
     return reply(await visit.lanes.measuring.finish(lambda emit: visit.book.eval(**dict(asked), progress=emit)))
 
 
