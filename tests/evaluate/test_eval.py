@@ -7,6 +7,7 @@ import ir_measures
 import pytest
 from evaluate.measured import GOODS, TOWNS, Saying, filler
 from ir_measures import RR, P, R, nDCG
+from ollama_server import JUDGING_MODEL
 from support import unavailable
 
 from openbook import Book, Document, OpenbookError, UsageError

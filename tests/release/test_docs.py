@@ -24,8 +24,8 @@ def blocks(page, language):
 
 
 def commands(page):
-    lines = (line for block in blocks(page, "sh|console") for line in block.replace("\\\n", " ").splitlines())
-    parts = (re.sub(r"^(\$ )?(\.venv/bin/)?", "", part.strip()) for line in lines for part in line.split("&&"))
+    lines = (line for block in blocks(page, "sh|console|yaml") for line in block.replace("\\\n", " ").splitlines())
+    parts = (re.sub(r"^(\$ |- run: )?(\.venv/bin/)?", "", part.strip()) for line in lines for part in line.split("&&"))
     return [
         shlex.split(re.split(r" [|>] ", part)[0], comments=True)[1:] for part in parts if part.startswith("openbook ")
     ]

@@ -2,6 +2,9 @@
 
 Settings are varied one at a time, each from the best so far, since a full grid would embed the book hundreds of
 times. The best of many trials always looks good by luck, so only the held-out half decides whether it is a gain.
+
+Quality is `evidence_found`, or `ndcg@10` where evidence names only documents. Two settings that help only together are
+missed. Trials use the built-in vector index.
 """
 
 import hashlib
