@@ -12,6 +12,7 @@ from functools import partial
 
 from openbook._answer import small_talk
 from openbook._answer.computing.planner import Planner
+from openbook._answer.conflicts import conflict_in
 from openbook._answer.correcting.corrector import corrected
 from openbook._answer.correcting.matching import Matcher
 from openbook._answer.evidence import Claim, Computed, Draft, citations_of
@@ -78,7 +79,9 @@ class Answerer:
         if answer is None:
             return self._quoted(findings, trace)
         if not answer.refusal:
-            return answer
+            whole = self._with_conflict(answer, answer, findings, trace)  # Its sentences have been shown, so they stay.
+            yield from whole.sentences[len(answer.sentences) :]
+            return whole
         plain = None
         if findings.computed and answer.refusal == "unsupported":  # It garbled a result that needs no LLM to be told.
             plain = self._quoted(replace(findings, evidence=()), trace)
@@ -95,7 +98,14 @@ class Answerer:
     def _quoted(self, findings: Findings, trace: Trace) -> Answer:
         if findings.refusal:
             return _answer(Draft(refusal=findings.refusal, nearest=self.quoting.nearest(findings)), trace)
-        return _answer(self._drafted(findings, trace), trace)
+        answer = _answer(self._drafted(findings, trace), trace)
+        return self._with_conflict(answer, replace(answer, text="", sentences=(), citations=()), findings, trace)
+
+    def _with_conflict(self, answer: Answer, kept: Answer, findings: Findings, trace: Trace) -> Answer:
+        """If another document contradicts the answer, what is `kept` of it and then both sides."""
+        if not (conflict := conflict_in(answer, findings, self.quoting.reader)):
+            return answer
+        return _extended(replace(kept, warnings=(*kept.warnings, conflict.warning)), conflict.claims, trace)
 
     def _drafted(self, findings: Findings, trace: Trace) -> Draft:
         """What a document states wins over what a table gives."""
@@ -137,18 +147,20 @@ def _answer(draft: Draft, trace: Trace) -> Answer:
     if draft.refusal:
         nearest = tuple(one.offered() for one in draft.nearest)
         return replace(answer, text=draft.refusal.message, refusal=draft.refusal.code, nearest=nearest)
-    with trace.stage("check") as stage:
-        numbers, sentences = dict[Citation, int](), []
-        for claim in draft.claims:
-            cited = tuple(
-                numbers.setdefault(one, len(numbers)) for each in claim.evidence for one in citations_of(each)
-            )
-            sentences.append(Sentence(text=claim.text, supported=True, citations=cited))
-        stage.candidates = _traced(numbers, draft.confidence)
     queries = tuple(one.query for claim in draft.claims for one in claim.evidence if isinstance(one, Computed))
-    return replace(
-        answer, text=answer_text(sentences), citations=tuple(numbers), sentences=tuple(sentences), queries=queries
-    )
+    return _extended(replace(answer, queries=queries), draft.claims, trace)
+
+
+def _extended(answer: Answer, claims: Sequence[Claim], trace: Trace) -> Answer:
+    with trace.stage("check") as stage:
+        citations, sentences = list(answer.citations), []
+        for claim in claims:
+            cited = [one for each in claim.evidence for one in citations_of(each)]
+            citations += [one for one in dict.fromkeys(cited) if one not in citations]
+            sentences.append(Sentence(text=claim.text, supported=True, citations=tuple(map(citations.index, cited))))
+        stage.candidates = _traced(citations, answer.confidence)
+    whole = (*answer.sentences, *sentences)
+    return replace(answer, text=answer_text(whole), citations=tuple(citations), sentences=whole)
 
 
 def _traced(citations: Iterable[Citation], score: float) -> list[Candidate]:

@@ -119,8 +119,8 @@ def _retries(newest_first: Iterator[traces.TraceRow]) -> Iterator[tuple[str, str
 def _swapped(refused: str, answered: str, language: str) -> tuple[str, str] | None:
     """The one phrase in which two questions differ. Numbers have no synonyms."""
     old, new = (content_words(question, language) for question in (refused, answered))
-    stems = ([spelling_of(word.text, language) for word in words] for words in (old, new))
-    steps = SequenceMatcher(None, *stems, autojunk=False).get_opcodes()
+    one, two = ([spelling_of(word.text, language) for word in words] for words in (old, new))
+    steps = SequenceMatcher(None, one, two, autojunk=False).get_opcodes()
     swaps = [(old[a:b], new[c:d]) for step, a, b, c, d in steps if step == "replace"]
     if len(swaps) != 1 or max(map(len, swaps[0])) > PHRASE_WORDS:
         return None

@@ -36,11 +36,12 @@ def length(claims: Sequence[Claim]) -> int:
     return sum(len(claim.text) + MARKER_CHARACTERS * len(claim.evidence) for claim in claims)
 
 
-def titled(claims: Sequence[Claim], others: Sequence[Quoted]) -> list[Claim]:
+def titled(claims: Sequence[Claim], others: Sequence[Quoted], *, note: str = "") -> list[Claim]:
     """The first after its document's title or, if one of `others` shares that, its id."""
     source = claims[0].quote.source
     is_shared = any(one.source.title == source.title and one.source.document != source.document for one in others)
     name = source.document if is_shared or not source.title else source.title
+    name += f" ({note})" if note else ""
     return [replace(claims[0], text=f"{name}: {claims[0].text}"), *claims[1:]]
 
 
