@@ -18,6 +18,7 @@ from openbook._answer.quoting.near_misses import NearMisses
 from openbook._answer.quoting.passages import Piece, pieces_of
 from openbook._answer.values import NAME, Value, asked_of, values_in
 from openbook._document.dates import date_in_field
+from openbook._document.turns import topic_of
 from openbook._errors import OpenbookError
 from openbook._models.reader import Reader
 from openbook._question.question import Question
@@ -125,7 +126,9 @@ def _has_another_subject(question: Question, ours: Piece, theirs: Piece, *, want
     names = (one for one in (*question.mentions, *question.told) if one.is_sure)
     if any(one.keys <= ours.near and not one.keys <= theirs.around for one in names):
         return True
-    if _are_siblings(*(piece.hit.source.title or "" for piece in (ours, theirs)), question.language):
+    titles = [piece.hit.source.title or "" for piece in (ours, theirs)]
+    is_a_reply = titles[0] != titles[1] and topic_of(titles[0]) == topic_of(titles[1])  # `revisions` follows those.
+    if is_a_reply or ours.revises or theirs.revises or _are_siblings(titles[0], titles[1], question.language):
         return True
     groups = [{word.casefold() for word in who_gets(piece.unit.text)} - ANYONE for piece in (ours, theirs)]
     if groups[0] != groups[1] and not groups[0] & groups[1]:

@@ -22,7 +22,7 @@ _ADDRESS = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+|(?<!\w)#[a-z][\w-]+")
 _OUTDATED = re.compile(r"\b(?:from|was|were|previously|formerly|instead of|replac\w+|not)(?: [$€£¥])?$")
 _CHANGED = re.compile(r"\b(?:rais|r[io]s|increas|lower|reduc|decreas|cut|chang|mov|extend|shorten|go(?:es|ne) up)\w*")
 _ASKS_WHEN = phrases(
-    "when, how long, how soon, how often, how quickly, how fast, how old, deadline, what time, what day, what date, "
+    "when, how long, how soon, how often, how quickly, how fast, how old, deadline, what day, what date, "
     "what month, which day, which month"
 )
 _ASKS_A_NAME = word_set("who whom whose where which")
@@ -75,6 +75,8 @@ def asked_of(question: Question, values: list[Value]) -> list[Value]:
     measures = [one for one in new if one.kind not in (NAME, ADDRESS)]
     if question.form == "how to" or "why" in keys:
         return []
+    if find(keys, ("what time",)):
+        return [one for one in measures if one.kind == "clock"]
     if find(keys, _ASKS_WHEN):
         return [one for one in measures if one.kind in _TIMES]
     if not _ASKS_A_NAME.isdisjoint(keys[:2]):
