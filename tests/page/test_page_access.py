@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 def made_key(page):
     secret = page.get_by_role("dialog", name="Copy the key now").get_by_role("textbox").input_value()
+    page.keyboard.press("Enter")  # One too many must not lose it.
     looks_right(page)
     press(page, "I have saved it")
     return secret

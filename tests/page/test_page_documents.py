@@ -136,7 +136,8 @@ def test_an_upload_asks_before_it_changes_a_known_documents_readers(book, visit,
     page = visit(book, "documents", viewport=viewport)
     dialog = page.get_by_role("dialog")
     page.get_by_label("Who may read them").fill("staff")
-    expect(upload(page, {"lunch.md": b"Lunch."})).to_have_text(["lunch.mdFor staffAdded"])
+    rows = upload(page, {"lunch.md": b"---\nallow: [oslo]\n---\nLunch."})
+    expect(rows).to_have_text(["lunch.mdFor oslo and staffAdded"])
 
     for text, choice, row, version, readers in (
         (b"One.", "Cancel", "Nothing was uploaded.", 1, "hr"),

@@ -346,6 +346,8 @@ class Leaks(RuleBasedStateMachine):
         readers = self.readers()
         for names in () if self.restored else VIEWS:
             seen = [one.document for one in self.book.view(names).list().documents]
+            counted = Counter(name[: name.index("/") + 1] for name in seen)
+            assert {one.path: one.documents for one in self.book.view(names).tree().folders} == counted
             for file in self.files:
                 if file.live and not any(is_under(file.name, path) for path in holds) and names in readers[file.word]:
                     assert any(is_under(name, file.name) for name in seen), f"{names} can't read {file.name}"

@@ -142,7 +142,9 @@ class Curator:
                 for name, number, title, until in rows[offset : offset + limit]
             )
         if shown:
-            self._wiring.recorder.note(audit.entry(self._who, "list", (one.document for one in shown), "removed"))
+            self._wiring.recorder.note(
+                audit.entry(self._who, "list", (one.document for one in shown), "among the removed")
+            )
         return Removed(documents=shown, total=len(rows))
 
     def dismiss(self, document: str) -> None:

@@ -69,6 +69,8 @@ async function make() {
 
 function reveal({ name, key }) {
   const secret = h("input.secret", { readonly: true, value: key, autofocus: true, onfocus: () => secret.select() });
+  // A second Enter, meant for the dialog before, must not close this one unread.
+  secret.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
   const copied = h("p.hint", { role: "status" });
   const copy = button("", async () => {
     secret.select();

@@ -21,7 +21,7 @@ export function removeButton(name, onChange) {
 
 export function eraseButton(name, onChange) {
   const erase = button("", () => {
-    const cost = ", and the stored questions that drew on it, will be destroyed. This can't be undone.";
+    const cost = ", and the stored questions that drew on it, will be destroyed. This can't be undone, and a sync does not bring it back.";
     confirm("Erase", h("p", {}, "Every version of ", named(name), cost), name, () => true, onChange);
   }, "Erase");
   erase.ariaLabel = `Erase ${name}`;

@@ -9,6 +9,7 @@ import { modal } from "../shared/modal.js";
 import { session } from "../shared/session.js";
 import { chosenFiles, droppedFiles } from "./dropped.js";
 import { runJob, summary, summaryTag } from "./jobs.js";
+import { clearOutcome } from "./outcome.js";
 
 export const FOLDER = "uploads/";
 
@@ -45,6 +46,7 @@ export function startUploads(onChange) {
 /** A batch is planned only in its turn, since the one before it may change what is known. */
 function enqueue(files) {
   const allow = namesIn(byId("allow"));
+  clearOutcome();
   if (!pending++) fill(byId("uploads"));
   const note = h("li.hint", {}, "Looking at the files");
   byId("uploads").append(note);
@@ -67,19 +69,18 @@ async function upload(files, allow, note) {
   const choice = changing.length ? await askAbout(changing, allow) : "change";
   if (!choice) return fill(note, "Nothing was uploaded.");
 
-  const rows = plan.files.map(({ path, readers, before }) => {
-    const keeps = before && choice === "keep";
+  const rows = plan.files.map(({ path, before }) => {
     const state = h("span.state", {}, h("span.hint", {}, "Waiting"));
     const words = h("span.row-words", {}, h("span.row-title", { dir: "auto" }, path));
     note.before(h("li", {}, words, state));
-    return { path, state, words, allow: keeps ? [] : allow, readers: keeps ? before : readers };
+    return { path, state, words, allow: before && choice === "keep" ? [] : allow };
   });
   fill(note, files.length ? `Left out: ${count(plan.left_out, "hidden, temporary or ignored file")}.` : "The folder is empty.");
   if (rows.length && !plan.left_out) note.remove();
-  for (const { path, state, words, allow, readers } of rows) {
+  for (const { path, state, words, allow } of rows) {
     const report = await send(byPath.get(path), allow, state);
     const problems = [...report.failed, ...report.skipped, ...report.warnings];
-    if (report.added || report.updated || report.unchanged) words.append(h("span.hint", { dir: "auto" }, `For ${readersOf(readers)}`));
+    if (report.added || report.updated || report.unchanged) words.append(await readersNow(FOLDER + path));
     for (const problem of problems) words.append(explanation(problem, FOLDER + path));
     fill(state, summaryTag(report));
     say(`${path}: ${summary(report)}.`);
@@ -118,6 +119,15 @@ async function send({ path, read }, allow, state) {
   } catch (error) {
     return { failed: [error], skipped: [], warnings: [] };
   }
+}
+
+/** Not what the plan said: a file may name readers of its own. */
+async function readersNow(id) {
+  const words = await post("v1/allow/plan", { path: id }).then(
+    ({ shares }) => `For ${shares.map((share) => readersOf(share.readers)).join("; or ")}`,
+    (error) => error.message,
+  );
+  return h("span.hint", { dir: "auto" }, words);
 }
 
 function explanation({ document, message }, id) {

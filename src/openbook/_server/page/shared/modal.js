@@ -36,6 +36,7 @@ export function modal({ title, content, actions, cancel = "Cancel", dismissible 
   const parts = [h("h2", { id }, title), content, fault, h("div.buttons", {}, leave, buttons)];
   const form = h("form", { onsubmit: choose(actions.at(-1)) }, parts);
   const dialog = h("dialog.modal", { "aria-labelledby": id, closedby: !dismissible && "none" }, form);
+  dialog.oncancel = () => dismissible; // For browsers that lack `closedby`.
   // The first focus is never on what can't be undone.
   if (leave && !form.querySelector("[autofocus]")) leave.autofocus = true;
   document.body.append(dialog);
