@@ -31,7 +31,7 @@ from openbook._scope import OWNER
 
 FOLDS = 5
 SIGNAL_PENALTY, STATE_PENALTY = 2.0, 300.0  # Ridge. The state has 768 numbers, and would fit anything without it.
-STRANGERS = 2  # For each question, the other practice questions that the ranker finds nearest.
+STRANGERS = (0, 1, 10)  # Of the other practice questions, as the ranker orders them for each question.
 
 
 def books(everyday, scratch):
@@ -58,8 +58,8 @@ def examples(book, practice, lines, held_out):
     others = [one for one in practice if "history" not in one and one["id"] not in held_out]
     for line in (line for line in lines if line["id"] in {one["id"] for one in practice}):
         rivals = [one["question"] for one in others if one["id"] != line["id"]]
-        nearest = sorted(zip(reader.rank(line["question"], rivals), rivals, strict=True), reverse=True)[:STRANGERS]
-        for kind, *pair in pairs_of(line, [one for _, one in nearest]):
+        nearest = sorted(zip(reader.rank(line["question"], rivals), rivals, strict=True), reverse=True)
+        for kind, *pair in pairs_of(line, [nearest[place][1] for place in STRANGERS]):
             asked, known = (searcher.in_snapshot(lambda at, one=one: at.understand(one, []).text) for one in pair)
             [relevance] = reader.rank(asked, [matching.as_passage(pair[1], line["answer"])])
             found = signals.compared(asked, known, line["answer"], reader, wiring.entailment())

@@ -6,7 +6,7 @@ away what is on another subject; and the reading model. The last two read Englis
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
@@ -20,8 +20,12 @@ from openbook._protocols import Vectors
 from openbook._question.question import Question
 from openbook._text.folding import compatible
 
-RANKED, READ = 8, 3
-LEAST_RELEVANCE = -9.0  # The ranker's logit.
+# These were set on the fitting wordings of `benchmarks/corrections.py`.
+NEAREST, READ = (
+    8,
+    2,
+)  # Among some thirty corrections, the embedder puts a wording's own first or second 98 times in 100.
+LEAST_RELEVANCE = -11.0  # The ranker's logit. It stops 2 wordings in 100, and over half of the nearest wrong ones.
 LEAST_LIKELIHOOD = 0.5
 
 
@@ -38,13 +42,12 @@ class Matcher:
             return exact, 1.0
         if question.language != "en":
             return None
-        near = self._nearest(asked, rows)
-        scores = self._reader.rank(asked, [as_passage(row.question, row.answer) for row in near])
-        ranked = sorted(zip(scores, near, strict=True), key=lambda pair: -pair[0])
+        known = ((row, mended(row.question)) for row in self._nearest(asked, rows))
+        rivals = islice(((row, text) for row, text in known if not signals.surely_differ(asked, text)), READ)
         judged = [
-            (signals.likelihood(signals.compared(asked, known, row.answer, self._reader, self._entailment)), row)
-            for score, row in ranked[:READ]
-            if score >= LEAST_RELEVANCE and not signals.surely_differ(asked, known := mended(row.question))
+            (signals.likelihood(signals.compared(asked, text, row.answer, self._reader, self._entailment)), row)
+            for row, text in rivals
+            if self._reader.rank(asked, [as_passage(row.question, row.answer)])[0] >= LEAST_RELEVANCE
         ]
         if not judged or (best := max(judged, key=lambda pair: pair[0]))[0] < LEAST_LIKELIHOOD:
             return None
@@ -52,14 +55,18 @@ class Matcher:
         return next(row for row in rows if plain(row.question) == plain(best[1].question)), min(best[0], 0.99)
 
     def _nearest(self, asked: str, rows: Sequence[Row]) -> Sequence[Row]:
-        if len(rows) > RANKED:
-            with suppress(OpenbookError):  # The search has warned that the embedder is missing.
-                new = [row for row in rows if row.since not in self._vectors]
-                made = np.asarray(self._embedder.embed([asked, *(row.question for row in new)], query=True))
-                made = made / np.maximum(np.linalg.norm(made, axis=1, keepdims=True), 1e-9)
-                self._vectors |= {row.since: vector for row, vector in zip(new, made[1:], strict=True)}
-                return sorted(rows, key=lambda row: -float(self._vectors[row.since] @ made[0]))[:RANKED]
-        return rows
+        if len(rows) <= READ:
+            return rows
+        new = [row for row in rows if row.since not in self._vectors]
+        try:
+            made = np.asarray(self._embedder.embed([asked, *(row.question for row in new)], query=True))
+        except OpenbookError:  # The search has warned that the embedder is missing.
+            scores = self._reader.rank(asked, [row.question for row in rows])
+        else:
+            made = made / np.maximum(np.linalg.norm(made, axis=1, keepdims=True), 1e-9)
+            self._vectors |= {row.since: vector for row, vector in zip(new, made[1:], strict=True)}
+            scores = [float(self._vectors[row.since] @ made[0]) for row in rows]
+        return [rows[at] for at in np.argsort(scores)[::-1][:NEAREST]]
 
 
 def in_full(question: Question) -> str:
