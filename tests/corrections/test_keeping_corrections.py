@@ -91,7 +91,7 @@ def test_a_first_restriction_holds_it_back_until_its_readers_are_named(shop, tmp
     made, staff = correct(shop), shop.view(["staff"])
     match restriction:
         case "rule":
-            shop.allow("docs/hr/", ["hr"])
+            assert codes(shop.allow("docs/hr/", ["hr"]).warnings) == ["correction_held"]
         case "source":
             shop.add(tmp_path / "docs", allow=["staff"])
         case "document":
@@ -185,6 +185,25 @@ def test_a_backup_keeps_it_and_a_restore_undoes_no_erasure(shop, tmp_path):
     assert shop.corrections.list() == (kept,)
     assert correct(shop).id == "@corrections/3"
     assert is_corrected(shop.view([]))
+
+
+def test_a_restore_gives_it_back_to_no_reader_who_has_lost_it(shop, tmp_path):
+    correct(shop, allow=["staff"])
+    shop.correct("Who pays?", "HR does.", allow=["staff"], overrules=[])
+    shop.backup(tmp_path / "saved")
+    shop.corrections.edit(1, allow=["hr"])
+    shop.corrections.remove(2)
+
+    shop.restore(tmp_path / "saved", force=True)
+
+    assert not is_corrected(shop.view(["staff"]))
+    assert "HR does" not in shop.view(["staff"]).ask("Who pays?").text
+
+
+def test_why_names_the_correction_that_kept_a_page_from_answering(shop):
+    correct(shop)
+
+    assert "@corrections/1" in str(shop.why(QUESTION, "Refunds take 14 days"))
 
 
 def test_it_comes_out_as_a_golden_question_that_fails_once_it_is_removed(shop, tmp_path):

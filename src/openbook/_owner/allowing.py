@@ -12,7 +12,7 @@ from openbook._catalog.store import Transaction, column, value
 from openbook._errors import OpenbookError, UsageError
 from openbook._ingest.notices import near_names
 from openbook._ingest.preparing import check_id
-from openbook._owner import adding, site
+from openbook._owner import adding, correcting, site
 from openbook._owner.typed_paths import id_on_disk
 from openbook._scope import NOBODY, readers_in_words, readers_shown, rules_of, storable
 from openbook._types import Allow, Allowed, FilePath, Problem, Rule
@@ -64,6 +64,7 @@ def allow(
         arrived, warnings = report.added, [*warnings, *report.failed]
     with wiring.store.reading() as db:
         found = described(db, path)
+        warnings += [one for one in correcting.to_review(db) if one.code == "correction_held"]
     if not (found.documents or clear):
         message = "No document has this id or lies under it. The rule is kept for those that come."
         warnings.append(Problem(document=path, code="unmatched_rule", message=message))

@@ -45,6 +45,9 @@ def _loss(db: Transaction, located: Located, run: Run, scope: Scope, settings: S
     in_scope = reading.names_in(db, scope, [place.holding.id for place in located.places])
     places = [place for place in located.places if place.holding.id in in_scope]
     document = best_document(located, run) or (places or located.places)[0].holding.document
+    if run.answer and (names := [one.document for one in run.answer.warnings if one.code == "corrected"]):
+        advice = f"The correction {names[0]} answered in its place. Edit or remove that, if it is wrong."
+        return Loss("answer", advice, document, ranks)
     if not places:
         return Loss("scope", _out_of_scope(db, located.places[0], scope), document, ranks)
     if located.evidence.quote and _is_split(db, places) and not _was_joined_again(located, run):
