@@ -212,10 +212,15 @@ def test_a_comment_outlasts_a_second_thumb_a_copy_and_a_refusal(small, page):
     assert (small.trace().verdict, small.trace().comment) == ("down", "It is three days.")
 
 
-def test_a_warning_shows_and_is_kept(small, visit):
-    small.add([Document(id="gym.md", text="The gym opens at six.")], vectors=False)
-    page = visit(small)
-    turn = ask(page, "When does the gym open?")
-    expect(turn.locator(".notice")).to_contain_text("vectors_missing")
+def test_a_warning_shows_and_is_kept(small, page, tmp_path):
+    (folder := tmp_path / "sport").mkdir()
+    (folder / "gym.md").write_text("The gym opens at six.")
+    small.add(folder)
+    folder.rename(tmp_path / "unmounted")
+    small.sync()
+
+    notice = ask(page, "When does the gym open?").locator(".notice")
+
+    expect(notice).to_contain_text("The source sport is failing to sync")
     page.reload()
-    expect(turn.locator(".notice")).to_contain_text("vectors_missing")
+    expect(notice).to_contain_text("The source sport is failing to sync")

@@ -1,9 +1,10 @@
 // The user's conversations: beside the thread where there is room, and in its place where there is not.
 
 import { get, post } from "../shared/api.js";
-import { button, byId, fill, h, say } from "../shared/dom.js";
+import { button, byId, h, say } from "../shared/dom.js";
 import { count, moment, number } from "../shared/format.js";
 import { icon, iconButton } from "../shared/icons.js";
+import { modal } from "../shared/modal.js";
 import { session } from "../shared/session.js";
 import { load } from "../shared/states.js";
 
@@ -79,45 +80,22 @@ function row(one) {
   );
 }
 
-function rename({ id, title }) {
+async function rename({ id, title }) {
   const field = h("input", { value: title, dir: "auto", autocomplete: "off", autofocus: true });
-  confirmed("Rename this conversation", h("label.field", {}, "Title", field), h("button.primary", {}, "Rename"), async () => {
-    await post("v1/conversation/rename", { id, title: field.value });
-    await refresh();
-    return () => linkTo(id)?.focus();
-  });
+  const run = () => post("v1/conversation/rename", { id, title: field.value }).then(refresh);
+  const content = h("label.field", {}, "Title", field);
+  const closed = modal({ title: "Rename this conversation", content, actions: [{ label: "Rename", kind: ".primary", run }] });
   field.select();
+  await closed;
+  linkTo(id)?.focus();
 }
 
-function remove({ id }, title) {
-  const words = h("p", {}, h("strong", { dir: "auto" }, title), " will be gone for good. Its questions stay in Insight.");
-  confirmed("Delete this conversation?", words, h("button.danger", {}, "Delete"), async () => {
-    await post("v1/conversation/delete", { id });
-    await refresh();
-    return () => {
-      byId("talks-search").focus();
-      onDeleted(id);
-      say("Deleted.");
-    };
-  });
-}
-
-/** A dialog that stays, with what was typed, until `act` succeeds. That returns what to do once it has closed. */
-function confirmed(title, content, submit, act) {
-  const fault = h("p.fault", { role: "alert" });
-  async function onsubmit(event) {
-    event.preventDefault();
-    try {
-      const then = await act();
-      dialog.close();
-      then();
-    } catch (error) {
-      fill(fault, error.message);
-    }
-  }
-  const buttons = h("div.buttons", {}, button("", () => dialog.close(), "Cancel"), submit);
-  const form = h("form", { onsubmit }, h("h2", {}, title), content, fault, buttons);
-  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
-  document.body.append(dialog);
-  dialog.showModal();
+async function remove({ id }, title) {
+  const content = h("p", {}, h("strong", { dir: "auto" }, title), " will be gone for good. Its questions stay in Insight.");
+  const run = () => post("v1/conversation/delete", { id }).then(() => true);
+  if (!(await modal({ title: "Delete this conversation?", content, actions: [{ label: "Delete", kind: ".danger", run }] }))) return;
+  byId("talks-search").focus();
+  onDeleted(id);
+  refresh();
+  say("Deleted.");
 }
