@@ -1,6 +1,7 @@
 """The chunk lab, and pictures of a PDF's pages."""
 
 import io
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -25,14 +26,72 @@ def lab(http, **options):
     )
 
 
+def answer_of(tried):
+    return [tried["text"][start:end] for start, end in tried["answer"]["parts"]]
+
+
 def test_with_the_books_settings_the_lab_cuts_as_the_book_did_and_finds_the_answer(team):
     traces = team.admin.get("/v1/traces").json()
     tried = lab(team.guest, document=PUBLIC, question="How long do refunds take?").json()
     assert [(one["start"], one["end"]) for one in tried["chunks"]] == [
         (one.start, one.end) for one in team.book.show(PUBLIC).chunks
     ]
-    assert tried["text"][tried["answer"]["start"] : tried["answer"]["end"]] == REFUNDS
+    assert answer_of(tried) == [REFUNDS]
     assert team.admin.get("/v1/traces").json() == traces
+
+
+def ranking(tried):
+    return [(one["start"], one["end"]) for one in sorted(tried["chunks"], key=lambda one: one["rank"])]
+
+
+def searched(book, question):
+    return [(hit.start, hit.end) for hit in book.search(question, k=100, where={"document": "manual.md"}).hits]
+
+
+def test_the_lab_ranks_as_a_search_does_with_the_books_settings_and_after_a_change_to_others(book):
+    # In the manual "boiler" is the rarer word, and in the book "window" is.
+    others = [Document(id=f"note-{n}.md", text=f"The boiler of house {n} makes a noise.") for n in range(40)]
+    book.add([manual(30, 20), *others])
+    questions = ("When is the boiler serviced?", "boiler window", "Which room has 12 chairs?")
+    with calling(book) as http:
+        for question in questions:
+            assert ranking(lab(http, question=question, expect=ANSWER).json()) == searched(book, question)
+        foreseen = [ranking(lab(http, question=one, expect=ANSWER, size=32, overlap=0).json()) for one in questions]
+    book.config("chunking.overlap", 0)
+    book.config("chunking.size", 32)
+    book.sync()
+    assert foreseen == [searched(book, question) for question in questions]
+
+
+def test_the_lab_writes_no_file_and_sees_no_hidden_word(small_book, tmp_path, monkeypatch):
+    book = small_book([manual(30, 20), Document(id="board.md", text="The boiler is a decoy. " * 9, allow=["board"])])
+    key = book.key.add("ada").key
+    (unusable := tmp_path / "file").touch()
+    monkeypatch.setattr(tempfile, "tempdir", str(unusable))
+    with calling(book) as http:
+        http.headers["Authorization"] = f"Bearer {key}"
+        tried = lab(http, question="When is the decoyy serviced?", expect=ANSWER, size=32)
+    assert tried.json()["answer"]["rank"] == 1
+    assert "decoy" not in tried.text
+
+
+def test_an_answer_of_two_sentences_is_split_by_a_cut_between_them(book):
+    steps = ["First, close the red valve under the tank.", "Then press the reset button for ten seconds."]
+    book.add([Document(id="manual.md", text=f"# Boiler\n\n## How to reset the boiler\n\n{' '.join(steps)}")])
+    with calling(book) as http:
+        large, small = (lab(http, question="How do I reset the boiler?", size=size).json() for size in (192, 16))
+    assert " ".join(answer_of(small)) == " ".join(steps)
+    assert (large["answer"]["whole"], small["answer"]["whole"]) == (True, False)
+
+
+def test_expected_words_are_found_as_the_reader_shows_them(small_book):
+    text = "Intro.\n\nThe **boiler's** valve is `V-2`, says the [big “manual”](m.md) of R&amp;D\\_1 here."
+    pasted = ("The boiler’s valve is V-2", 'says the big "manual" of', "says the big “manual” of R&D_1 here")
+    with calling(small_book([Document(id="manual.md", text=text)])) as http:
+        found = [answer_of(lab(http, expect=one).json()) for one in pasted]
+        assert lab(http, expect="The boiler’s valve is V-3").json()["answer"] is None
+    says = "says the [big “manual”](m.md) of"
+    assert found == [["The **boiler's** valve is `V-2"], [says], [f"{says} R&amp;D\\_1 here"]]
 
 
 def test_the_cuts_and_the_answers_place_follow_the_settings_and_nothing_is_stored(small_book):
@@ -54,7 +113,7 @@ def test_the_lab_is_bounded_and_says_so(small_book):
         tried = lab(http, expect=ANSWER).json()
         assert refusal(lab(http, expect=ANSWER, method="fixed", size=200, overlap=199)) == (413, "too_large")
         assert refusal(lab(http, size=32, overlap=32)) == (400, "bad_argument")
-    assert 0 < tried["start"] < tried["answer"]["start"] < tried["end"] <= tried["start"] + _limits.LAB_CHARACTERS
+    assert 0 < tried["start"] < tried["answer"]["parts"][0][0] < tried["end"] <= tried["start"] + _limits.LAB_CHARACTERS
     assert tried["answer"]["rank"] == 1
     assert [warning["code"] for warning in tried["warnings"]] == ["partial_document"]
 

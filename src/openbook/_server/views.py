@@ -22,7 +22,7 @@ _OUTAGES = (
 def discreet(result: SearchResult | Answer | StoredDocument) -> SearchResult | Answer | StoredDocument:
     if isinstance(result, StoredDocument):
         return _unlinked(result)
-    warnings = tuple(map(_unexplained, result.warnings))
+    warnings = tuple(map(unexplained, result.warnings))
     if isinstance(result, Answer):
         citations, nearest = (tuple(map(_unlinked, some)) for some in (result.citations, result.nearest))
         return replace(result, citations=citations, nearest=nearest, warnings=warnings)
@@ -34,7 +34,7 @@ def _unlinked(found: Linked) -> Linked:
     return replace(found, uri=None) if found.uri and found.uri.startswith("file:") else found
 
 
-def _unexplained(warning: Problem) -> Problem:
+def unexplained(warning: Problem) -> Problem:
     if not warning.code.startswith(_OUTAGES):
         return warning
     return replace(warning, message="A part of the search is out of order, so the results may be worse. Tell an admin.")

@@ -1,17 +1,21 @@
 """Reading documents. An id goes in the query, since browsers and proxies rewrite slashes and dots in a path."""
 
 import json
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from openbook import _limits
+from openbook._backstage import Backstage
 from openbook._errors import UsageError
-from openbook._server import chunk_lab, pdf_pages
+from openbook._evaluate.lab import experiment
+from openbook._server import pdf_pages
 from openbook._server.replies import reply
 from openbook._server.routes.shapes import LARGEST, Body, DocumentId, Moment, Parameters, QuestionText
 from openbook._server.site import Visiting
+from openbook._server.views import unexplained
 from openbook._types import Listing, StoredDocument
 
 router = APIRouter(prefix="/v1", tags=["Any key"])
@@ -94,11 +98,14 @@ async def show_figure(asked: Annotated[FigureParameters, Query()], visit: Visiti
     return Response(image.content, media_type=image.media_type)
 
 
-@router.post("/chunk-lab", response_model=chunk_lab.Experiment)
+@router.post("/chunk-lab", response_model=experiment.Experiment)
 async def try_chunking(asked: LabRequest, visit: Visiting) -> Response:
     """Cut one document in another way, and rank its chunks for a question. Nothing is stored."""
-    view = visit.view()
-    return reply(await visit.lanes.trying.finish(lambda _: chunk_lab.run(view, **asked.model_dump())))
+    stage, options = Backstage(visit.view()), asked.model_dump(exclude={"document"})
+    tried = await visit.lanes.trying.finish(
+        lambda _: experiment.run(stage.wiring, stage.scope(), stage.view.show(asked.document), **options)
+    )
+    return reply(tried if visit.caller.admin else replace(tried, warnings=tuple(map(unexplained, tried.warnings))))
 
 
 def filter_in(text: str | None) -> Any:
