@@ -54,7 +54,7 @@ def documents(page):
 
 
 def experiment(page, document, question, expected=""):
-    page.get_by_role("combobox", name="Document").select_option(document)
+    page.get_by_role("combobox", name="Document").fill(document)
     page.get_by_role("textbox", name="Question", exact=True).fill(question)
     page.get_by_label("Expected answer").fill(expected)
     page.get_by_role("button", name="Cut and rank").click()

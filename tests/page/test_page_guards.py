@@ -20,7 +20,7 @@ The door code is 4711 {MARKUP} and ![picture](/beacon.png) for [you](javascript:
 |---|---|
 | `</code>{MARKUP}` | <a href="/beacon">here</a> |
 """
-LIVE = ", ".join(f"#desk {selector}" for selector in ("img", "script", "iframe", "link", "style", "a:not([href^='#'])"))
+LIVE = ", ".join(f"#desk {one}" for one in ("img", "script", "iframe", "link", "style", "a[href]:not([href^='#'])"))
 
 
 def test_markup_stays_text_on_every_tab_and_loads_nothing(book, visit):
@@ -37,7 +37,7 @@ def test_markup_stays_text_on_every_tab_and_loads_nothing(book, visit):
     stays_text(page.locator("#shelf"))
     turn = ask(page, "What is the door code?")
     stays_text(turn.locator(".answer"), "<script>ran=1</script>")
-    stays_text(open_citation(turn).get_by_role("region"), "![picture](/beacon.png)")
+    stays_text(open_citation(turn).get_by_role("region"), f"{MARKUP} and Picture: picture for you.")
     turn = ask(page, MARKUP)
     turn.get_by_label("Bad answer").click()
     turn.get_by_label("What was wrong?").fill(MARKUP)

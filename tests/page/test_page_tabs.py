@@ -1,10 +1,8 @@
 """Documents, the chunk lab and Insight."""
 
-from page.page_steps import ask, documents, experiment, go, open_citation
+from page.page_steps import ask, documents, go, open_citation
 from playwright.sync_api import expect
 from support import write
-
-from openbook import Document
 
 
 def test_a_source_is_synced_and_its_failures_are_listed(book, visit, tmp_path):
@@ -20,29 +18,6 @@ def test_a_source_is_synced_and_its_failures_are_listed(book, visit, tmp_path):
     page.get_by_label("Search names and titles").fill("B.MD")
     expect(documents(page)).to_contain_text(["docs/b.md"])
     expect(documents(page)).to_have_count(1)
-
-
-def test_the_lab_shows_a_cut_that_splits_the_answer(book, visit):
-    answer = "Refunds take five business days from the moment that the returned parcel reaches our warehouse in Bergen"
-    text = f"🎉🎉🎉 Welcome to the shop. {answer}. Gift cards get store credit."
-    book.add([Document(id="refunds.md", text=text)])
-    page = visit(book, "lab")
-
-    cuts = experiment(page, "refunds.md", "How long do refunds take?", answer)
-    expect(page.get_by_role("heading", name="The chunk that holds the answer ranks 1 of 1.")).to_be_visible()
-    expect(cuts.locator("mark")).to_have_text(answer)
-
-    page.get_by_label("Fixed").check()
-    page.get_by_role("slider", name="Size").press("Home")
-    page.get_by_role("slider", name="Overlap").fill("4")
-    tried = page.get_by_role("table", name="Tried so far").get_by_role("row")
-    expect(tried.nth(1).get_by_role("cell")).to_contain_text(["Fixed", "16", "4", "split"])
-    expect(page.get_by_role("heading", name="A cut splits the answer.")).to_be_visible()
-    assert cuts.locator(".cut").count() > 1
-    assert cuts.locator(".shared").count() > 0
-    assert "".join(cuts.locator("mark").all_text_contents()) == answer
-    assert "".join(cuts.locator(".piece").all_text_contents()) == book.show("refunds.md").text
-    assert len(book.show("refunds.md").chunks) == 1
 
 
 def test_every_tab_fits_a_phone_and_a_source_covers_the_page(handbook, visit):

@@ -21,7 +21,7 @@ _MARKER = (255, 229, 110)
 _SHORTEST = 8  # Letters. A shorter part of a quote could be from anywhere on the page.
 
 
-def draw(pdf: bytes, page: int, quote: str, before: str) -> tuple[Image.Image, float | None] | None:
+def draw(pdf: bytes, page: int, quote: str, before: str) -> tuple[Image.Image, tuple[float, float] | None] | None:
     document = pypdfium2.PdfDocument(pdf)
     if page > len(document):
         return None
@@ -29,12 +29,12 @@ def draw(pdf: bytes, page: int, quote: str, before: str) -> tuple[Image.Image, f
     sheet = document[page - 1]
     bitmap = sheet.render(scale=_PIXELS / max(sheet.get_size()))
     image, place = bitmap.to_pil().convert("RGB"), bitmap.get_posconv(sheet)
-    marks, tops = Image.new("RGB", image.size, "white"), []
+    marks, corners = Image.new("RGB", image.size, "white"), []
     for left, bottom, right, top in _boxes(sheet.get_textpage(), quote, before):
         xs, ys = zip(place.to_bitmap(left, top), place.to_bitmap(right, bottom), strict=True)
         ImageDraw.Draw(marks).rectangle((min(xs) - 3, min(ys) - 3, max(xs) + 3, max(ys) + 3), fill=_MARKER)
-        tops.append(min(max(min(ys) / image.height, 0), 1))
-    return ImageChops.multiply(image, marks), min(tops, default=None)
+        corners.append((min(max(min(xs) / image.width, 0), 1), min(max(min(ys) / image.height, 0), 1)))
+    return ImageChops.multiply(image, marks), next(iter(corners), None)  # Not the highest: a quote may change columns.
 
 
 def _boxes(text: Any, quote: str, before: str) -> Iterator[tuple[float, float, float, float]]:
@@ -82,8 +82,8 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (_limits.DRAW_MEMORY_BYTES, _limits.DRAW_MEMORY_BYTES))
     order = json.loads(sys.stdin.buffer.readline())
     if drawn := draw(sys.stdin.buffer.read(), **order):
-        image, top = drawn
-        sys.stdout.buffer.write(json.dumps(top).encode() + b"\n")
+        image, corner = drawn
+        sys.stdout.buffer.write(json.dumps(corner).encode() + b"\n")
         image.save(sys.stdout.buffer, "PNG", compress_level=3)
 
 

@@ -13,7 +13,7 @@ from openbook._view import View
 
 class Picture(NamedTuple):
     png: bytes
-    top: float | None  # Where the highlight starts, as a share of the height. None when there is none.
+    corner: list[float] | None  # Where the highlight starts, if there is one, as shares of the width and the height.
 
 
 def picture(view: View, document: str, version: int | None, page: int | None, start: int, end: int) -> Picture:
@@ -38,5 +38,5 @@ def picture(view: View, document: str, version: int | None, page: int | None, st
         raise OpenbookError(message, code="page_unreadable") from None
     if not drawn.stdout:
         raise OpenbookError(f"{document!r} has no page {page}.", code="no_page")
-    top, _, png = drawn.stdout.partition(b"\n")
-    return Picture(png, json.loads(top))
+    corner, _, png = drawn.stdout.partition(b"\n")
+    return Picture(png, json.loads(corner))

@@ -82,11 +82,12 @@ async def show_document(asked: Annotated[ShowParameters, Query()], visit: Visiti
 
 @router.get("/document/page", response_class=Response, responses={200: {"content": {"image/png": {}}}})
 async def show_page(asked: Annotated[PageParameters, Query()], visit: Visiting) -> Response:
-    """A page of a PDF, with `text[start:end]` highlighted. `X-Highlight-Top` says how far down, from 0 to 1."""
+    """A page of a PDF, with `text[start:end]` highlighted. `X-Highlight-Left` and `-Top` say where, from 0 to 1."""
     picture = await visit.lanes.drawing.run(
         lambda: pdf_pages.picture(visit.view(), asked.id, asked.version, asked.page, asked.start, asked.end)
     )
-    headers = {} if picture.top is None else {"X-Highlight-Top": f"{picture.top:.3f}"}
+    corner = zip(("X-Highlight-Left", "X-Highlight-Top"), picture.corner or (), strict=False)
+    headers = {name: f"{share:.3f}" for name, share in corner}
     return Response(picture.png, media_type="image/png", headers=headers)
 
 

@@ -1,17 +1,17 @@
 // One experiment: the answer's rank, a map of the chunks, and the text with its cuts.
 
 import { h } from "../shared/dom.js";
-import { count } from "../shared/format.js";
+import { capitalized, count } from "../shared/format.js";
 import { indexesOf } from "../shared/offsets.js";
 import { warning } from "../shared/states.js";
 
 export function verdict({ answer, chunks }) {
   if (!answer) return `${count(chunks.length, "chunk")}, but no answer to follow.`;
-  const place = `ranks ${answer.rank} of ${chunks.length}`;
+  const place = answer.rank ? `ranks ${answer.rank} of ${chunks.length}` : "is not found";
   return answer.whole ? `The chunk that holds the answer ${place}.` : `A cut splits the answer. Its best part ${place}.`;
 }
 
-export function experiment(result) {
+export function experiment(result, inputs) {
   const { answer, chunks } = result;
   const mean = Math.round(chunks.reduce((sum, chunk) => sum + chunk.tokens, 0) / (chunks.length || 1));
   const tone = !answer ? "plain" : answer.whole && answer.rank === 1 ? "good" : "warn";
@@ -27,7 +27,8 @@ export function experiment(result) {
   return h(
     "div.card.experiment",
     {},
-    h("div.verdict", {}, h(`span.rank.${tone}`, { "aria-hidden": "true" }, answer ? `#${answer.rank}` : "?"), words),
+    h("div.verdict", {}, h(`span.rank.${tone}`, { "aria-hidden": "true" }, answer ? placeOf(answer) : "?"), words),
+    named(result, inputs),
     result.warnings.map(warning),
     map(result, (index) => reveal(text.querySelectorAll(".cut")[index])),
     h(
@@ -41,15 +42,30 @@ export function experiment(result) {
   );
 }
 
+/** The fields may say something else by now. */
+function named({ document, version }, { question, expect, method, size, overlap }) {
+  const rows = [
+    ["Document", `${document}, version ${version}`],
+    ["Question", question],
+    expect && ["Expected", expect],
+    ["Cut", `${capitalized(method)}, size ${size}, overlap ${overlap}`],
+  ];
+  const pair = ([name, value]) => [h("dt", {}, name), h("dd", { dir: "auto" }, value)];
+  return h("dl.inputs", {}, rows.filter(Boolean).map(pair));
+}
+
+const placeOf = ({ rank }) => (rank ? `#${rank}` : "–");
+const partsOf = (answer) => answer?.parts.map(([start, end]) => ({ start, end })) ?? [];
+
 /** The chunks in the order of the text, each as wide as it is long and as tall as it ranks. */
 function map({ chunks, answer }, reveal) {
   const bars = chunks.map((chunk, index) => {
-    const holds = answer && chunk.start < answer.end && answer.start < chunk.end;
+    const holds = partsOf(answer).some((part) => chunk.start < part.end && part.start < chunk.end);
     return h(holds ? "span.holds" : "span", {
       title: describe(chunk),
       onclick: () => reveal(index),
       "--length": chunk.end - chunk.start,
-      "--height": 1 / Math.sqrt(chunk.rank),
+      "--height": 1 / Math.sqrt(chunk.rank ?? Infinity),
     });
   });
   const label = "The chunks in order. A taller bar ranks higher. The text below gives each rank.";
@@ -58,7 +74,8 @@ function map({ chunks, answer }, reveal) {
 
 /** Chunks overlap, so they can't nest as elements. The text is split at every edge instead. */
 function pieces({ text, start, end, chunks, answer }) {
-  const spans = answer ? [...chunks, answer] : chunks;
+  const parts = partsOf(answer);
+  const spans = [...chunks, ...parts];
   const inside = spans.flatMap((span) => [span.start, span.end]).filter((edge) => edge >= start && edge <= end);
   const edges = [...new Set([start, end, ...inside])].sort((a, b) => a - b);
   const indexes = indexesOf(text, edges.map((edge) => edge - start));
@@ -69,12 +86,12 @@ function pieces({ text, start, end, chunks, answer }) {
     const tint = holders.length > 1 ? ".shared" : holders.length ? [".even", ".odd"][chunks.indexOf(holders[0]) % 2] : "";
     const starting = holders.filter((chunk) => chunk.start === from);
     return [
-      starting.map((chunk) => h("span.cut", { title: describe(chunk) }, `#${chunk.rank}`)),
-      h(`span.piece${tint}`, {}, answer && covers(answer) ? h("mark", {}, words) : words),
+      starting.map((chunk) => h("span.cut", { title: describe(chunk) }, placeOf(chunk))),
+      h(`span.piece${tint}`, {}, parts.some(covers) ? h("mark", {}, words) : words),
     ];
   });
 }
 
 function describe({ rank, tokens, section }) {
-  return [`Rank ${rank}`, count(tokens, "token"), section].filter(Boolean).join(" · ");
+  return [rank ? `Rank ${rank}` : "Not found", count(tokens, "token"), section].filter(Boolean).join(" · ");
 }

@@ -1,11 +1,13 @@
 // The Chunk lab's controls. Once there is a question, every move of them runs the experiment again.
+//
+// Each try has an address, #lab/DOCUMENT?question=...&size=..., and an entry in the history that holds the tries so far.
 
-import { MOST_LISTED } from "../documents/listing.js";
-import { get, post } from "../shared/api.js";
-import { byId, fill, h, say } from "../shared/dom.js";
+import { post } from "../shared/api.js";
+import { byId, fill, say } from "../shared/dom.js";
 import { count } from "../shared/format.js";
 import { session } from "../shared/session.js";
-import { empty, failure, load } from "../shared/states.js";
+import { empty, load } from "../shared/states.js";
+import { chooser } from "./chooser.js";
 import { experiment, verdict } from "./experiment.js";
 import { tries } from "./tries.js";
 
@@ -19,49 +21,57 @@ const METHODS = {
 
 const control = (name) => byId(`lab-${name}`);
 const method = () => control("form").elements.method;
+const triesOf = new Map(); // By document, question and expected answer: only those tries can be compared.
 let timer;
-let tried = { subject: null, rows: [] };
+let wantedOverlap; // A small size holds the slider below it.
+let lastAddress = null;
 
 export function start() {
-  const { size, overlap } = session.me.chunking;
-  control("size").max = Math.max(control("size").max, size);
-  restore({ method: session.me.chunking.method, size, overlap });
+  restore(session.me.chunking);
+  chooser(control("document"), changed);
   control("form").addEventListener("submit", (event) => {
     event.preventDefault();
-    run().then(() => control("result").scrollIntoView({ block: "nearest" })); // On a phone it is below the form.
+    run()?.then(() => control("result").scrollIntoView({ block: "nearest" })); // On a phone it is below the form.
   });
   control("form").addEventListener("input", ({ target }) => {
+    if (target === control("overlap")) wantedOverlap = target.valueAsNumber;
     label();
-    clearTimeout(timer);
-    if (target.type !== "text" && control("form").checkValidity()) timer = setTimeout(run, SETTLE);
+    if (target === control("document")) clear();
+    else if (target.type !== "text") changed();
   });
+  addEventListener("hashchange", () => clearTimeout(timer)); // A late run must not take the address from another tab.
 }
 
-export async function show(wanted) {
-  const picker = control("document");
-  let documents;
-  try {
-    ({ documents } = await get("v1/documents", { limit: MOST_LISTED }));
-  } catch (error) {
-    fill(control("result"), failure(error, () => show(wanted)));
-    return;
-  }
-  const before = picker.value;
-  const ids = new Set([...documents.map((one) => one.document), ...(wanted ? [wanted] : [])]);
-  fill(picker, [...ids].map((id) => h("option", { value: id, selected: id === (wanted ?? before) }, id)));
-  if (picker.value === before && tried.subject) return;
-  const advice = "Pick a document, and ask something that it answers. Then move the settings and watch the rank.";
-  const blank = ids.size ? empty("Nothing is cut yet", advice) : empty("There is no document to cut", "Add one first.");
-  tried = { subject: null, rows: [] };
+export function show(wanted, params) {
+  if (!wanted && lastAddress) return history.replaceState(lastAddress.state, "", lastAddress.hash);
+  control("document").value = wanted ?? "";
+  if (!wanted || !params.has("question")) return clear();
+  for (const name of ["question", "expect"]) control(name).value = params.get(name) ?? "";
+  restore({ ...session.me.chunking, ...Object.fromEntries(params) });
+  if (!run(history.replaceState)) clear();
+}
+
+function changed() {
+  clearTimeout(timer);
+  if (isFilled()) timer = setTimeout(run, SETTLE);
+  else clear();
+}
+
+const isFilled = () => control("document").value && control("question").value.trim();
+
+function clear() {
+  clearTimeout(timer);
+  lastAddress = null;
   fill(control("tries"));
-  load(control("result"), "", () => blank);
+  const advice = "Pick a document, and ask something that it answers. Then move the settings and watch the rank.";
+  load(control("result"), "", () => empty("Nothing is cut yet", advice));
 }
 
-function restore(settings) {
-  method().value = settings.method;
-  control("size").value = settings.size;
-  label(); // The overlap's range follows the size.
-  control("overlap").value = settings.overlap;
+function restore({ method: name, size, overlap }) {
+  method().value = Object.hasOwn(METHODS, name) ? name : session.me.chunking.method;
+  control("size").max = Math.min(8192, Math.max(control("size").max, Number(size) || 0));
+  control("size").value = size;
+  wantedOverlap = Number(overlap) || 0;
   label();
 }
 
@@ -69,36 +79,51 @@ function label() {
   // Past half of a chunk, an overlap mostly makes copies. The book's own setting is always within reach.
   const size = control("size").valueAsNumber;
   control("overlap").max = Math.min(size - 1, Math.max(size >> 1, session.me.chunking.overlap));
+  control("overlap").value = wantedOverlap;
   for (const name of ["size", "overlap"]) {
     control(name).ariaValueText = control(`${name}-value`).textContent = count(control(name).valueAsNumber, "token");
   }
   control("method-hint").textContent = METHODS[method().value];
 }
 
-function run() {
+/** `write` puts the try in the history. Without a document and a question, nothing runs. */
+function run(write = history.pushState) {
   clearTimeout(timer);
+  control("question").value = control("question").value.trim();
+  if (!control("form").reportValidity()) return null;
   const [document, question, expect] = ["document", "question", "expect"].map((name) => control(name).value);
   const [size, overlap] = ["size", "overlap"].map((name) => control(name).valueAsNumber);
   const settings = { method: method().value, size, overlap };
-  const asked = { document, question: question.trim(), expect: expect.trim() || null };
-  if (!tried.subject) fill(control("result"));
+  const asked = { question, ...(expect.trim() && { expect: expect.trim() }) };
+  const subject = JSON.stringify([document, asked]);
+  const hash = `#lab/${encodeURIComponent(document)}?${new URLSearchParams({ ...asked, ...settings })}`;
+  if (!triesOf.has(subject) && history.state?.subject === subject) triesOf.set(subject, history.state.rows); // A reload.
+  if (lastAddress?.state.subject !== subject) for (const part of ["result", "tries"]) fill(control(part));
+  const state = { subject, rows: triesOf.get(subject) ?? [] };
+  (location.hash === hash ? history.replaceState : write).call(history, state, "", hash);
+  lastAddress = { hash, state };
   return load(control("result"), "Cutting and ranking", async (signal) => {
-    const result = await post("v1/chunk-lab", { ...asked, ...settings }, signal);
-    remember(JSON.stringify(asked), { settings, chunks: result.chunks.length, answer: result.answer });
+    const result = await post("v1/chunk-lab", { document, ...asked, ...settings }, signal);
+    const { version, chunks, answer } = result;
+    state.rows = remembered(subject, { settings, version, chunks: chunks.length, answer });
+    if (location.hash === hash) history.replaceState({ ...history.state, ...state }, "");
+    fill(control("tries"), state.rows.length > 1 && tries(state.rows, again));
     say(verdict(result));
-    return experiment(result);
+    return experiment(result, { ...asked, ...settings });
   });
 }
 
-/** Only tries of the same question on the same document can be compared. */
-function remember(subject, row) {
-  const others = tried.subject === subject ? tried.rows : [];
+function remembered(subject, row) {
   const differs = (other) => JSON.stringify(other.settings) !== JSON.stringify(row.settings);
-  tried = { subject, rows: [row, ...others.filter(differs)] };
-  const again = (settings) => {
-    restore(settings);
-    control("size").focus();
-    run();
-  };
-  fill(control("tries"), tried.rows.length > 1 && tries(tried.rows, again));
+  const others = (triesOf.get(subject) ?? []).filter((other) => other.version === row.version && differs(other));
+  return triesOf.set(subject, [row, ...others]).get(subject);
+}
+
+/** The fields may have been edited since. */
+function again(settings) {
+  const [, { question, expect = "" }] = JSON.parse(lastAddress.state.subject);
+  [control("question").value, control("expect").value] = [question, expect];
+  restore(settings);
+  control("size").focus();
+  run();
 }

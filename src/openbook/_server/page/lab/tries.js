@@ -9,7 +9,7 @@ export function tries(rows, again) {
     settings.size,
     settings.overlap,
     chunks,
-    answer ? [`#${answer.rank} `, !answer.whole && h("span.tag.warn", {}, "split")] : "not found",
+    answer?.rank ? [`#${answer.rank} `, !answer.whole && h("span.tag.warn", {}, "split")] : "not found",
     index === 0 ? h("span.hint", {}, "Shown") : button(".link", () => again(settings), "Show"),
   ]);
   const headings = ["Method", "Size", "Overlap", "Chunks", "Answer's rank", h("span.unseen", {}, "Show")];
