@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from openbook._catalog import audit
-from openbook._catalog.store import store_at
+from openbook._catalog.opening import store_at
 from openbook._errors import UsageError
 from openbook._protocols import LLM, Embedder, Reranker, VectorIndex
 from openbook._scope import Scope, Time, iso_time, moment_of, storable, view_names

@@ -5,7 +5,7 @@ from word_embedder import WordEmbedder
 
 from openbook import Book, Document
 from openbook._catalog import log
-from openbook._catalog.store import store_at
+from openbook._catalog.opening import store_at
 
 
 def test_a_change_cannot_commit_ahead_of_an_earlier_one_and_readers_do_not_wait(location):

@@ -1,12 +1,9 @@
-"""What the catalog needs from a database, and how a location becomes one."""
+"""What the catalog needs from a database."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol
-
-from openbook._errors import UsageError
 
 Row = tuple[Any, ...]
 
@@ -79,17 +76,3 @@ def value(db: Transaction, sql: str, *parameters: Any) -> Any:
 
 def column(db: Transaction, sql: str, *parameters: Any) -> list[Any]:
     return [row[0] for row in db.rows(sql, *parameters)]
-
-
-def store_at(location: str | os.PathLike[str]) -> Store:
-    """The store for a folder or a postgresql:// URL. Nothing is opened yet."""
-    text = os.fspath(location)
-    if text.startswith(("postgresql://", "postgres://")):
-        from openbook._catalog.postgres import PostgresStore
-
-        return PostgresStore(text)
-    if "://" in text or not text or "\x00" in text:
-        raise UsageError("A book's location is a folder or a postgresql:// URL.", code="bad_location")
-    from openbook._catalog.sqlite import SqliteStore
-
-    return SqliteStore(Path(text).expanduser().absolute())
