@@ -1,13 +1,4 @@
-# One book in PostgreSQL, a server that answers, and a writer that follows ./docs. See docs/deployment.md.
-x-openbook: &openbook
-  build: {context: .., dockerfile: deploy/Dockerfile}
-  environment:
-    OPENBOOK_BOOK: postgresql://openbook@database/openbook
-    PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD}
-  depends_on:
-    database: {condition: service_healthy}
-  restart: unless-stopped
-
+# One book in PostgreSQL, and a server that follows ./docs. See docs/deployment.md.
 services:
   database:
     image: pgvector/pgvector:pg18
@@ -21,13 +12,15 @@ services:
     restart: unless-stopped
 
   server:
-    <<: *openbook
+    build: {context: .., dockerfile: deploy/Dockerfile}
+    environment:
+      OPENBOOK_BOOK: postgresql://openbook@database/openbook
+      PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD}
+    depends_on:
+      database: {condition: service_healthy}
+    restart: unless-stopped
+    command: [serve, --host, 0.0.0.0, --watch, --connect-folder, /docs]
     ports: ["127.0.0.1:8000:8000"]
-    volumes: ["indexes:/home/openbook/indexes"]
-
-  writer:
-    <<: *openbook
-    command: [sync, --watch]
     volumes: ["indexes:/home/openbook/indexes", "./docs:/docs:ro"]
 
 volumes:

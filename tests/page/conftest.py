@@ -45,8 +45,8 @@ def visit(browser):
         faults.append(f"requested {address}")
         return route.abort()
 
-    def open_page(book, tab="ask", **options):
-        url = running.enter_context(serving(book)).rstrip("/")
+    def open_page(book, tab="ask", reach=None, **options):
+        url = running.enter_context(serving(book, reach=reach)).rstrip("/")
         context = running.enter_context(browser.new_context(**options))
         context.set_default_timeout(PATIENCE)
         context.add_init_script(REPORT_VIOLATIONS)

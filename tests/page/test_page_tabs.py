@@ -1,23 +1,7 @@
 """Documents, the chunk lab and Insight."""
 
-from page.page_steps import ask, documents, go, open_citation
+from page.page_steps import ask, go, open_citation
 from playwright.sync_api import expect
-from support import write
-
-
-def test_a_source_is_synced_and_its_failures_are_listed(book, visit, tmp_path):
-    book.add(write(tmp_path / "docs", {"a.md": "Alpha."}))
-    write(tmp_path / "docs", {"b.md": "Beta.", "c.pdf": b"%PDF-1.4 and no more"})
-    page = visit(book, "documents")
-
-    page.get_by_label("Sync docs").click()
-
-    expect(page.get_by_role("list", name="Sources")).to_contain_text("1 added, 1 unchanged, 1 failed")
-    expect(documents(page)).to_have_count(2)
-    expect(page.get_by_role("group").filter(has_text="Could not be read")).to_contain_text("docs/c.pdf")
-    page.get_by_label("Search names and titles").fill("B.MD")
-    expect(documents(page)).to_contain_text(["docs/b.md"])
-    expect(documents(page)).to_have_count(1)
 
 
 def test_every_tab_fits_a_phone_and_a_source_covers_the_page(handbook, visit):
@@ -30,7 +14,7 @@ def test_every_tab_fits_a_phone_and_a_source_covers_the_page(handbook, visit):
     assert page.evaluate("document.querySelector('main').inert")
     opened.get_by_label("Close the document").click()
     assert not page.evaluate(overflowing)
-    for tab, landmark in [("Documents", "Sources"), ("Chunk lab", "Nothing is cut yet"), ("Insight", "Tokens")]:
+    for tab, landmark in [("Documents", "In this book"), ("Chunk lab", "Nothing is cut yet"), ("Insight", "Tokens")]:
         go(page, tab)
         expect(page.get_by_text(landmark, exact=True)).to_be_visible()
         assert not page.evaluate(overflowing), tab

@@ -12,7 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
-from server_support import DOCUMENTS, client, refusal
+from server_support import DOCUMENTS, client, refusal, until
+from support import write
 
 
 @pytest.fixture
@@ -87,5 +88,27 @@ def test_what_stops_the_start_is_named(team, cli, tmp_path):
         in_use = cli("serve", "--port", taken.getsockname()[1], "--book", team.folder, "--json")
     assert (in_use.status, in_use.json["error"]["code"]) == (1, "cannot_listen")
     assert cli("serve", "--allow-host", "https://a.example/", "--book", team.folder).status == 2
-    for command in ("serve", "mcp"):
-        assert cli(command, "--book", tmp_path / "none", "--json").json["error"]["code"] == "no_book"
+    assert cli("mcp", "--book", tmp_path / "none", "--json").json["error"]["code"] == "no_book"
+    for wrong in (
+        ["--connect-folder", tmp_path / "absent"],
+        ["--allow-host", "book.example.org"],
+        ["--watch", "--no-schedules"],
+    ):
+        assert cli("serve", *wrong, "--port", 0, "--book", tmp_path / "none").status in (1, 2)
+
+
+def test_it_starts_on_a_missing_book_and_syncs_a_source_that_comes_later(cli, tmp_path):
+    place = ["--book", tmp_path / "new"]
+    command = [sys.executable, "-m", "openbook", "serve", "--port", "0", "--json", *place]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            with client(json.loads(process.stdout.readline())["url"]) as http:
+                assert http.get("/v1/documents").json()["total"] == 0
+                cli("add", write(tmp_path / "docs", {"a.md": "Apples."}), "--every", "1s", "--no-vectors", *place)
+                write(tmp_path / "docs", {"b.md": "Bananas."})
+                until(lambda: http.get("/v1/documents").json()["total"] == 2, seconds=90)
+            process.send_signal(signal.SIGTERM)
+            _, err = process.communicate(timeout=60)
+        finally:
+            process.kill()
+    assert (process.returncode, "is empty" in err, "Traceback" in err) == (0, True, False)

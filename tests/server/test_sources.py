@@ -122,6 +122,17 @@ def test_connecting_never_changes_or_copies_what_the_book_has(book, shares):
     assert listed(book.view(["staff"])) == []
 
 
+def test_new_readers_get_nothing_that_was_deleted_before_they_came(book, shares):
+    book.add(write(shares, {"hr/pay.md": "Salaries."}) / "hr", allow=["hr"])
+    (shares / "hr" / "pay.md").unlink()
+    with calling(book) as http:
+        assert refusal(http.post("/v1/sources/readers", json={"name": "hr", "allow": []})) == (400, "readers_needed")
+        assert http.post("/v1/sources/readers", json={"name": "hr", "allow": ["staff"]}).json()["widened"] == 1
+    assert (listed(book.view(["staff"])), listed(book.view(["hr"]))) == (["hr/leave.md"], [])
+    with pytest.raises(OpenbookError):
+        book.view(["staff"]).show("hr/pay.md", 1)
+
+
 def test_each_secret_goes_to_its_own_host_alone(book, serve, monkeypatch):
     monkeypatch.setenv("WIKI_TOKEN", "wiki-secret-value")
     monkeypatch.setenv("GITHUB_TOKEN", "ambient-secret-value")

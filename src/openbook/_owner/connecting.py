@@ -1,4 +1,4 @@
-"""What an admin does to sources from the page. Each step only writes to the book; a scheduler does the syncing."""
+"""What an admin does to sources from the page. Syncs are left to a scheduler, so they outlive the request."""
 
 import time
 from collections.abc import Sequence
@@ -12,11 +12,12 @@ from openbook._errors import OpenbookError, UsageError
 from openbook._ingest.sources.ignoring import excluding
 from openbook._ingest.sources.items import Excluded, Records
 from openbook._ingest.sources.reach import Connection, open_connected
-from openbook._owner.adding import checked_name
+from openbook._owner import site
+from openbook._owner.adding import checked_name, sync_one
 from openbook._owner.placing import Placer
-from openbook._scope import readers_in_words, rules_of, storable
+from openbook._scope import Rules, both, readers_in_words, rules_of, storable
 from openbook._text.durations import Duration, in_words, seconds_of
-from openbook._types import Entry, Gap, Problem
+from openbook._types import Entry, Gap, Problem, SyncReport
 from openbook._wiring import Wiring
 
 _SAMPLE = 5
@@ -85,10 +86,8 @@ def connect(
     exclude: Sequence[str] = (),
 ) -> Connected:
     """Remember a new source, and ask for its first sync. It never changes a source that the book has."""
-    if not readers:
-        raise UsageError("Say who may read it: some names, or everyone.", code="readers_needed")
     place = replace(connection.location, name=checked_name(name or connection.location.name))
-    rules = rules_of(readers)
+    rules = _rules(readers)
     open_connected(replace(connection, location=place), exclude=exclude)  # Refuses wrong settings and patterns.
     with wiring.store.writing() as db:
         before = {row.id for row in sources.every(db)}
@@ -114,6 +113,23 @@ def change(wiring: Wiring, who: str, name: str, *, every: Duration | None = None
             audit.note(db, who, "add", [row.name], "; ".join(said))
 
 
+def change_readers(wiring: Wiring, who: str, name: str, readers: Sequence[str]) -> SyncReport:
+    """As in `add`, readers are shut out at once, and let in only after a sync has ended what was deleted or redacted."""
+    rules = _rules(readers)
+    with wiring.store.writing() as db:
+        row = _named(db, name)
+        sources.set_readers(db, row.id, both(row.rules, rules))
+        audit.note(db, who, "add", [row.name], f"allow {readers_in_words(rules)}")
+    with site.job(wiring, vectors=False, dask=None, progress=None, who=who, action="add") as job:
+        job.named.update(readers)
+        sync_one(wiring, job, row)
+        job.let_in(row, rules)
+        report = job.finish()
+    if (report.added or report.updated) and row.kind != OWN:
+        ask_for_sync(wiring, who, name)  # The scheduler embeds after each turn.
+    return report
+
+
 def ask_for_sync(wiring: Wiring, who: str, name: str, *, force: bool = False) -> None:
     with wiring.store.writing() as db:
         row = _named(db, name)
@@ -127,6 +143,12 @@ def ask_for_sync(wiring: Wiring, who: str, name: str, *, force: bool = False) ->
 def problems(wiring: Wiring, name: str) -> list[tuple[str, Problem]]:
     with wiring.store.reading() as db:
         return [(kind, problem) for _, kind, problem in sources.problems(db, _named(db, name).id)]
+
+
+def _rules(readers: Sequence[str]) -> Rules:
+    if not readers:
+        raise UsageError("Say who may read it: some names, or everyone.", code="readers_needed")
+    return rules_of(readers)
 
 
 def _set(db: Transaction, row: SourceRow, every: Duration | None, link: str | None) -> list[str]:

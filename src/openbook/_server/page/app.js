@@ -7,13 +7,14 @@ import * as documents from "./documents/tab.js";
 import * as insight from "./insight/tab.js";
 import * as lab from "./lab/tab.js";
 import * as reader from "./reader/panel.js";
+import * as sources from "./sources/tab.js";
 import { get } from "./shared/api.js";
 import { byId, fill } from "./shared/dom.js";
 import { session, signOut } from "./shared/session.js";
 import { failure, waiting } from "./shared/states.js";
 import { startTheme } from "./shared/theme.js";
 
-const tabs = new Map(Object.entries({ ask, documents, lab, insight, corrections, access }));
+const tabs = new Map(Object.entries({ ask, documents, sources, lab, insight, corrections, access }));
 let current;
 
 async function start() {
@@ -29,6 +30,7 @@ async function start() {
     // Only tidiness: the server refuses these routes whatever the page shows.
     for (const part of document.querySelectorAll("[data-admin]")) part.remove();
     tabs.delete("insight");
+    tabs.delete("sources");
     tabs.delete("access");
     tabs.delete("corrections");
   }

@@ -15,7 +15,7 @@ from openbook._owner.connecting import Connected, Trial
 from openbook._server.replies import reply
 from openbook._server.routes.shapes import Body, Parameters
 from openbook._server.site import Visit, Visiting
-from openbook._types import Problem, SourceStatus
+from openbook._types import Problem, SourceStatus, SyncReport
 from openbook._wiring import Wiring
 
 router = APIRouter(prefix="/v1/sources", tags=["Admin keys"])
@@ -44,6 +44,11 @@ class ChangeRequest(Body):
     name: Text
     every: Every | None = None
     link: Text | None = None
+
+
+class ReadersRequest(Body):
+    name: Text
+    allow: list[Text]
 
 
 class SourceSyncRequest(Body):
@@ -126,6 +131,13 @@ async def connect_source(asked: ConnectRequest, request: Request, visit: Visitin
 async def change_source(asked: ChangeRequest, visit: Visiting) -> None:
     """Set a source's schedule, or a folder's link."""
     await visit.lanes.tending.run(partial(connecting.change, _wiring(visit), visit.who, **dict(asked)))
+
+
+@router.post("/readers", response_model=SyncReport)
+async def change_source_readers(asked: ReadersRequest, visit: Visiting) -> Response:
+    """Replace a source's readers. It is synced before anybody is let in."""
+    change = partial(connecting.change_readers, _wiring(visit), visit.who, asked.name, asked.allow)
+    return reply(await visit.lanes.changing.run(change))
 
 
 @router.post("/sync", status_code=204)

@@ -1,4 +1,4 @@
-// A job that changes the book, an upload or a sync: its progress, then what it did.
+// An upload: its progress, then what it did.
 
 import { follow, request } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
