@@ -114,7 +114,7 @@ def change(wiring: Wiring, who: str, name: str, *, every: Duration | None = None
 
 
 def change_readers(wiring: Wiring, who: str, name: str, readers: Sequence[str]) -> SyncReport:
-    """As in `add`, readers are shut out at once, and let in only after a sync has ended what was deleted or redacted."""
+    """As in `add`, readers are shut out at once, and let in only after a sync has ended what was deleted."""
     rules = _rules(readers)
     with wiring.store.writing() as db:
         row = _named(db, name)

@@ -50,12 +50,12 @@ export function readersField(lists = null) {
     h("label.check", {}, all, "Everyone who can use this book"),
     h("label.check", {}, some, "Only these, with commas between them"),
     names,
-    h("p.hint", {}, "Where the source has permissions of its own, those must hold too."),
+    h("p.hint", {}, "The source's own permissions, if it has any, must hold too."),
   );
   function value() {
     if (all.checked) return ["everyone"];
     if (namesIn(names).length) return namesIn(names);
-    (some.checked ? names : all).focus();
+    names.focus();
     throw new Error("Say who may read it: everyone, or some groups or people.");
   }
   return { element, value, isChanged: () => state() !== first };

@@ -25,10 +25,10 @@ export class Row {
     this.sync = labelled(`Sync ${name}`, button("", () => this.#sync(), "Sync"));
     this.sync.hidden = kind === "own"; // Only its own program can open it.
     const edit = labelled(`Edit ${name}`, button("", () => this.#edit(), "Edit"));
-    const tools = h("div.source-tools", {}, this.sync, edit, iconButton("trash", `Remove ${name}`, () => this.#remove()));
+    const tools = h("div.origin-tools", {}, this.sync, edit, iconButton("trash", `Remove ${name}`, () => this.#remove()));
     this.folded = h("details.folded", { ontoggle: () => this.#showFiles() }, (this.summary = h("summary")), this.files);
-    const head = h("div.source-head", {}, h("h2", { dir: "auto" }, name), this.tag, tools);
-    this.element = h("li.card.source", {}, head, this.facts, this.work, this.reason, this.fault, this.folded);
+    const head = h("div.origin-head", {}, h("h2", { dir: "auto" }, name), this.tag, tools);
+    this.element = h("li.card.origin", {}, head, this.facts, this.work, this.reason, this.fault, this.folded);
   }
 
   update(source) {
@@ -43,8 +43,8 @@ export class Row {
       last_sync ? `Last good sync ${moment(last_sync)}` : "No good sync yet",
     ];
     this.#draw(this.facts, [location, facts], () => [
-      h("p.source-place", { dir: "auto" }, location),
-      h("ul.source-facts", {}, facts.map((fact) => h("li", {}, fact))),
+      h("p.origin-place", { dir: "auto" }, location),
+      h("ul.origin-facts", {}, facts.map((fact) => h("li", {}, fact))),
     ]);
     this.#draw(this.work, [due, progress, unembedded], () => work(source));
     this.#draw(this.reason, [reason, health], () => reason && this.#reason(reason, health));
