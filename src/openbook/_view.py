@@ -358,8 +358,9 @@ class View:
     def _recorded(
         self, result: Result, trace: Trace, scope: Scope, settings: Settings, *, failed: bool = False
     ) -> Result:
-        if shown := _documents_in(result):
-            result = replace(result, warnings=(*result.warnings, *self._stale(shown, scope)))
+        documents = _documents_in(result)
+        if documents:
+            result = replace(result, warnings=(*result.warnings, *self._stale(documents, scope)))
         self._manner.observe(trace, result, "failed" if failed else _outcome(result))
         if settings.traces_keep:
             self._wiring.recorder.record(Finished(trace, scope, result, time.time() - trace.started, self._who))

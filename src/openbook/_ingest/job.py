@@ -87,6 +87,8 @@ class Job:
         """
         with self._store.lock(f"source-{row.id}"):
             row = self._without_the_excluded(row)
+            if row.removed:  # While this sync waited. An erased source has no address left to open.
+                return True
             self._synced.add(row.name)
             comparison = Comparison(
                 self._store,
