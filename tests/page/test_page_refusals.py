@@ -32,7 +32,7 @@ def test_a_nearest_passage_opens_at_its_span_and_stays_out_of_the_history(handbo
     expect(answered).to_contain_text("Confidence")
 
     turn.get_by_role("link", name="Trace").click()
-    page.locator("p", has_text="Nearest passages:").get_by_role("button").first.click()
+    page.locator("#insight").get_by_role("list", name="Nearest passages").get_by_role("button").first.click()
     expect(reader(page).locator("mark", has_text=NORWAY)).to_be_visible()
 
 

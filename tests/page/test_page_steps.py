@@ -52,6 +52,7 @@ def test_steps_show_while_they_are_taken_and_stay_with_the_answer_and_its_trace(
     expect(steps).to_have_text(told)
     page.get_by_role("link", name="Trace").click()
     page.locator("#findings").get_by_text("Steps (3)").click()
+    steps = page.locator("#findings details", has_text="Steps (3)").get_by_role("listitem")
     expect(steps).to_have_text(told)
     steps.get_by_role("button", name="output.html").click()
     expect(reader(page)).to_contain_text("every 6 weeks")
