@@ -21,8 +21,8 @@ WITH_ACCOUNT = "Sign in with your work account"
 
 
 @pytest.fixture(scope="module")
-def front():
-    with proxying("/team/book/", tls=True) as proxy, providing(proxy.url) as provider:
+def front(request):
+    with proxying(getattr(request, "param", "/team/book/"), tls=True) as proxy, providing(proxy.url) as provider:
         yield proxy, provider
 
 
@@ -158,3 +158,10 @@ def test_a_cancelled_sign_in_and_a_provider_that_is_down_are_told_plainly(site, 
     site.book.config("auth.issuer", site.direct)  # It is no provider.
     page.get_by_role("button", name=WITH_ACCOUNT).click()
     expect(page.get_by_role("main")).to_contain_text("The sign-in provider can't be reached")
+
+
+@pytest.mark.parametrize("front", ["/"], indirect=True)
+def test_at_the_root_of_a_host_no_other_host_can_plant_the_cookie(site):
+    page = site.open()
+    sign_in_as(page, "ada")
+    assert [cookie["name"][:7] for cookie in page.context.cookies(site.url)] == ["__Host-"]

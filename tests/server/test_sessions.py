@@ -195,6 +195,15 @@ def test_with_no_refresh_token_a_session_lasts_an_hour(site, later):
     assert status(ada) == 401
 
 
+def test_a_renewal_that_names_no_groups_vouches_for_none(site, later, monkeypatch):
+    ada = site().browser("ada")
+    monkeypatch.setattr(code_flow.CodeFlow, "refresh", lambda *_: {"access_token": "new"})
+    later(30)
+    assert readable(ada) == [STAFF, PUBLIC]
+    later(61)
+    assert status(ada) == 401
+
+
 def test_an_outage_is_borne_for_an_hour_and_then_named(site, later):
     team = site(refresh=True)
     ada, key = team.browser("ada"), team.book.key.add("bot").key

@@ -10,7 +10,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from server_support import PUBLIC, STAFF, bearer, calling, ids, refusal
 
-from openbook import UsageError
+from openbook import Book, UsageError
 from openbook._server import tokens
 from openbook._server.running import Server
 
@@ -95,6 +95,21 @@ def test_a_tokens_claims_become_its_view(http, provider):
         *("user:17", "user:ada@example.com", "domain:example.com")
     }
     assert provider.asked.count("/keys") == 1
+
+
+def test_only_the_group_that_is_named_makes_an_admin(http, provider, tmp_path):
+    def is_admin(**claims):
+        return http.get("/v1/status", headers=provider.token(**claims)).status_code == 200
+
+    with Book(tmp_path / "book") as book:
+        for spelt in ("ops", "group:ops"):
+            book.config("auth.admins", spelt)
+            assert is_admin(groups=["ops"])
+            assert not any([is_admin(sub="ops"), is_admin(groups=["Ops"]), is_admin(groups=["group:ops"])])
+
+
+def test_no_user_passes_for_the_owner(http, provider):
+    assert http.get("/v1/me", headers=provider.token(sub="owner")).json()["name"] == "user:owner"
 
 
 def test_an_address_that_a_user_picks_never_makes_them_another(http, provider):

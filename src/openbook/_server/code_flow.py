@@ -28,6 +28,7 @@ CLIENT_SECRET = "OPENBOOK_AUTH_CLIENT_SECRET"
 CALLBACK = "/v1/auth/callback"
 
 _SCOPES_IF_OFFERED = ("groups", "offline_access")  # Some providers refuse a scope that they don't know.
+_ABOUT_GROUPS = {"groups", "hasgroups", "_claim_names"}  # By the last two, Entra says that there are too many.
 _ADVICE = {
     "invalid_client": f"check auth.client_id or auth.audience, and {CLIENT_SECRET}",
     "unauthorized_client": "let the client use the authorization code flow",
@@ -108,8 +109,10 @@ class CodeFlow:
             if isinstance(error, OpenbookError) and error.code != "unauthorized":
                 raise
             raise _misconfigured(f"its ID token is not valid ({error}); check auth.issuer, and the clock") from None
-        if not claims.keys() & {"groups", "hasgroups", "_claim_names"}:
+        if not claims.keys() & _ABOUT_GROUPS:
             claims = self._more_claims(tokens, claims["sub"]) | claims
+        if nonce and self.settings.auth_admins and not claims.keys() & _ABOUT_GROUPS:
+            logger.warning("A user signed in with no `groups` claim. If they are in any, have the provider send it.")
         return self.provider.user_of(claims)
 
     def _more_claims(self, tokens: Tokens, subject: str) -> dict[str, Any]:
