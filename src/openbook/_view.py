@@ -7,7 +7,7 @@ import time
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from openbook import _cancelling, _limits
 from openbook._answer.steps.record import STAGE, steps_of
@@ -43,6 +43,7 @@ Event = SearchResult | Step | Sentence | Answer
 History = Sequence[Message] | None
 Filter = Where | Sequence[Where] | None
 Result = TypeVar("Result", SearchResult, Answer)
+Found = TypeVar("Found")
 Outcome = Literal["searched", "answered", "refused", "failed"]
 
 _READ = (STAGE, "query", "context")  # The stages whose documents the asker or an LLM gets to see.
@@ -178,7 +179,7 @@ class View:
             shown = reading.stored_document(db, scope, document, version)
             other = None if diff is None else reading.stored_document(db, scope, document, diff)
         self._audit("show", [shown.document], " and ".join(f"version {one.version}" for one in (shown, other) if one))
-        shown = self._manner.present(shown)
+        shown = self._presented(shown)
         if other is None:
             return shown
         old, new = (f"{one.text.rstrip()}\n".splitlines(keepends=True) for one in (other, shown))
@@ -373,8 +374,10 @@ class View:
             return staleness.warnings(db, documents)
 
     def _shown(self, result: Result, trace: Trace) -> Result:
-        shown: Result = self._manner.present(replace(result, trace=trace.id))
-        return shown
+        return self._presented(replace(result, trace=trace.id))
+
+    def _presented(self, found: Found) -> Found:
+        return cast(Found, self._manner.present(found))
 
 
 def _documents_in(result: SearchResult | Answer) -> set[str]:

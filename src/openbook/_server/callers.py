@@ -82,8 +82,9 @@ class SignIn:
 
     def _holder(self, secret: str) -> Caller | None:
         if secret.startswith(PREFIX):
-            key = holder_of(self._book.store, secret)
-            return key and Caller(identity=_identity("key", secret), name=key.name, names=key.names, admin=key.admin)
+            if not (key := holder_of(self._book.store, secret)):
+                return None
+            return Caller(identity=_identity("key", secret), name=key.name, names=key.names, admin=key.admin)
         settings = self._book.settings()
         if not (settings.auth_issuer and settings.auth_audience and secret.count(".") == 2):
             return None
