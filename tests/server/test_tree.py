@@ -30,7 +30,9 @@ def entries(tree):
     return [(one.path, one.documents) for one in tree.folders] + [one.document for one in tree.documents]
 
 
-def test_a_folder_lists_its_children_in_pages(shelves):
+@pytest.mark.parametrize("large", [1, 1000])
+def test_a_folder_lists_its_children_in_pages(shelves, monkeypatch, large):
+    monkeypatch.setattr("openbook._catalog.tree._LARGE", large)
     folders = [("docs/hr/", 2), ("docs/hr0/", 1), ("docs/layoffs/", 2), ("docs/mail.eml/", 1)]
     whole = shelves.tree("docs")
 

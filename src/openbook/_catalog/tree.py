@@ -89,7 +89,8 @@ def _under(db: Transaction, scope: Scope, folder: str) -> tuple[str, tuple[objec
         return f"FROM {VERSIONS} WHERE {test.sql}", test.parameters
     bounds = (folder, f"{folder[:-1]}0")  # "0" follows "/".
     is_large = db.rows("SELECT 1 FROM documents WHERE name >= ? AND name < ? LIMIT 1 OFFSET ?", *bounds, _LARGE)
-    name = "d.name || ''" if is_large else "d.name"  # No index serves an expression.
+    # The cast keeps SQLite off the index. PostgreSQL drops it, and plans ten times worse for any other expression.
+    name = "CAST(d.name AS TEXT)" if is_large else "d.name"
     return f"FROM {VERSIONS} WHERE {name} >= ? AND {name} < ? AND {test.sql}", (*bounds, *test.parameters)
 
 

@@ -171,7 +171,9 @@ def _arrivals(db: Transaction, paths: Mapping[str, str], given: Rules | None) ->
     readers = access.Readers(db)
     rules = readers.audiences.rules
     direct = value(db, "SELECT MAX(id) FROM sources WHERE kind = ?", sources.DIRECT) or 0
-    remembered = dict(db.rows("SELECT key, audience FROM items WHERE source = ? AND key IN ?", direct, list(paths)))
+    remembered: dict[str, int | None] = dict(
+        db.rows("SELECT key, audience FROM items WHERE source = ? AND key IN ?", direct, list(paths))
+    )
     known: dict[str, list[tuple[str, int, int | None]]] = {}  # An archive holds several documents.
     for key, *document in db.rows(
         "SELECT i.key, d.name, d.readers, d.declared FROM items i JOIN documents d ON d.item = i.id "

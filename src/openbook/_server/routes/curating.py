@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
@@ -75,7 +75,7 @@ async def plan_allow(asked: AllowRequest, visit: Visiting) -> Response:
 @router.post("/upload/plan", response_model=UploadPlan)
 async def plan_upload(asked: PlanRequest, visit: Visiting) -> Response:
     """Which of a folder's files `add` would take, and whose access uploading them would change. Nothing changes."""
-    options = dict(asked) | {"allow": asked.allow or None}
+    options: dict[str, Any] = dict(asked) | {"allow": asked.allow or None}
     return await visit.lanes.reading.run(lambda: reply(_curator(visit).plan_upload(**options)))
 
 

@@ -8,7 +8,6 @@ import { empty, load } from "../shared/states.js";
 import { keepingPlace, settleStop } from "./arrows.js";
 import { documentRow, folderRow, removedRow } from "./rows.js";
 
-export const MOST_LISTED = 1000; // The server's limit for one reply.
 const PAGE = 100;
 const FEW = 20; // A book of so many documents is shown with every folder open.
 
