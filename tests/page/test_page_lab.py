@@ -46,7 +46,7 @@ def test_a_document_past_the_first_thousand_is_chosen_by_keyboard(book, visit, v
     chooser.fill("nothing")
     expect(page.locator("#lab-form")).to_contain_text("No document has such a name.")
     chooser.fill("rules shop")
-    expect(page.get_by_role("listbox").get_by_role("option")).to_have_text(["shop/x1.mdRefund rules"])
+    expect(page.get_by_role("listbox").get_by_role("option")).to_have_text(["Refund rulesshop/x1.md"])
     chooser.press("ArrowDown")
     assert_accessible(page)
     chooser.press("Enter")

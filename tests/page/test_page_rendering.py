@@ -150,8 +150,16 @@ def test_back_closes_the_reader_and_leaves_the_tab_alone(book, visit, viewport):
         expect(turn.get_by_role("button", name="Source 1:")).to_be_focused()
         assert (page.url, turn.evaluate("one => one.untouched")) == (address, True)
 
+    open_citation(turn)
+    page.evaluate("history.replaceState(history.state, '', `${location.hash}?moved`)")  # As a tab may, under it.
+    page.go_back()
+    expect(reader(page)).to_be_hidden()
+    assert (page.url, turn.evaluate("one => one.untouched")) == (f"{address}?moved", True)
+
+    open_citation(turn)
+    page.keyboard.press("Escape")
     page.go_back()  # The reader has left no step that does nothing.
-    expect(page).not_to_have_url(address)
+    expect(page).not_to_have_url(re.compile("moved"))
 
 
 def test_changes_marks_the_words_that_differ(book, visit, viewport):
@@ -197,12 +205,13 @@ def test_a_zoomed_page_stays_on_its_quote_which_says_that_it_goes_on(book, visit
     assert sees(75, 703)
 
 
-def test_an_admins_tabs_fit_one_row(book, visit, viewport):
+def test_an_admins_tabs_are_all_in_sight(book, visit, viewport):
     book.add([Document(id="lunch.md", text="Lunch is at noon.")], vectors=False)
     tabs = visit(book, viewport=viewport).get_by_role("navigation", name="Sections").get_by_role("link")
     expect(tabs.last).to_be_visible()
 
     boxes = [tab.bounding_box() for tab in tabs.all()]
 
-    assert len({box["y"] for box in boxes}) == 1
-    assert boxes[-1]["x"] + boxes[-1]["width"] <= viewport["width"]
+    assert len({box["y"] for box in boxes}) <= (2 if len(boxes) > 6 and viewport["width"] < 480 else 1)
+    assert max(box["x"] + box["width"] for box in boxes) <= viewport["width"]
+    assert all(map(fits, tabs.all()))

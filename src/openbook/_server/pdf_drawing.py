@@ -34,7 +34,9 @@ def draw(pdf: bytes, page: int, quote: str, before: str) -> tuple[Image.Image, t
         xs, ys = zip(place.to_bitmap(left, top), place.to_bitmap(right, bottom), strict=True)
         ImageDraw.Draw(marks).rectangle((min(xs) - 3, min(ys) - 3, max(xs) + 3, max(ys) + 3), fill=_MARKER)
         corners.append((min(max(min(xs) / image.width, 0), 1), min(max(min(ys) / image.height, 0), 1)))
-    return ImageChops.multiply(image, marks), next(iter(corners), None)  # Not the highest: a quote may change columns.
+    # The first line's height, since a quote may go on at the top of the next column.
+    corner = (min(left for left, _ in corners), corners[0][1]) if corners else None
+    return ImageChops.multiply(image, marks), corner
 
 
 def _boxes(text: Any, quote: str, before: str) -> Iterator[tuple[float, float, float, float]]:

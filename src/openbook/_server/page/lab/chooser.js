@@ -2,7 +2,7 @@
 
 import { get, isAbort } from "../shared/api.js";
 import { fill, h, say } from "../shared/dom.js";
-import { number } from "../shared/format.js";
+import { number, titleOf } from "../shared/format.js";
 
 const OFFERED = 8;
 const SETTLE = 200; // Milliseconds after the last key.
@@ -32,7 +32,7 @@ export function chooser(input, onChoice) {
   }
 
   function option({ document, title }, at) {
-    const words = [document, title && h("span.hint", {}, title)];
+    const words = [titleOf({ document, title }), h("span.hint", { title: document }, document)];
     const attributes = { id: `${list.id}-${at}`, role: "option", dir: "auto", "data-id": document };
     return h("li", { ...attributes, onclick: () => choose(document) }, words);
   }
