@@ -215,3 +215,16 @@ def test_an_admins_tabs_are_all_in_sight(book, visit, viewport):
     assert len({box["y"] for box in boxes}) <= (2 if len(boxes) > 6 and viewport["width"] < 480 else 1)
     assert max(box["x"] + box["width"] for box in boxes) <= viewport["width"]
     assert all(map(fits, tabs.all()))
+
+
+def test_an_answer_links_nowhere_and_a_list_items_citation_stands_on_its_line(book, visit):
+    book.add([Document(id="lunch.md", text="Lunch is at noon.")], vectors=False)
+    made = visit(book).evaluate(
+        """async () => {
+            const { sentences } = await import("./page/ask/sentences.js");
+            const text = "2. Open [the form](https://example.org/f).";
+            const [block] = sentences([{ text, supported: true, citations: [0] }], [{ document: "lunch.md" }]);
+            return [block.querySelector("li[value='2'] > p").textContent, block.querySelectorAll("a").length];
+        }"""
+    )
+    assert made == ["Open the form.1", 0]

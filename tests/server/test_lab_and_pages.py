@@ -48,7 +48,8 @@ def searched(book, question):
     return [(hit.start, hit.end) for hit in book.search(question, k=100, where={"document": "manual.md"}).hits]
 
 
-def test_the_lab_ranks_as_a_search_does_with_the_books_settings_and_after_a_change_to_others(book):
+def test_the_lab_ranks_as_a_search_does_with_the_books_settings_and_after_a_change_to_others(any_book):
+    book = any_book
     # In the manual "boiler" is the rarer word, and in the book "window" is.
     others = [Document(id=f"note-{n}.md", text=f"The boiler of house {n} makes a noise.") for n in range(40)]
     book.add([manual(30, 20), *others])

@@ -17,7 +17,9 @@ export function sentences(all, citations) {
     const marks = h("span.marks", {}, numbersOf(sentence, citations), worked, doubtOf(sentence, citations));
     if (startsBlock(sentence.text) || sentence.text.includes("\n")) {
       const block = h(`div.${kind}`, {}, blocks(sentence.text));
-      (block.lastChild?.matches("p") ? block.lastChild : block).append(marks);
+      let last = block.lastChild;
+      while (last?.matches("ul, ol, li, blockquote")) last = last.lastChild;
+      (last?.matches("p") ? last : block).append(marks);
       made.push(block);
       paragraph = null;
     } else {
