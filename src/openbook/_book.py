@@ -395,8 +395,8 @@ class Book(View):
         from openbook._evaluate.report import browsing
 
         found = browsing.trace(self._wiring, id)
-        quoted = (*found.nearest, *(one for stage in found.stages for one in stage.candidates))
-        self._audit("trace", (one.document for one in quoted), found.id)
+        ranked = [one.document for stage in found.stages for one in stage.candidates]
+        self._audit("trace", [one.document for one in found.nearest] + ranked, found.id)
         return found
 
     def traces(

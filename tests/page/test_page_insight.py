@@ -6,7 +6,7 @@ import time
 import pytest
 from evaluate.measured import Saying
 from page.accessibility import assert_accessible
-from page.page_steps import fits, reader
+from page.page_steps import ask, fits, reader
 from playwright.sync_api import expect
 from word_embedder import WordEmbedder
 
@@ -97,7 +97,8 @@ def test_a_failed_call_shows_as_failed_with_its_time_and_the_known_cost_stands(b
         "llm_unavailable"
     )
     expect(page.locator("summary", has_text="failed")).to_contain_text("Drafting")
-    expect(page.get_by_text("Searched for").first).to_contain_text("refunds")
+    press(page, page.locator("summary", has_text="Fusion"))
+    expect(page.get_by_role("region", name="Stages").get_by_text("Searched for")).to_contain_text("refunds")
     assert fits(page.locator("main"))
     assert_accessible(page)
 
@@ -128,3 +129,19 @@ def test_a_downvoted_row_leads_to_that_trace_its_earlier_turn_and_its_passages(b
     page.keyboard.press("Escape")
     press(page, page.get_by_role("region", name="Earlier turns").get_by_role("link"))
     expect(page).to_have_url(re.compile(first.trace))
+
+
+def test_a_follow_up_on_the_page_links_to_its_first_turn_and_shows_its_sql(tmp_path, visit):
+    with Book(tmp_path / "plain", embedder=WordEmbedder()) as book:
+        book.config("reranker", "none")
+        book.add([Document(id="pay.csv", content=b"name,salary\nAda,10\nBo,20\nCy,30\n")])
+        page = visit(book)
+        ask(page, "What is the total salary?")
+
+        press(page, ask(page, "What is the average salary?").get_by_role("link", name="Trace"))
+
+        expect(page.get_by_role("region", name="Earlier turns").get_by_role("link")).to_have_text(
+            "What is the total salary?"
+        )
+        press(page, page.locator("summary", has_text="Table query"))
+        expect(page.get_by_role("region", name="Stages").locator("pre")).to_contain_text(re.compile("avg", re.I))

@@ -57,9 +57,12 @@ def evaluate(
     if place.as_json:
         emit(run)
     else:
-        measures.show_sections([*of_evaluation(run), *of_gate(run.gate)])
+        measures.show_sections(of_evaluation(run))
         show_problems("warning", (*run.missing, *run.warnings), every=True)
         show_problems("failed", run.failed)
+        if verdict := of_gate(run.gate):  # Last, where a reader of CI's log looks first.
+            say("")
+            measures.show_sections(verdict)
     return DONE if run.gate.passed else FAILED
 
 

@@ -100,7 +100,7 @@ def compare(saved: Saved, questions: Sequence[ScoredQuestion]) -> tuple[Comparis
             for one in worse
         ),
     ]
-    warnings = []
+    warnings: list[Problem] = []
     if saved.unpaired:
         message = (
             f"The baseline has {counted(len(saved.unpaired), 'question')} that this set lacks or has changed: "

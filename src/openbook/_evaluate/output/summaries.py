@@ -187,7 +187,7 @@ def _failures(run: Evaluation) -> list[Section]:
 
 
 def _comparison(comparison: Comparison, wording: Mapping[str, str]) -> list[Section]:
-    verdict = "It is worse." if comparison.dropped else "No question that passed fails now."
+    verdict = f"{len(comparison.regressed):,} passed then and fail now. The table tests only the means."
     moved: dict[tuple[str, str], list[str]] = {}
     for way in ("lost", "won"):
         for change in comparison.changes:

@@ -89,7 +89,7 @@ def _common(row: TraceRow) -> dict[str, Any]:
 
 def _listed(row: TraceRow) -> ListedTrace:
     costs = list(map(known_cost, row.body["stages"]))
-    return ListedTrace(**_common(row), cost=None if None in costs else sum(costs))
+    return ListedTrace(**_common(row), cost=None if None in costs else sum(filter(None, costs), 0.0))
 
 
 def _opened(db: Transaction, row: TraceRow) -> StoredTrace:

@@ -42,10 +42,12 @@ class Run:
     @property
     def documents(self) -> set[str]:
         """All that reached the asker, or an LLM."""
-        seen = [*self.hits, *self.context, *(one for found in self.rankings("step") for one in found)]
-        shown = (*self.answer.citations, *self.answer.nearest, *self.answer.queries) if self.answer else ()
-        queried = (one for found in self.rankings("query") for one in found)
-        return {one.document for one in (*seen, *queried)} | {one.document for one in shown}
+        stages = (one for name in ("context", "step", "query") for found in self.rankings(name) for one in found)
+        seen = {one.document for one in (*self.hits, *stages)}
+        if answer := self.answer:
+            seen.update(one.document for one in answer.citations + answer.nearest)
+            seen.update(query.document for query in answer.queries)
+        return seen
 
     def as_first_page(self) -> "Run":
         """A deep search, cut to what a user or a drafter would get."""

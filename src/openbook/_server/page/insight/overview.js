@@ -13,8 +13,10 @@ const TOPICS_CHARTED = 8;
 const WEAK_LISTED = 50;
 const REASONS = { downvoted: "bad", refused: "warn", unsure: "plain" };
 
+const isOfCost = ({ code }) => code === "cost_incomplete";
+
 export function overview(report, traces) {
-  const warnings = report.warnings.map(warning);
+  const warnings = report.warnings.filter((one) => !isOfCost(one)).map(warning);
   if (!report.counts.asks && !report.counts.searches) {
     const advice = [h("a.link", { href: "#ask" }, "Ask a question"), ", and its trace will be here."];
     return [warnings, empty("No questions in this period", advice)];
@@ -81,13 +83,14 @@ function weak({ topics }) {
   return panel(title, "By topic. They show what the documents lack.", bars(rows, "warn"), list);
 }
 
-function cost({ costs, tokens, bytes }) {
+function cost({ costs, tokens, bytes, warnings }) {
   const spent = [["Embedding", costs.embedding], ["Generation", costs.generation], ["Storage, a month", costs.storage]];
   const used = [["Embedded", tokens.embedding], ["Sent to an LLM", tokens.input], ["Written by it", tokens.output]];
   return panel(
     "Cost",
     `In US dollars. Storage is an estimate for ${size(bytes)} in a cloud.`,
     bars(spent.map(([label, value]) => ({ label, value: value ?? 0, text: dollars(value) }))),
+    warnings.filter(isOfCost).map(({ message }) => h("p.hint", {}, message)),
     h("h3", {}, "Tokens"),
     bars(used.map(([label, value]) => ({ label, value, text: number(value) }))),
   );

@@ -76,7 +76,7 @@ async function page(signal, go) {
 }
 
 function row(one) {
-  const facts = [moment(one.started), one.who, duration(one.seconds), one.cost !== 0 && `cost ${dollars(one.cost)}`];
+  const facts = [moment(one.started), one.who, duration(one.seconds), one.cost && dollars(one.cost)];
   const comment = one.comment && h("q.hint.clamped", { dir: "auto" }, one.comment);
   const words = [traceLink(one.id, one.question), comment, h("span.hint", {}, facts.filter(Boolean).join(" · "))];
   return h("li", {}, h("span.row-words", {}, words), h("span.tags", {}, tags(one)));

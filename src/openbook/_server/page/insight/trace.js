@@ -18,19 +18,19 @@ export function trace(stored) {
     moment(stored.started),
     duration(stored.seconds),
     stored.confidence !== null && `confidence ${percent(stored.confidence)}`,
-    `${stored.who ? `by ${stored.who}, ` : ""}as ${stored.names?.join(", ") ?? "the owner"}`,
+    stored.who && `by ${stored.who}`,
+    stored.names && `as ${stored.names.join(", ")}`,
   ];
   const head = h(
     "section.card.panel",
     {},
     h("h2.asked", { dir: "auto" }, stored.question),
-    h("p.hint", {}, tags(stored), " ", facts.filter(Boolean).join(" · ")),
+    h("p.hint", {}, tags(stored), " ", stored.refusal && [h("code", {}, stored.refusal), " · "], facts.filter(Boolean).join(" · ")),
     stored.error && failed(stored),
     stored.answer && h("p.prose.said", { dir: "auto" }, stored.answer),
     stored.comment && h("p.hint", {}, "The asker wrote ", h("q", { dir: "auto" }, stored.comment)),
     stored.warnings.filter(({ code }) => code !== stored.error).map(warning),
     correcting(stored),
-    sought(stored),
     stored.nearest.length > 0 && [h("h3", {}, "Nearest passages"), passages("Nearest passages", stored.nearest)],
     foldedSteps(stored.stages.filter(isStep).map((stage) => stage.details)),
   );
@@ -38,20 +38,14 @@ export function trace(stored) {
     h("a.link.back", { href: address() }, icon("back"), "All questions"),
     head,
     stored.earlier.length > 0 && panel("Earlier turns", "The question came with these.", earlier(stored.earlier)),
-    panel("Stages", "Open a stage to see what it passed on.", h("div.stages", {}, waterfall(stored.stages))),
+    panel("Stages", "Open a stage to see what it passed on.", h("div.stages", {}, waterfall(stored.stages.filter(hasRun)))),
   ];
 }
 
 function failed({ error, stages }) {
   const stage = stages.findLast((one) => one.error === error);
   const where = stage ? `${stageName(stage.name)} failed after ${duration(stage.seconds)}` : "It failed outside the stages below";
-  return h("div.notice.bad", {}, icon("alert"), h("p", {}, `${where}, so the asker got no reply. `, h("code", {}, error)));
-}
-
-/** Slips are mended and acronyms spelled out, so this may differ from what was typed. */
-function sought({ question, stages }) {
-  const query = stages.find(({ details }) => details.query)?.details.query;
-  return query && query !== question && searchedFor(query);
+  return h("div.notice.bad", {}, icon("alert"), h("p", {}, `${where}. `, h("code", {}, error)));
 }
 
 const searchedFor = (query) => h("p.hint", {}, "Searched for ", h("q", { dir: "auto" }, query));
@@ -63,6 +57,9 @@ function earlier(turns) {
   });
   return h("ol.rows.earlier", {}, listed);
 }
+
+// Checking runs beside drafting, so it is there even when the LLM sent it nothing.
+const hasRun = ({ details }) => details.sentences?.length !== 0;
 
 // One that raised has no details.
 const isStep = ({ name, details }) => name === "step" && "kind" in details;
@@ -84,7 +81,7 @@ function waterfall(stages) {
     );
     // Only these two reorder the list of the stage before them.
     const before = ["rerank", "context"].includes(stage.name) ? stages[index - 1] : null;
-    return h("details.stage", { open: hasFailed }, summary, h("div.stage-body", {}, contents(stage, before)));
+    return h("details.stage", { open: Boolean(stage.error) }, summary, h("div.stage-body", {}, contents(stage, before)));
   });
 }
 
