@@ -30,7 +30,7 @@ from openbook._answer.correcting import matching, signals
 from openbook._scope import OWNER
 
 FOLDS = 5
-SIGNAL_PENALTY, STATE_PENALTY = 2.0, 300.0  # Ridge. The state has 768 numbers, and would fit anything without it.
+SIGNAL_PENALTY, STATE_PENALTY = 2.0, 150.0  # Ridge. The state has 768 numbers, and would fit anything without it.
 STRANGERS = (0, 1, 10)  # Of the other practice questions, as the ranker orders them for each question.
 
 
@@ -64,7 +64,7 @@ def examples(book, practice, lines, held_out):
             [relevance] = reader.rank(asked, [matching.as_passage(pair[1], line["answer"])])
             found = signals.compared(asked, known, line["answer"], reader, wiring.entailment())
             is_stopped = relevance < matching.LEAST_RELEVANCE or signals.surely_differ(asked, known)
-            yield line["id"], kind, is_stopped, found, (asked, known, relevance)
+            yield line["id"], kind, is_stopped, found
 
 
 def logistic(rows, right, penalties):
@@ -79,7 +79,7 @@ def logistic(rows, right, penalties):
 
 
 def fit(found):
-    ids, kinds, stopped, compared, _ = zip(*found, strict=True)
+    ids, kinds, stopped, compared = zip(*found, strict=True)
     kinds, stopped, names = np.array(kinds), np.array(stopped), list(compared[0].signals)
     rows = np.array([[*one.signals.values(), *one.state] for one in compared])
     right = np.char.endswith(kinds, "wording").astype(float)
@@ -88,7 +88,7 @@ def fit(found):
     for fold in range(FOLDS):
         weights, bias = logistic(rows[folds != fold], right[folds != fold], penalties)
         odds[folds == fold] = np.exp(rows[folds == fold] @ weights + bias)
-    for least in (0.3, 0.4, 0.5, 0.6, 0.7):
+    for least in (0.3, 0.35, 0.4, 0.5, 0.7):
         matched = (odds / (1 + odds) >= least) & ~stopped
         print(least, *(f"{kind} {matched[kinds == kind].mean():.3f}" for kind in dict.fromkeys(kinds)), sep="  ")
     weights, bias = logistic(rows, right, penalties)

@@ -19,6 +19,7 @@ from openbook._types import Answer, Citation, Message, Problem, SearchResult, Se
 T = TypeVar("T")
 Event = SearchResult | Step | Sentence | Answer
 
+_SURE = 0.8  # Few near misses get this far.
 _UNREVIEWED = "A page that this correction overrules has changed since, and nobody has reviewed it yet."
 
 
@@ -132,6 +133,7 @@ def _notes(found: Found) -> list[Problem]:
     """The asker is told which question it was written for, and so can see a wrong match."""
     row = found.row
     message = f'This is a correction by {row.author}, of {iso_time(row.since)[:10]}, for "{row.question}"'
+    message += " Check that you asked the same thing." if found.likelihood < _SURE else ""
     notes = [Problem(document=row.document, code="corrected", message=message)]
     return notes + [Problem(document=row.document, code="correction_stale", message=_UNREVIEWED)] * found.is_stale
 

@@ -26,7 +26,7 @@ NEAREST, READ = (
     2,
 )  # Among some thirty corrections, the embedder puts a wording's own first or second 98 times in 100.
 LEAST_RELEVANCE = -11.0  # The ranker's logit. It stops 2 wordings in 100, and over half of the nearest wrong ones.
-LEAST_LIKELIHOOD = 0.5
+LEAST_LIKELIHOOD = 0.35  # Under even odds, since most of the pairs that it was fitted on are made to mislead.
 
 
 class Matcher:
