@@ -2,10 +2,16 @@
 
 import ast
 import asyncio
+import json
 import re
 import shlex
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack
 
 import click
+import httpx
 import pytest
 from support import ROOT, write
 
@@ -13,6 +19,7 @@ from openbook import Book, _cli, _limits
 from openbook._settings import Settings
 
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
+ROLLING_OUT = ROOT / "docs/rolling-out.md"
 # These start from nothing but the example folder. The other pages may assume a book of it, and two files of their own.
 FROM_NOTHING = ("README.md", "guide.md", "library.md", "operations.md", "web-page.md")
 # Such an example is only parsed here. The tests of its own area run it against that service.
@@ -70,7 +77,9 @@ def test_examples_use_commands_and_flags_that_exist(page):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if runnable_commands(page) or runnable_code(page)], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if page != ROLLING_OUT and (runnable_commands(page) or runnable_code(page))],
+    ids=lambda page: page.name,
 )
 def test_examples_run(page, cli, handbook, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
@@ -88,6 +97,30 @@ def test_examples_run(page, cli, handbook, tmp_path, monkeypatch):
             awaited = eval(compiled(block, page), {} if page.name in FROM_NOTHING else {"book": book})
             if awaited:
                 asyncio.run(awaited)
+
+
+def test_rolling_it_out_works_from_top_to_bottom(cli, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    printed = {}
+    with ExitStack() as running:
+        for arguments in commands(ROLLING_OUT):
+            if arguments[0] == "serve":
+                command = [sys.executable, "-m", "openbook", *arguments, "--port", "0", "--json"]
+                server = running.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
+                running.callback(server.terminate)
+                url = json.loads(server.stdout.readline())["url"].rstrip("/")
+            else:
+                done = cli(*arguments)
+                assert done.status == 0, (arguments, done.out, done.err)
+                printed[arguments[0]] = done.out
+
+        metrics = httpx.get(f"{url}/metrics", headers={"Authorization": f"Bearer {printed['key'].strip()}"})
+        assert 'openbook_source_schedule_seconds{source="handbook"} 900' in metrics.text
+        assert httpx.get(f"{url}/v1/documents").status_code == 401
+    assert "refunds.md" in printed["list"]
+    assert "engineering/" not in printed["list"]
+    assert "bays 1 to 12" in cli("ask", "is there parking at the warehouse", "--as", "staff").out
 
 
 def test_the_readme_leads_to_every_page():
