@@ -9,6 +9,7 @@ from source_helpers import codes, found, read, source_file
 
 from openbook import OpenbookError
 from openbook._ingest.sources.confluence_storage import storage_to_html
+from openbook._ingest.sources.reach import Reach, open_connected
 
 
 @pytest.fixture
@@ -329,3 +330,18 @@ def test_the_whole_continue_object_of_a_wiki_is_sent_back(serve, tmp_path):
 
     given = source_file(tmp_path, {"kind": "mediawiki", "url": f"{serve(answer).url}/api.php"})
     assert [*read(given, fetch=False).entries] == ["A", "B"]
+
+
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_a_wiki_from_the_page_gets_attachments_only_from_a_listed_host(confluence, is_listed):
+    confluence.put("leave", "<p>Leave.</p>", files={"days.txt": "Thirty."})
+    reach = Reach(hosts=[f"{confluence.url}=FAKE_TOKEN", *[confluence.media.url] * is_listed])
+    connection = reach.connection("confluence", f"{confluence.url}/wiki", {"spaces": "HR", "user": "bot@example.org"})
+    *_, attachment = open_connected(connection).list({})
+
+    if is_listed:
+        assert attachment.fetch().content == b"Thirty."
+    else:
+        with pytest.raises(OpenbookError, match="another host"):
+            attachment.fetch()
+    assert [request.headers["Authorization"] for request in confluence.media.requests] == [None] * is_listed
