@@ -10,7 +10,7 @@ share no question. A line has the `id` and `question` of a practice question, an
 Scoring corrects the held-out questions, then asks their wordings, their near misses and every other practice question.
 Fitting sees no held-out question. It pairs wordings with each other and with near misses: with the question alone,
 every pair that shared most words would be a near miss, and that is what would be learned. Its table is cross-validated
-by question; choose LEAST_LIKELIHOOD from it. Refit after any change to the signals or the models.
+by question; choose LEAST_LIKELIHOOD and SURE from it. Refit after any change to the signals or the models.
 """
 
 import argparse

@@ -46,7 +46,7 @@ def given(book, *turns):
         (["annual leave days for staff?"], LEAVE),
         (["how much anual leave do staff get"], LEAVE),
         (["max hotel price in oslo"], HOTEL),
-        (["printer says KX-4410, what is that"], ERROR),
+        (["meaning of the kx-4410 error"], ERROR),
         (["do i get paid during study leave"], STUDY),
         (["wer genehmigt den urlaub"], GERMAN),
         (["What is the hotel cap in Berlin?", "And in Oslo?"], HOTEL),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 from openbook._answer.correcting.matching import Matcher
+from openbook._answer.correcting.signals import SURE
 from openbook._answer.markers import answer_text
 from openbook._answer.planning import side_not_found
 from openbook._catalog import corrections
@@ -19,7 +20,6 @@ from openbook._types import Answer, Citation, Message, Problem, SearchResult, Se
 T = TypeVar("T")
 Event = SearchResult | Step | Sentence | Answer
 
-_SURE = 0.8  # Few near misses get this far.
 _UNREVIEWED = "A page that this correction overrules has changed since, and nobody has reviewed it yet."
 
 
@@ -133,7 +133,7 @@ def _notes(found: Found) -> list[Problem]:
     """The asker is told which question it was written for, and so can see a wrong match."""
     row = found.row
     message = f'This is a correction by {row.author}, of {iso_time(row.since)[:10]}, for "{row.question}"'
-    message += " Check that you asked the same thing." if found.likelihood < _SURE else ""
+    message += " Check that you asked the same thing." if found.likelihood < SURE else ""
     notes = [Problem(document=row.document, code="corrected", message=message)]
     return notes + [Problem(document=row.document, code="correction_stale", message=_UNREVIEWED)] * found.is_stale
 

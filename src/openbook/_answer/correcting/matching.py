@@ -26,7 +26,6 @@ NEAREST, READ = (
     2,
 )  # Among some thirty corrections, the embedder puts a wording's own first or second 98 times in 100.
 LEAST_RELEVANCE = -11.0  # The ranker's logit. It stops 2 wordings in 100, and over half of the nearest wrong ones.
-LEAST_LIKELIHOOD = 0.35  # Under even odds, since most of the pairs that it was fitted on are made to mislead.
 
 
 class Matcher:
@@ -40,19 +39,21 @@ class Matcher:
         wordings = [plain(asked)] + ([] if question.focus or question.carried else [plain(question.typed)])
         if exact := next((row for row in rows if plain(row.question) in wordings), None):
             return exact, 1.0
-        if question.language != "en":
+        if question.language != "en" or not signals.is_english(asked):
             return None
-        known = ((row, mended(row.question)) for row in self._nearest(asked, rows))
-        rivals = islice(((row, text) for row, text in known if not signals.surely_differ(asked, text)), READ)
-        judged = [
-            (signals.likelihood(signals.compared(asked, text, row.answer, self._reader, self._entailment)), row)
-            for row, text in rivals
-            if self._reader.rank(asked, [as_passage(row.question, row.answer)])[0] >= LEAST_RELEVANCE
-        ]
-        if not judged or (best := max(judged, key=lambda pair: pair[0]))[0] < LEAST_LIKELIHOOD:
+        known = ((row, mended(row.question)) for row in self._nearest(asked, rows) if signals.is_english(row.question))
+        likely = []
+        for row, text in islice((pair for pair in known if not signals.surely_differ(asked, pair[1])), READ):
+            if self._reader.rank(asked, [as_passage(row.question, row.answer)])[0] >= LEAST_RELEVANCE:
+                likelihood = signals.likelihood(
+                    signals.compared(asked, text, row.answer, self._reader, self._entailment)
+                )
+                likely += [(likelihood, plain(row.question))] if signals.is_likely(asked, text, likelihood) else []
+        if not likely:
             return None
+        likelihood, wording = max(likely)
         # One question may have a correction for each of several audiences. Whoever is in both gets the newest.
-        return next(row for row in rows if plain(row.question) == plain(best[1].question)), min(best[0], 0.99)
+        return next(row for row in rows if plain(row.question) == wording), min(likelihood, 0.99)
 
     def _nearest(self, asked: str, rows: Sequence[Row]) -> Sequence[Row]:
         if len(rows) <= READ:

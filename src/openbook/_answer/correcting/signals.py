@@ -23,9 +23,12 @@ from openbook._question.mentions import is_in, mentions_in
 from openbook._question.question import Mention
 from openbook._question.words import content_words, is_number, keys_of, sought_terms, word_set
 from openbook._text.slips import looks_alike
+from openbook._text.stopwords import STOP_WORDS
 from openbook._text.terms import terms
 
 FITTED = "fitted.json"
+LEAST_LIKELIHOOD = 0.35  # Under even odds, since most of the pairs that it was fitted on are made to mislead.
+SURE = 0.75  # One near miss in twenty gets this far.
 NAME_STEM = 4  # Letters that a name shares with its adjective: Canada and Canadian.
 
 _DENIALS = word_set(
@@ -68,6 +71,21 @@ def likelihood(found: Compared) -> float:
     log_odds = model.bias + float(model.state @ found.state)
     log_odds += sum(model.weights[name] * value for name, value in found.signals.items())
     return 1 / (1 + math.exp(-min(max(log_odds, -30.0), 30.0)))
+
+
+def is_likely(asked: str, known: str, likelihood: float) -> bool:
+    """One word in place of another is the commonest near miss, so then the models must be sure that it is a synonym."""
+    is_swap = len(_own_words(asked, known)) == len(_own_words(known, asked)) == 1
+    return likelihood >= (SURE if is_swap else LEAST_LIKELIHOOD)
+
+
+def is_english(text: str) -> bool:
+    """The models read nothing else, and take two questions that they can't read for the same."""
+    keys = set(keys_of(text))
+    own = len(keys & STOP_WORDS["en"])
+    letters = [letter for letter in text if letter.isalpha()]
+    is_latin = 2 * sum(map(str.isascii, letters)) > len(letters)
+    return is_latin and all(len(keys & others) <= max(own, 1) for others in STOP_WORDS.values())
 
 
 def surely_differ(asked: str, known: str) -> bool:
