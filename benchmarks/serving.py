@@ -22,11 +22,12 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
-from harness import OPENBOOK, records
+from harness import OPENBOOK, median_ms, records
 
 from openbook import Book
 
 SHARED = "shared"
+ASKERS = 16
 
 
 class Client:
@@ -108,6 +109,50 @@ def throughput(label, views, clients, server, questions, total, rounds, **option
     )
 
 
+def askers_at_once(clients, server, questions, total):
+    """The same questions from one asker and from many, and the same searches alone and beside the many."""
+    searcher, *askers = clients[: ASKERS + 1]
+    questions = questions[:total]
+
+    def ask(group, number):
+        for turn in range(number, total, len(group)):
+            (asker := askers[turn % len(askers)]).connect()
+            asker.post("/v1/ask", {"question": questions[turn]})
+
+    def answering(group, meanwhile=lambda running: None):
+        started, cpu = time.perf_counter(), sum(server.cpu_times()[:2])
+        with ThreadPoolExecutor(len(group)) as pool:
+            running = [pool.submit(ask, group, number) for number in range(len(group))]
+            seen = meanwhile(running)
+        for one in running:
+            one.result()
+        return total / (time.perf_counter() - started), (sum(server.cpu_times()[:2]) - cpu) / total, seen
+
+    def searching(running):
+        searcher.connect()
+        times = []
+        for question in questions:
+            if any(one.done() for one in running):
+                break
+            times.append(median_ms(searcher.search, [question]))
+            time.sleep(0.2)
+        return times
+
+    askers[0].connect()
+    askers[0].post("/v1/ask", {"question": questions[0]})  # Loads the reader.
+    (one, one_cpu, _), (many, many_cpu, _) = answering(askers[:1]), answering(askers)
+    print(
+        f"Answers a second: {one:.2f} for one asker, {many:.2f} for {len(askers)}; ratio {many / one:.2f}. "
+        f"CPU for each: {one_cpu:.2f} s and {many_cpu:.2f} s"
+    )
+    *_, beside = answering(askers, searching)
+    alone = searching([])[: len(beside)]
+    print(
+        f"{len(beside)} searches: median {statistics.median(alone):.0f} ms alone, {statistics.median(beside):.0f} ms "
+        f"beside the askers (slowest {max(beside):.0f}), who each wait {len(askers) / many:.1f} s for an answer"
+    )
+
+
 def during_a_sync(admin, clients, questions):
     synced = threading.Event()
 
@@ -145,6 +190,8 @@ def main():
     parser.add_argument("--documents", type=int, default=200)
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--searches", type=int, default=32, help="for each side and round of the throughput")
+    parser.add_argument("--answers", type=int, default=64, help="for one asker, and for sixteen")
+    parser.add_argument("--only-answers", action="store_true")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--requests", type=int, default=10_000, help="over which memory is followed")
     given = parser.parse_args()
@@ -162,18 +209,20 @@ def main():
         admin_key = book.key.add("admin", admin=True).key
         with served(location) as (url, server):
             clients = [Client(url, key, source, faults) for key, source in zip(keys, sources, strict=True)]
-            sides = (views, clients, server, questions)
-            throughput("Default search", *sides, given.searches, given.rounds)
-            throughput("Without the reranker", *sides, 10 * given.searches, given.rounds, rerank=False)
+            askers_at_once(clients, server, questions, given.answers)
+            if not given.only_answers:
+                sides = (views, clients, server, questions)
+                throughput("Default search", *sides, given.searches, given.rounds)
+                throughput("Without the reranker", *sides, 10 * given.searches, given.rounds, rerank=False)
 
-            write_sources(folder, texts[: len(texts) // 3], sources, edition="Revised. ")
-            before = faults["requests"]
-            report = during_a_sync(Client(url, admin_key, None, faults), clients, questions)
-            print(
-                f"{faults['requests'] - before - 1:,} searches ran while a sync updated {report['updated']} documents"
-            )
+                write_sources(folder, texts[: len(texts) // 3], sources, edition="Revised. ")
+                before = faults["requests"]
+                report = during_a_sync(Client(url, admin_key, None, faults), clients, questions)
+                print(
+                    f"{faults['requests'] - before - 1:,} searches ran while a sync updated {report['updated']} documents"
+                )
 
-            memory(clients, server, questions, given.requests)
+                memory(clients, server, questions, given.requests)
     print(", ".join(f"{name}: {faults[name]:,}" for name in ("requests", "errors", "hits", "foreign")))
     raise SystemExit(bool(faults["errors"] or faults["foreign"] or not faults["hits"]))
 

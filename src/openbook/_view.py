@@ -13,6 +13,7 @@ from openbook import _cancelling, _limits
 from openbook._answer.steps.record import STAGE, steps_of
 from openbook._catalog import audit, corrections, reading, staleness, traces, tree
 from openbook._errors import OpenbookError, UsageError
+from openbook._models.cores import without_queueing
 from openbook._question.validation import checked_count, checked_history, checked_question
 from openbook._recorder import Finished
 from openbook._scope import EVERYONE, THE_OWNER, Scope, Time, conditions_of, moment_of, storable
@@ -94,7 +95,7 @@ class View:
             raise UsageError(f"mode is hybrid, keyword or vector, not {mode!r:.40}.", code="bad_argument")
         settings = self._wiring.settings()
         searcher = replace(self._wiring.searcher(settings, scope), mode=mode)
-        with self._failure_recorded(SearchResult(hits=()), trace, scope, settings):
+        with without_queueing(), self._failure_recorded(SearchResult(hits=()), trace, scope, settings):
             result = searcher.search(trace.question, k=k, rerank=rerank, history=trace.history, trace=trace)
             if mode == "hybrid" and rerank:  # The other searches are meant to be quick.
                 result = replace(result, warnings=(*self._corrected(searcher, settings, trace), *result.warnings))

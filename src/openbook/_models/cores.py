@@ -1,4 +1,4 @@
-"""One pool of threads, as many as there are cores, runs every model in the process.
+"""A pool of threads, as many as there are cores, runs every model in the process. Searches have a second one.
 
 Each thread takes one unpadded text at a time. That is faster than batches on a CPU, where padding is wasted work
 and threads would wait for each other at every layer. It also makes an output independent of its neighbours.
@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -34,15 +35,31 @@ def cores() -> int:
         return visible
 
 
+_pool_name = ContextVar("pool_name", default="model")
+
+
 @cache
-def _shared_pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(cores(), thread_name_prefix="openbook-model")
+def _shared_pool(name: str) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(cores(), thread_name_prefix=f"openbook-{name}")
 
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_shared_pool.cache_clear)  # Threads don't survive a fork.
 
 _callers: list[None] = []  # Its length is a count that needs no lock, since append and pop are atomic.
+
+
+@contextmanager
+def without_queueing() -> Iterator[None]:
+    """Run a search's models beside all other work, and let the system share out the cores.
+
+    A place at the head of one queue would not do: a single run of the reader outlasts a whole search.
+    """
+    before = _pool_name.set("quick-model")
+    try:
+        yield
+    finally:
+        _pool_name.reset(before)
 
 
 @contextmanager
@@ -56,8 +73,8 @@ def using_cores() -> Iterator[bool]:
 
 
 def on_all_cores(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
-    """Results in order. A caller queues only a few jobs ahead, so a search gets its turn during a long `add`."""
-    pool = _shared_pool()
+    """Results in order. A caller queues only a few jobs ahead, so a question gets its turn during a long `add`."""
+    pool = _shared_pool(_pool_name.get())
     results: list[Result] = []
     queued: deque[Future[Result]] = deque()
     try:
