@@ -218,9 +218,8 @@ def main():
                 write_sources(folder, texts[: len(texts) // 3], sources, edition="Revised. ")
                 before = faults["requests"]
                 report = during_a_sync(Client(url, admin_key, None, faults), clients, questions)
-                print(
-                    f"{faults['requests'] - before - 1:,} searches ran while a sync updated {report['updated']} documents"
-                )
+                ran = faults["requests"] - before - 1
+                print(f"{ran:,} searches ran while a sync updated {report['updated']} documents")
 
                 memory(clients, server, questions, given.requests)
     print(", ".join(f"{name}: {faults[name]:,}" for name in ("requests", "errors", "hits", "foreign")))
