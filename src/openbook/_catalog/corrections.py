@@ -58,7 +58,7 @@ def every(db: Transaction, scope: Scope) -> list[Row]:
         return []
     ids = [row[0] for row in rows]
     whole = texts.whole(db, ids)
-    details = dict(db.rows("SELECT version, metadata FROM details WHERE version IN ?", ids))
+    details: dict[int, str] = dict(db.rows("SELECT version, metadata FROM details WHERE version IN ?", ids))
     found = []
     for version, *row in rows:
         question, _, answer = whole[version].partition(GAP)
