@@ -55,7 +55,7 @@ def main():
     with arguments.questions.open(encoding="utf-8") as lines:
         questions = [one for one in map(json.loads, lines) if one.get("evidence")]
     questions = questions[:: max(1, len(questions) // (arguments.limit or len(questions)))]
-    unreranked = patch.object(ranking, "reranked", lambda _, first, *rest, most: first)
+    unreranked = patch.object(ranking, "reranked", lambda _, first, *rest, **options: first)
     rows = [(name, patches if arguments.rerank else [*patches, unreranked]) for name, patches in variants()]
     rows.append(("No reranker", [unreranked]) if arguments.rerank else ("With the reranker", []))
     remembering = remembering_models()

@@ -6,7 +6,7 @@ from search.search_support import OFFICE, ScriptedReranker, documents, found, st
 from openbook import Book, Document
 from openbook._search.ranking import depth_for
 from openbook._search.reranking import FEWEST, contenders
-from openbook._settings import MULTILINGUAL_EMBEDDER
+from openbook._settings import ENGLISH_RERANKER, MULTILINGUAL_EMBEDDER
 
 
 def office_with(reranker, folder):
@@ -47,6 +47,34 @@ def test_a_faulty_reranker_is_left_out_with_a_warning(tmp_path, score):
 def test_reranking_is_spent_where_the_first_stage_is_unsure():
     assert contenders([4.0] + [1.0] * 19) == FEWEST
     assert contenders([4.0] + [3.9] * 19) == 20
+
+
+def lockers(score, folder):
+    """Twelve chunks that the first stage can't tell apart, and a reranker that is taken for the built-in one."""
+    reranker = ScriptedReranker(score)
+    reranker.name = ENGLISH_RERANKER
+    book = Book(folder / "book", reranker=reranker)
+    names = ["alder", "birch", "cedar", "elm", "fir", "hazel", "larch", "maple", "oak", "pine", "rowan", "willow"]
+    book.add(documents({str(n): f"Lockers stand in {name} hall." for n, name in enumerate(names)}), vectors=False)
+    return book, reranker
+
+
+def test_a_search_stops_reading_once_no_chunk_could_come_first_and_an_answer_reads_on(tmp_path):
+    book, reranker = lockers(lambda text: 11.0, tmp_path)
+    with book:
+        assert len(book.search("lockers", k=12).hits) == 12
+        next(book.stream("lockers"))
+
+    assert [len(texts) for _, texts in reranker.calls] == [2, 12]
+
+
+def test_a_late_chunk_still_wins_when_the_first_two_disappoint(tmp_path):
+    book, reranker = lockers(lambda text: 9.0 if "willow" in text else 2.0, tmp_path)
+    with book:
+        assert found(book.search("lockers"))[0] == "11"
+
+    assert [len(texts) for _, texts in reranker.calls] == [2, 10]
+    assert "willow" not in str(reranker.calls[0])
 
 
 def test_the_english_reranker_keeps_out_of_another_script(office):

@@ -1,5 +1,6 @@
 """The command line. A command reads its arguments, calls the `Book` method of the same name, and prints the result."""
 
+import gc
 import io
 import os
 import sys
@@ -81,4 +82,6 @@ def main() -> NoReturn:
             stream.reconfigure(errors="backslashreplace")  # A narrow terminal encoding must not fail a command.
     # Only tiny products go through BLAS, and starting its threads takes longer than all of them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # The book is closed. Looking for garbage on the way out would be a tenth of a search's time.
+    sys.exit(status)

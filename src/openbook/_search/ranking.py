@@ -72,6 +72,7 @@ class Ranking:
     settings: Settings
     embedder: Encoder
     trace: Trace
+    for_answers: bool
     warnings: list[Problem] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -100,12 +101,21 @@ class Ranking:
         if reranker is None or len(first) < 2 or (is_built_in(reranker) and _is_other_script(question.text)):
             return ranked(first)
 
-        def second(_: Stage) -> Scores:
-            most = self.settings.search_candidates
+        def second(stage: Stage) -> Scores:
             # A light source may still be the only one that answers.
             also = [chunk for chunk, _ in ranked(plain)[:UNWEIGHTED]] if weights else []
-            asked, labels = question.standalone, documents.labels
-            return reranked(asked, first, self.visible, reranker, labels, most=most, also=also, weights=weights)
+            return reranked(
+                question.standalone,
+                first,
+                self.visible,
+                reranker,
+                documents.labels,
+                most=self.settings.search_candidates,
+                also=also,
+                weights=weights,
+                for_answers=self.for_answers,
+                stage=stage,
+            )
 
         return ranked(self._may_fail("rerank", second) or first)
 

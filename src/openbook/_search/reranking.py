@@ -2,6 +2,8 @@
 
 The built-in reranker is small, and alone it orders no better than the first stage. Their mistakes differ, so the
 two scores are added. It takes nearly all of a search's time, so it reads only the chunks that could still win.
+A search reads the first two, and then those that a perfect logit would lift above both. An answer weighs its leading
+hits by their scores, so it has every contender read.
 """
 
 import math
@@ -15,9 +17,12 @@ from openbook._protocols import Reranker
 from openbook._search.fusion import Scores, ranked, standardized, weighted_sum
 from openbook._search.visible import Visible
 from openbook._settings import ENGLISH_RERANKER
+from openbook._trace import Stage
 
 FEWEST = 5  # About what a context holds: their order matters even when the winner is plain.
 CONTENDING = 0.6  # Of the leader's score. Reading the rest as well changed no practice set's result.
+AT_FIRST = 2
+PERFECT_LOGIT = 10.0  # No practice question's winner changes. At 8, the chunking set finds 0.02 less of its evidence.
 OF_ONE_TABLE = 3  # Chunks. The only value that was tried, on FinanceBench.
 LOGIT_WEIGHT = 0.2  # Against the first stage's sum of evidence. Anything from 0.1 to 0.4 does as well.
 USUAL_LEAD = 3.5  # That sum for a typical leader. Ranks and cosines span less, and the weight shrinks with them.
@@ -38,18 +43,32 @@ def reranked(
     most: int,
     also: Sequence[int],
     weights: Scores,
+    for_answers: bool,
+    stage: Stage,
 ) -> Scores:
     """`labels` holds words to put before the chunks of some versions. `also` are read besides the leaders."""
     order = ranked(first)
     heights = [score - min(0.0, order[-1][1]) for _, score in order]  # Distances come as negative scores.
     count = min(most, contenders(heights)) if is_built_in(reranker) else most
-    top = dict(_tables_thinned(order, visible)[:count]) | {chunk: first[chunk] for chunk in also}
-    rows = [visible.rows[chunk] for chunk in top]
-    texts = reading.texts_of(visible.db, rows)
-    passages = [labels.get(row.version_id, "") + row.lead + text for row, text in zip(rows, texts, strict=True)]
-    judged = dict(zip(top, _judged(question, passages, reranker), strict=True))
+    waiting = [chunk for chunk, _ in _tables_thinned(order, visible)[:count]]
+
+    def read(chunks: Sequence[int]) -> Scores:
+        rows = [visible.rows[chunk] for chunk in chunks]
+        texts = reading.texts_of(visible.db, rows)
+        passages = [labels.get(row.version_id, "") + row.lead + text for row, text in zip(rows, texts, strict=True)]
+        return dict(zip(chunks, _judged(question, passages, reranker), strict=True))
+
+    at_first = AT_FIRST if is_built_in(reranker) and not for_answers else count
+    judged = read(list(dict.fromkeys([*waiting[:at_first], *also])))
+    weight = LOGIT_WEIGHT * min(1.0, heights[0] / USUAL_LEAD)
+    to_beat = max(first[chunk] + weight * logit for chunk, logit in judged.items())
+    waiting = [chunk for chunk in waiting if chunk not in judged]
+    if hopeful := sum(first[chunk] + weight * PERFECT_LOGIT > to_beat for chunk in waiting):
+        judged |= read(waiting[: hopeful + hopeful % 2])  # A second core reads the odd one's neighbour for nothing.
+    top = {chunk: first[chunk] for chunk in judged}
+    stage.details["read"] = len(top)
     if is_built_in(reranker):
-        blended = weighted_sum([(1.0, top), (LOGIT_WEIGHT * min(1.0, heights[0] / USUAL_LEAD), judged)])
+        blended = weighted_sum([(1.0, top), (weight, judged)])
     else:  # Its scale is unknown.
         doublings = {chunk: math.log2(weights.get(chunk, 1.0)) for chunk in top}
         say = weighted_sum([(1.0, standardized(judged)), (1.0, doublings)])

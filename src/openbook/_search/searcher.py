@@ -120,6 +120,7 @@ class Snapshot:
             settings=searcher.settings,
             embedder=searcher.embedder,
             trace=trace,
+            for_answers=searcher.for_answers,
         )
         best = ranking.rank(question, k=k, mode=searcher.mode, reranker=searcher.reranker if rerank else None)
         chains: list[Chain] = []

@@ -19,7 +19,6 @@ from openbook._protocols import Reranker, Vectors
 class RememberingReranker:
     def __init__(self, reranker: Reranker) -> None:
         self.seconds_saved = 0.0
-        self.last_count = 0
         self._reranker = reranker
         self._known: dict[str, tuple[float, float]] = {}  # The score, and the seconds that it took.
 
@@ -28,7 +27,6 @@ class RememberingReranker:
         return getattr(self._reranker, name)
 
     def rerank(self, query: str, texts: Sequence[str]) -> Sequence[float]:
-        self.last_count = len(texts)
         keys = [vectors.hash_of(f"{query}\0{text}") for text in texts]
         self.seconds_saved += sum(self._known[key][1] for key in keys if key in self._known)
         if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in self._known}:

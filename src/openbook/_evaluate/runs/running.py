@@ -106,8 +106,7 @@ class Runner:
         return replace(searcher, embedder=self.embedder.encoder, reranker=self.reranker)
 
     def _finished(self, trace: Trace, started: float, hits: Iterable[Hit], warnings: tuple[Problem, ...]) -> Run:
-        was_reranked = any(stage.name == "rerank" for stage in trace.stages)
-        reranked = self.reranker.last_count if self.reranker and was_reranked else 0
+        reranked = next((stage.details.get("read", 0) for stage in reversed(trace.stages) if stage.name == "rerank"), 0)
         return Run(
             trace=trace, hits=stretches(hits), reranked=reranked, seconds=self._clock() - started, warnings=warnings
         )
