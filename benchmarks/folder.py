@@ -3,7 +3,8 @@
     python benchmarks/folder.py FOLDER QUESTIONS.jsonl PEER_PYTHON
 
 The peer needs llama-index-core, -readers-file, -embeddings-huggingface and -retrievers-bm25. openbook runs
-twice: with the peer's two models, and with its own defaults. No download is timed.
+twice: with the peer's two models, and with its own defaults. No download is timed, and both sides run
+from bytecode, as after a pip install.
 """
 
 import argparse
@@ -40,6 +41,8 @@ def peer_side(python, folder, questions, work):
 
 
 def our_side(folder, questions, location, embedder):
+    for command in (["add", __file__], ["search", "folder"]):  # These leave bytecode behind.
+        process_cost(*OPENBOOK, *command, "--book", f"{location} first")
     if embedder:
         with Book(location) as book:
             book.config("embedder", embedder)
@@ -74,6 +77,7 @@ def main():
     questions = [record["question"] for record in islice(records(given.questions), 31)]
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         for embedder in (EMBEDDER, Settings().embedder):
             load_embedder(embedder).load()
         load_reranker(RERANKER).load()

@@ -25,16 +25,18 @@ from openbook._types import (
     Metadata,
     Model,
     OnProgress,
+    Outcome,
     Status,
     SyncReport,
     Verdict,
+    Vote,
 )
 from openbook._view import Filter, History, View
 from openbook._wiring import OwnParts, Wiring
 
 if TYPE_CHECKING:
     from openbook._evaluate.golden.sets import Questions
-    from openbook._evaluate.results import Diagnosis, Evaluation, Outcome, Report, StoredTrace, Traces, Tuning, Vote
+    from openbook._evaluate.results import Diagnosis, Evaluation, Report, StoredTrace, Traces, Tuning
     from openbook._owner.adding import Addable, Addition
     from openbook._owner.correcting import Corrections
     from openbook._owner.keys import Keys

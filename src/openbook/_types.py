@@ -17,6 +17,8 @@ Where: TypeAlias = Mapping[str, Any]
 FilePath: TypeAlias = str | os.PathLike[str]
 OnProgress: TypeAlias = Callable[["Progress"], None]
 Mode: TypeAlias = Literal["hybrid", "keyword", "vector"]
+Outcome: TypeAlias = Literal["answered", "unsure", "refused", "failed", "searched"]
+Vote: TypeAlias = Literal["up", "down", "none"]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -8,8 +8,8 @@ from openbook._cli import measures
 from openbook._cli.options import Asker, Place, on_book, scoped
 from openbook._cli.output import DONE, FAILED, emit, say, show_problems
 from openbook._cli.progress import progress_shown
-from openbook._evaluate.results import Outcome, Vote
 from openbook._text.amounts import counted
+from openbook._types import Outcome, Vote
 
 html_option = click.option("--html", metavar="FILE", help="Also write one self-contained page with charts.")
 

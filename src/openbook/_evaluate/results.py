@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from openbook._types import Problem, Step, Usage
+from openbook._types import Outcome, Problem, Step, Usage
 
 LostAt: TypeAlias = Literal["source", "parse", "chunk", "scope", "retrieve", "rerank", "context", "answer"]
-Outcome: TypeAlias = Literal["answered", "unsure", "refused", "failed", "searched"]
-Vote: TypeAlias = Literal["up", "down", "none"]
 Metrics: TypeAlias = Mapping[str, float | None]  # None where no question had the labels that it needs.
 Ranks: TypeAlias = Mapping[str, int | None]  # From 1, for keyword, vector, fuse, rerank and context.
 

@@ -22,7 +22,7 @@ from openbook._trace import Stage
 FEWEST = 5  # About what a context holds: their order matters even when the winner is plain.
 CONTENDING = 0.6  # Of the leader's score. Reading the rest as well changed no practice set's result.
 AT_FIRST = 2
-PERFECT_LOGIT = 10.0  # No practice question's winner changes. At 8, the chunking set finds 0.02 less of its evidence.
+PERFECT_LOGIT = 10.0  # One practice question in 900 gets another winner. At 8, one set finds 0.02 less evidence.
 OF_ONE_TABLE = 3  # Chunks. The only value that was tried, on FinanceBench.
 LOGIT_WEIGHT = 0.2  # Against the first stage's sum of evidence. Anything from 0.1 to 0.4 does as well.
 USUAL_LEAD = 3.5  # That sum for a typical leader. Ranks and cosines span less, and the weight shrinks with them.
@@ -52,7 +52,7 @@ def reranked(
     count = min(most, contenders(heights)) if is_built_in(reranker) else most
     waiting = [chunk for chunk, _ in _tables_thinned(order, visible)[:count]]
 
-    def read(chunks: Sequence[int]) -> Scores:
+    def read(chunks: Sequence[int]) -> dict[int, float]:
         rows = [visible.rows[chunk] for chunk in chunks]
         texts = reading.texts_of(visible.db, rows)
         passages = [labels.get(row.version_id, "") + row.lead + text for row, text in zip(rows, texts, strict=True)]

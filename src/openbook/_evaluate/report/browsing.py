@@ -15,17 +15,15 @@ from openbook._errors import OpenbookError, UsageError
 from openbook._evaluate.results import (
     EarlierTurn,
     ListedTrace,
-    Outcome,
     StoredTrace,
     TracedCandidate,
     TracedPassage,
     TracedStage,
     Traces,
-    Vote,
 )
 from openbook._question.validation import checked_count
 from openbook._scope import Scope, Time, iso_time, start_of, storable
-from openbook._types import Problem
+from openbook._types import Outcome, Problem, Vote
 from openbook._wiring import Wiring
 
 _QUOTED = 2000  # Characters of a candidate. A chunk fits; a query's whole table does not.

@@ -8,12 +8,12 @@ from pydantic import Field
 
 from openbook import _limits
 from openbook._errors import UsageError
-from openbook._evaluate.results import Diagnosis, Evaluation, Outcome, Report, StoredTrace, Traces, Vote
+from openbook._evaluate.results import Diagnosis, Evaluation, Report, StoredTrace, Traces
 from openbook._server.lanes import Emit
 from openbook._server.replies import event, reply, streamed
 from openbook._server.routes.shapes import LARGEST, Asked, Body, DocumentId, Filter, Moment, Parameters, or_events
 from openbook._server.site import Visit, Visiting
-from openbook._types import Document, Progress, Status, SyncReport
+from openbook._types import Document, Outcome, Progress, Status, SyncReport, Vote
 
 router = APIRouter(prefix="/v1", tags=["Admin keys"])
 
