@@ -31,6 +31,7 @@ from openbook._scope import OWNER
 
 FOLDS = 5
 SIGNAL_PENALTY, STATE_PENALTY = 2.0, 150.0  # Ridge. The state has 768 numbers, and would fit anything without it.
+STRANGER_WEIGHT = 4  # They are few here, and most of what a book is asked.
 STRANGERS = (0, 1, 10)  # Of the other practice questions, as the ranker orders them for each question.
 
 
@@ -85,13 +86,15 @@ def fit(found):
     right = np.char.endswith(kinds, "wording").astype(float)
     penalties = [SIGNAL_PENALTY] * len(names) + [STATE_PENALTY] * (rows.shape[1] - len(names))
     folds, odds = np.unique(ids, return_inverse=True)[1] % FOLDS, np.zeros(len(rows))
+    repeated = np.repeat(np.arange(len(rows)), np.where(kinds == "other", STRANGER_WEIGHT, 1))
     for fold in range(FOLDS):
-        weights, bias = logistic(rows[folds != fold], right[folds != fold], penalties)
+        seen = repeated[folds[repeated] != fold]
+        weights, bias = logistic(rows[seen], right[seen], penalties)
         odds[folds == fold] = np.exp(rows[folds == fold] @ weights + bias)
     for least in (0.3, 0.35, 0.4, 0.5, 0.7):
         matched = (odds / (1 + odds) >= least) & ~stopped
         print(least, *(f"{kind} {matched[kinds == kind].mean():.3f}" for kind in dict.fromkeys(kinds)), sep="  ")
-    weights, bias = logistic(rows, right, penalties)
+    weights, bias = logistic(rows[repeated], right[repeated], penalties)
     rounded = [float(f"{one:.4g}") for one in weights]
     model = {"bias": round(bias, 4), "weights": dict(zip(names, rounded, strict=False)), "state": rounded[len(names) :]}
     Path(signals.__file__).with_name(signals.FITTED).write_text(json.dumps(model) + "\n")
