@@ -82,6 +82,7 @@ def main() -> NoReturn:
             stream.reconfigure(errors="backslashreplace")  # A narrow terminal encoding must not fail a command.
     # Only tiny products go through BLAS, and starting its threads takes longer than all of them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(20_000)  # Most of what a short command makes is modules, which are never garbage.
     status = run(sys.argv[1:])
     gc.freeze()  # The book is closed. Looking for garbage on the way out would be a tenth of a search's time.
     sys.exit(status)
