@@ -14,6 +14,7 @@ import tempfile
 import time
 from itertools import islice
 from pathlib import Path
+from statistics import fmean, median
 
 from harness import OPENBOOK, median_cost, median_ms, process_cost, records
 
@@ -41,7 +42,7 @@ def peer_side(python, folder, questions, work):
 
 
 def our_side(folder, questions, location, embedder):
-    for command in (["add", __file__], ["search", "folder"]):  # These leave bytecode behind.
+    for command in (["add", min(folder.glob("*.*"))], ["search", questions[0]]):  # These leave bytecode behind.
         process_cost(*OPENBOOK, *command, "--book", f"{location} first")
     if embedder:
         with Book(location) as book:
@@ -52,8 +53,8 @@ def our_side(folder, questions, location, embedder):
     )
     with Book(location) as book:
         book.search(questions[0])
-        warm = median_ms(book.search, questions[1:])
-    return indexing, colds[COLD_RUNS // 2], warm
+        warm = [median_ms(book.search, [question]) for question in questions[1:]]
+    return indexing, colds[COLD_RUNS // 2], median(warm), fmean(warm)
 
 
 def encoder_seconds(location):
@@ -97,7 +98,10 @@ def show(label, costs, peer):
             f": {theirs.seconds / cost.seconds:.1f} times faster, {cost.megabytes / theirs.megabytes:.2f} of the memory"
         )
         print(f"  {job} {cost.seconds:.2f} s, {cost.megabytes:.0f} MB{ratios if peer else ''}")
-    print(f"  warm search {costs[2]:.0f} ms" + (f": {peer[2] / costs[2]:.1f} times faster" if peer else ""))
+    print(
+        f"  warm search {costs[2]:.0f} ms"
+        + (f": {peer[2] / costs[2]:.1f} times faster; mean {costs[3]:.0f} ms" if peer else "")
+    )
     sys.stdout.flush()
 
 

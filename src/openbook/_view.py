@@ -360,7 +360,7 @@ class View:
     def _recorded(
         self, result: Result, trace: Trace, scope: Scope, settings: Settings, *, failed: bool = False
     ) -> Result:
-        documents = _documents_in(result)
+        documents: set[str] = _documents_in(result)
         if documents:
             result = replace(result, warnings=(*result.warnings, *self._stale(documents, scope)))
         self._manner.observe(trace, result, "failed" if failed else _outcome(result))

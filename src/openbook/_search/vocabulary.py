@@ -7,7 +7,6 @@ from functools import cache, cached_property, partial
 
 from openbook._catalog import reading, synonyms
 from openbook._document.sections import without_table_header
-from openbook._document.structure import Structure
 from openbook._errors import OpenbookError
 from openbook._indexes.keywords import KeywordView
 from openbook._indexes.terms_index import Wanted
@@ -62,6 +61,8 @@ class BookVocabulary:
         return self._lexicon.passages(wanted, k, helping=beside)
 
     def headings(self, terms: Sequence[str], k: int) -> Sequence[str]:
+        from openbook._document.structure import Structure
+
         visible = self._lexicon.visible
         best = self._lexicon.best([Wanted("text", term) for term in dict.fromkeys(terms)], k)
         rows = [visible.rows[chunk] for chunk, _ in best]
