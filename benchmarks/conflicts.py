@@ -2,22 +2,19 @@
 
     python benchmarks/conflicts.py EVERYDAY BOOKS
 
-EVERYDAY holds a folder for each handbook, with docs/ and practice.jsonl, and conflicts.jsonl: for some questions' ids,
-a title and a sentence that gives another value. BOOKS is where the indexed handbooks are kept between runs.
-Every conflict shown before those sentences are added counts as false, and is printed.
+EVERYDAY holds a folder for each handbook, with docs/ and practice.jsonl. BOOKS keeps their indexes between runs.
+everyday/conflicts.jsonl, beside this script, is model-written: for some questions, a page that gives another value.
+Every conflict shown before those pages are added counts as false, and is printed.
 """
 
-import json
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
+from harness import records
+
 from openbook import Book, Document
-
-
-def rows(path):
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
 def has_conflict(answer):
@@ -25,10 +22,10 @@ def has_conflict(answer):
 
 
 def main(data, books):
-    planted = {row["id"]: row for row in rows(data / "conflicts.jsonl")}
+    planted = {row["id"]: row for row in records(Path(__file__).with_name("everyday") / "conflicts.jsonl")}
     false, shown = [], []
     for path in sorted(data.glob("*/practice.jsonl")):
-        questions, home = rows(path), books / path.parent.name
+        questions, home = list(records(path)), books / path.parent.name
         with Book(home) as book:
             if not book.list(limit=0).total:
                 book.add(path.with_name("docs"))

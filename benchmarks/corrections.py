@@ -1,11 +1,12 @@
 """Do corrections reach other wordings of their questions, and no other question?
 
-    python benchmarks/corrections.py DATA/everyday DATA/corrections            # score
-    python benchmarks/corrections.py DATA/everyday DATA/corrections --fit      # refit, and write fitted.json
+    python benchmarks/corrections.py EVERYDAY            # score
+    python benchmarks/corrections.py EVERYDAY --fit      # refit, and write fitted.json
 
-DATA/everyday/NAME holds `docs` and `practice.jsonl`. DATA/corrections holds `fitting.jsonl` and `held-out.jsonl`, which
-share no question. A line has the `id` and `question` of a practice question, an `answer`, and lists of `wordings`,
-`close_wordings` (a word or two changed) and `near_misses` (other questions that look like it). All are model-labelled.
+EVERYDAY/NAME holds `docs` and `practice.jsonl`. A line of everyday/corrections-*.jsonl, beside this script, has the
+`id` of a practice question, an `answer`, and lists of `wordings`, `close_wordings` (a word or two changed) and
+`near_misses` (other questions that look like it). All are model-written. The 30 held-out questions are ones that
+openbook got wrong or refused.
 
 Scoring corrects the held-out questions, then asks their wordings, their near misses and every other practice question.
 Fitting sees no held-out question. It pairs wordings with each other and with near misses: with the question alone,
@@ -40,6 +41,12 @@ def books(everyday, scratch):
         with Book(scratch / path.parent.name) as book:
             book.add(path.with_name("docs"))
             yield book, list(records(path))
+
+
+def lines_of(name, everyday):
+    questions = {one["id"]: one["question"] for path in everyday.glob("*/practice.jsonl") for one in records(path)}
+    lines = records(Path(__file__).with_name("everyday") / f"corrections-{name}.jsonl")
+    return [line | {"question": questions[line["id"]]} for line in lines]
 
 
 def pairs_of(line, strangers):
@@ -131,10 +138,9 @@ def score(book, practice, lines, asked, matched, seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("everyday", type=Path)
-    parser.add_argument("corrections", type=Path)
     parser.add_argument("--fit", action="store_true")
     options = parser.parse_args()
-    fitting, held_out = (list(records(options.corrections / f"{name}.jsonl")) for name in ("fitting", "held-out"))
+    fitting, held_out = (lines_of(name, options.everyday) for name in ("fitting", "held-out"))
     with tempfile.TemporaryDirectory() as scratch:
         each = books(options.everyday, Path(scratch))
         if options.fit:
