@@ -299,6 +299,19 @@ def test_two_values_that_are_set_against_each_other_are_not_added_up(untidy):
     assert answer.refusal or "GROUP BY" in answer.queries[0].sql
 
 
+@pytest.mark.parametrize("figure", ["½", "①st", "9" * 4400], ids=lambda figure: figure[:5])
+def test_what_only_looks_like_a_number_is_no_bound(untidy, figure):
+    for question in (f"how many claims have an amount over {figure}", f"how many claims from {figure} to 15 june"):
+        assert not any(">" in one.sql or "-01'" in one.sql for one in ask(untidy, question).queries)
+    assert ask(untidy, "how many claims have an amount over 1").text.startswith("120 ")
+
+
+def test_part_of_a_time_of_day_is_looked_up_without_an_error(tmp_path):
+    rows = [{"Shop": f"Shop {'ABCDEFGHJKLM'[n]}", "Opens": f"{n + 6:02}:{45 if n < 9 else 15}"} for n in range(12)]
+    with book_of({"shops.csv": sheet(rows)}, tmp_path, vectors=False) as book:
+        assert ask(book, "how many shops with opens 45").text.startswith("9 ")
+
+
 def test_a_follow_up_can_move_by_a_month(untidy):
     first = "total amount in march 2023"
     history = [{"role": "user", "content": first}, {"role": "assistant", "content": ask(untidy, first).text}]

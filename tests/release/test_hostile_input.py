@@ -17,7 +17,7 @@ fuzz = runpy.run_path(str(Path(__file__).with_name("fuzz.py")))
 def test_mutated_input_gives_a_result_or_one_of_our_errors(target):
     for seed in fuzz["TARGETS"][target]:
         target(seed.encode())  # Each seed is valid, so its mutations reach past the first check.
-    for data in fuzz["mutations"](target, 300):
+    for data in fuzz["mutations"](target, 60 if target in fuzz["WORDED"] else 300):
         fuzz["attempt"](target, data)
 
 

@@ -98,7 +98,7 @@ def _between(text: str, tokens: Sequence[Token], one: Range, other: Range) -> Ra
         return None
     low, high = one.stretch.low, other.stretch.high
     span = range(one.span.start, other.span.stop)
-    with suppress(ValueError):
+    with suppress(ValueError, OverflowError):
         if isinstance(high, date) and isinstance(low, Decimal) and other.stretch.low == high:  # "1 to 15 june"
             low = high.replace(day=int(low))
         if isinstance(high, date) and isinstance(low, date) and low.year == NO_YEAR:
@@ -155,7 +155,7 @@ def _period(tokens: Sequence[Token], at: int, today: date) -> list[Range]:
     year = NO_YEAR
     for place in (stop, stop + 1):
         figures = tokens[place].key if place < len(tokens) else ""
-        if figures.isdecimal() and (len(figures) == 2 or int(figures) in YEARS):
+        if _may_be_a_year(figures):
             year, stop = _year(int(figures)), place + 1
         if figures not in ("of", "in"):
             break
@@ -178,7 +178,7 @@ def _number(text: str, tokens: Sequence[Token], at: int) -> list[Range]:
         scaled = Range(range(at, at + 2), Stretch(*[number * _SCALES[following.key]] * 2))
         return [scaled, *([Range(scaled.span, Stretch(number, number))] if following.key == "m" else [])]
     written = text[token.start : token.end]
-    is_year = written.isdecimal() and (int(written) in YEARS or len(written) == 2)
+    is_year = _may_be_a_year(written)
     if is_year and following.key == "s" and following.is_joined:
         return [Range(range(at, at + 2), _months(_year(int(written)), 1, 120))]
     found = [Range(span, Stretch(number, number))]
@@ -197,6 +197,10 @@ def _is_in_a_code(tokens: Sequence[Token], at: int) -> bool:
 
 def is_ordinal(text: str, token: Token) -> bool:
     return token.key in ORDINALS or (token.is_number and text[token.end - 1].isalpha() and token.key[0].isdecimal())
+
+
+def _may_be_a_year(written: str) -> bool:
+    return written.isdecimal() and (len(written) == 2 or (len(written) == 4 and int(written) in YEARS))
 
 
 def _year(figures: int) -> int:

@@ -11,6 +11,7 @@ from openbook._text.terms import terms
 _TOKEN = re.compile(
     r"(?P<figure>\d+(?:,\d{3}(?!\d))*(?:\.\d+)?)(?:(?:st|nd|rd|th)\b)?|[^\W\d_]+(?:['’][^\W\d_]+)?|[<>]=?|[&+%]", re.I
 )
+_LONGEST_NUMBER = 38  # The engine's decimals hold no more digits. A longer run is only a code.
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 MONTHS = phrases("january, february, march, april, may, june, july, august, september, october, november, december")
@@ -86,5 +87,7 @@ def _read(written: str) -> tuple[str, str]:
     key = "and" if key == "&" else key or written
     if key[0].isdecimal():
         whole, _, fraction = key.partition(".")
-        return key, f"{whole.lstrip('0') or '0'}.{fraction}".rstrip("0").rstrip(".")
-    return key, _STEMS.get(key) or (terms(key) or [key])[0]
+        figures = f"{whole.lstrip('0') or '0'}.{fraction}".rstrip("0").rstrip(".")
+        return key, figures if len(key) <= _LONGEST_NUMBER else f"#{figures}"
+    stem = (terms(key) or [key])[0]
+    return key, _STEMS.get(key) or (key if stem[0].isdecimal() else stem)  # ½ is not the 1 that search finds in it.

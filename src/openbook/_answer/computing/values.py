@@ -150,7 +150,8 @@ def _value_link(
     reading: Reading, field: Field, span: range, places: Sequence[int], signals: Signals, worth: float
 ) -> Link:
     stored, places, contains = field.cells.stored, sorted(set(places)), ""
-    for text in (reading.words(span).lower(), reading.tokens[span[0]].stem) if len(places) > MOST_SPELLED_OUT else ():
+    may_contain = len(places) > MOST_SPELLED_OUT and field.column.type == "text"  # To the engine, 09:30 is no text.
+    for text in (reading.words(span).lower(), reading.tokens[span[0]].stem) if may_contain else ():
         if not contains and [at for at, cell in enumerate(stored) if text in cell.lower()] == places:
             contains = text
     own = [at for at in span if reading.tokens[at].is_content] or span
