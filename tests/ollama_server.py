@@ -33,16 +33,25 @@ _CALLING_MODELFILE = (
     "{{- if $result }}<|im_start|>user\n{{ $result }}\nWhen does the gym open?<|im_end|>\n<|im_start|>assistant\n"
     f'{{{{ else if .Tools }}}}{f"{_COPYING}{_CALL}<|im_end|>" * 3}{_COPYING}{{{{ end }}}}"""\n'
 )
-# Nor can it judge. This one copies three verdicts, so that a test knows what must be read from the server's tokens.
-JUDGING_MODEL = "smol-judging"
-_VERDICTS = "context_relevance: yes, faithfulness: no, answer_relevance: yes"
-_REPEATING = f"<|im_start|>user\nCopy this: {_VERDICTS}<|im_end|>\n<|im_start|>assistant\n"
-_JUDGING_MODELFILE = (
-    f"FROM {OLLAMA_MODEL}\nPARAMETER temperature 0\n"
-    'TEMPLATE """{{- range .Messages }}{{ .Content }}{{ end }}'
-    f'{f"{_REPEATING}{_VERDICTS}<|im_end|>" * 3}{_REPEATING}"""\n'
-)
-_MODELFILES = {OLLAMA_MODEL: MODELFILE, CALLING_MODEL: _CALLING_MODELFILE, JUDGING_MODEL: _JUDGING_MODELFILE}
+# Nor can it judge, or answer. These copy a text, so that a test knows what must be read from the server's tokens.
+JUDGING_MODEL, HALF_RIGHT_MODEL = "smol-judging", "smol-half-right"
+
+
+def _repeating(text):
+    asked = f"<|im_start|>user\nCopy this: {text}<|im_end|>\n<|im_start|>assistant\n"
+    return (
+        f"FROM {OLLAMA_MODEL}\nPARAMETER temperature 0\n"
+        'TEMPLATE """{{- range .Messages }}{{ .Content }}{{ end }}'
+        f'{f"{asked}{text}<|im_end|>" * 3}{asked}"""\n'
+    )
+
+
+_MODELFILES = {
+    OLLAMA_MODEL: MODELFILE,
+    CALLING_MODEL: _CALLING_MODELFILE,
+    JUDGING_MODEL: _repeating("context_relevance: yes, faithfulness: no, answer_relevance: yes"),
+    HALF_RIGHT_MODEL: _repeating("Refunds are paid within 14 days [1]. Each refund costs 40 euros [1]."),
+}
 
 
 @pytest.fixture(scope="session")

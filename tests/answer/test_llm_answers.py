@@ -3,10 +3,10 @@
 import re
 
 import pytest
-from ollama_server import OLLAMA_MODEL
+from ollama_server import HALF_RIGHT_MODEL
 from scripted_server import openai_reply, scripted_server
 
-from openbook import Answer, Book, Document, OpenbookError, SearchResult, Sentence, Usage
+from openbook import Book, Document, OpenbookError, SearchResult, Sentence, Usage
 
 REFUND = "Refunds are paid within 14 days."
 GYM = "The gym opens at seven on weekdays."
@@ -439,13 +439,12 @@ def test_a_key_alone_sends_nothing_and_a_named_llm_leaves_no_key_in_the_book(fol
 def test_a_real_model_is_asked_and_checked(tmp_path, ollama_url, provider, path):
     with Book(tmp_path / "book") as book:
         book.add([Document(id="refunds.md", text=REFUND)])
-        book.config("llm", f"{provider}/{OLLAMA_MODEL}")
+        book.config("llm", f"{provider}/{HALF_RIGHT_MODEL}")
         book.config("llm.base_url", ollama_url + path)
 
         *_, answer = book.stream("Within how many days are refunds paid?")
 
-    assert isinstance(answer, Answer)
-    assert answer.usage.input_tokens > 50
-    assert answer.usage.output_tokens > 0
-    # So small a model may say anything. Whatever it said, the only thing that can be cited is the one sentence.
-    assert [citation.quote for citation in answer.citations] == ([] if answer.refusal else [REFUND])
+    assert answer.usage.input_tokens > 50 and answer.usage.output_tokens > 15
+    assert [one.text for one in answer.sentences if one.supported] == ["Refunds are paid within 14 days."]
+    assert [citation.quote for citation in answer.citations] == [REFUND]
+    assert "40 euros" not in answer.text

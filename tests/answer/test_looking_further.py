@@ -14,7 +14,7 @@ from scripted_server import Reply, openai_event
 from served import serving
 from support import codes
 
-from openbook import Answer, Book, Document, SearchResult, Sentence, Step
+from openbook import Book, Document, SearchResult, Sentence, Step
 
 RUNS = "Ledger is run by the Osprey team."
 LEADS = "Osprey is led by Mina Rao."
@@ -164,7 +164,7 @@ def test_bad_calls_are_explained_to_the_model_which_may_try_again(shared, model,
         (call("delete", document="gym.md"), "no tool 'delete'"),
         (call("search"), "has `query`"),
         (call("search", query=["gym"]), "must be text"),
-        (call("search", query=" "), ""),
+        (call("search", query=" "), "empty"),
         (call("search", query="gym", names=["board"]), "no argument 'names'"),
         (call("read", document="gym.md", start=-5), "whole number"),
         (call("read", document="gym.md", page=9), "no page 9"),
@@ -178,7 +178,7 @@ def test_bad_calls_are_explained_to_the_model_which_may_try_again(shared, model,
 
     steps, answer = steps_in(shared, WHO)
 
-    for (_, reason), result, step in zip(bad, server.asked[1].results, steps, strict=False):
+    for (_, reason), result, step in zip(bad, server.asked[1].results[: len(bad)], steps[:-1], strict=True):
         assert reason in result and step.error and not step.found
     assert (len(steps), said(answer)) == (len(bad) + 1, [GYM])
 
@@ -350,8 +350,8 @@ def test_a_query_is_computed_here_and_a_changed_result_is_unsupported(shared, mo
     ],
 )
 def test_what_a_model_writes_into_its_query_is_no_evidence(shared, model, sql):
-    model(call("query", sql=sql), "Staff get 99 days of leave [2].")
-    assert "staff" not in shared.ask(WHO).text.lower()
+    server = model(call("query", sql=sql), "Staff get 99 days of leave [2].")
+    assert ("staff" in shared.ask(WHO).text.lower(), len(server.asked[1].results)) == (False, 1)
 
 
 def test_a_result_that_the_model_garbles_is_given_as_it_is(shared, model):
@@ -500,7 +500,8 @@ def test_our_words_on_style_and_language_give_way_to_the_owners(shared, model):
     shared.ask("How long do refunds take?")
     *ours, theirs = server.asked[0].system.splitlines()
     assert theirs == "Answer in German, as a table."
-    assert all("say otherwise" in line for line in ours if re.search("language of the q|plain text|short", line))
+    on_style = [line for line in ours if re.search("language of the q|plain text|short", line)]
+    assert {"say otherwise" in line for line in on_style} == {True}
 
 
 def test_steps_show_in_the_terminal_in_the_trace_and_over_http_only_when_asked_for(shared, model, cli):
@@ -531,7 +532,8 @@ def test_the_loop_runs_on_a_real_ollama(shared, ollama_url, provider, path):
     assert steps == [Step(kind="search", asked="gym", found=("gym.md",))]
     first, second = (stage for stage in shared.trace(answer.trace).stages if stage.name == "draft")
     assert first.output_tokens > 0 < second.output_tokens
-    assert isinstance(answer, Answer) and {one.quote for one in answer.citations} <= {GYM, RUNS}
+    assert answer.usage.output_tokens == first.output_tokens + second.output_tokens
+    assert second.input_tokens != first.input_tokens
 
 
 def test_a_real_model_without_tools_or_eyes_is_found_out_and_still_asked(shared, ollama_url):

@@ -66,9 +66,10 @@ def test_a_german_date_is_not_split_while_its_month_is_still_arriving():
 
 
 def test_thinking_aloud_is_held_back_in_case_it_is_reasoning():
-    assert not list(
-        SentenceStream([], "en").add("Okay, the user asks about refunds. They take 14 days [1]. So I say that.")
-    )
+    rest = "They take 14 days [1]. So I say that."
+
+    assert list(SentenceStream([], "en").add(f"Refunds are quick. {rest}"))
+    assert not list(SentenceStream([], "en").add(f"Okay, the user asks about refunds. {rest}"))
 
 
 def test_the_broken_end_of_a_cut_reply_is_left_out():

@@ -60,9 +60,10 @@ def test_a_long_paragraph_is_cut_between_sentences_and_leaves_no_scrap(method):
 
 
 def test_chinese_is_cut_between_sentences():
-    assert all(
-        body.startswith("员工") and body.endswith("。") for body in bodies("员工每年享有十五天的带薪年假。" * 80)
-    )
+    found = bodies("员工每年享有十五天的带薪年假。" * 80)
+
+    assert len(found) > 1
+    assert all(body.startswith("员工") and body.endswith("。") for body in found)
 
 
 @pytest.mark.parametrize("gap", ["\n", "\n\n"])
@@ -117,7 +118,8 @@ def test_an_edit_leaves_the_other_sections_as_they_were(method):
 
 def test_fixed_chunks_are_full_whatever_the_structure():
     text = "\n\n".join(f"## Part {n}\n\n{prose('leave', 2)}" for n in range(40))
-    assert all(97 <= encoder().tokenizer.count(body) <= 100 for body in bodies(text, "fixed", 100, 10)[:-1])
+    sizes = [encoder().tokenizer.count(body) for body in bodies(text, "fixed", 100, 10)[:-1]]
+    assert 97 <= min(sizes) <= max(sizes) <= 100
 
 
 def test_semantic_chunks_end_where_the_subject_changes():

@@ -196,6 +196,7 @@ def test_a_restore_gives_it_back_to_no_reader_who_has_lost_it(shop, tmp_path):
 
     shop.restore(tmp_path / "saved", force=True)
 
+    assert {one.answer for one in shop.corrections.list()} > {"HR does."}
     assert not is_corrected(shop.view(["staff"]))
     assert "HR does" not in shop.view(["staff"]).ask("Who pays?").text
 

@@ -75,7 +75,7 @@ def test_generation_is_scored_apart_and_with_no_llm(handbook):
         "wrong_refusals": 0,
     }
     assert [one.stage for one in run.questions] == [None, "answer", None]
-    assert run.questions[0].scores["context_relevance"] > run.questions[2].scores.get("context_relevance", 0)
+    assert run.questions[0].scores["context_relevance"] > run.questions[2].scores["context_relevance"]
     for group in ("retrieval", "generation"):
         for name, mean in getattr(run, group).items():
             assert run.definitions[name]
@@ -173,7 +173,7 @@ def test_measuring_leaves_no_trace(stocked):
     book.why(golden[0]["question"], "100 rope crates")
     book.tune(golden, tries={"search.fusion": ["rrf"]})
 
-    assert not any(book.report().counts.values())
+    assert set(book.report().counts.values()) == {0}
 
 
 def test_a_judge_adds_its_verdicts_and_an_unclear_one_is_left_out(handbook):
@@ -247,10 +247,10 @@ def test_a_bad_path_is_refused_at_once_and_the_golden_set_is_never_overwritten(s
     file.write_text(json.dumps(golden[0]))
 
     for files in ({"html": tmp_path / "no/page.html"}, {"save": file}, {"trec": file}, {"baseline": file}):
-        with pytest.raises(UsageError):
+        with pytest.raises(UsageError, match=r"page\.html|golden\.jsonl"):
             book.eval(file, **files)
 
-    assert not embedder.questions
+    assert (file.read_text(), len(embedder.questions)) == (json.dumps(golden[0]), 0)
 
 
 def test_the_real_ragas_loads_the_export(handbook, tmp_path):

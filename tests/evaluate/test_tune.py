@@ -124,14 +124,14 @@ def test_a_remembered_score_still_counts_its_time(tmp_path, embedder):
         book.config("search.candidates", 20)
         tuning = book.tune(golden, tries={"search.candidates": [10]})
 
-    assert slow.pairs <= 4 * 20
+    assert slow.pairs == 4 * 20
     assert tuning.trials[1].seconds >= 0.002 * 10
 
 
 @pytest.mark.parametrize("tries", [{"llm": ["x"]}, {"chunking.size": [3]}, {"chunking.size": "128"}, {"sise": [1]}])
 def test_a_bad_value_is_refused_before_any_trial(stocked, tries):
-    with pytest.raises(UsageError):
-        stocked[0].tune(stocked[1], tries=tries)
+    with pytest.raises(UsageError, match=next(iter(tries))):
+        stocked[0].tune(stocked[1], tries=tries, progress=lambda _: pytest.fail("A trial began."))
 
 
 def test_the_command_prints_quality_against_latency(handbook, cli, tmp_path):

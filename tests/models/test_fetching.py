@@ -76,7 +76,7 @@ def test_a_damaged_download_is_named_with_no_network_and_repaired_at_its_commit(
     assert offline["code"] == "model_damaged"
     assert "tokenizer.json" in offline["message"]
     assert (repaired["name"], repaired["vector"]) == (before["name"], before["vector"])
-    assert all("a" * 40 in path for _, path in hub.requests)
+    assert {"a" * 40 in path for _, path in hub.requests} == {True}
 
 
 def test_a_damaged_graph_is_built_again(hub, tmp_path):

@@ -94,7 +94,8 @@ def test_a_frame_round_two_columns_of_prose_is_no_table():
         for x in (72, 310):
             draw(canvas, lines([f"and so the line {n} of this column goes on at {x}" for n in range(40)], x=x, y=680))
 
-    assert "|" not in read("a.pdf", pdf(page)).text
+    text = read("a.pdf", pdf(page)).text
+    assert ("|" in text, text.count("of this column")) == (False, 80)
 
 
 def test_a_ruled_box_at_the_head_of_each_page_is_read_once():

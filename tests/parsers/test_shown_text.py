@@ -36,4 +36,5 @@ def test_a_linked_picture_keeps_its_alt_text_beside_its_caption():
 def test_a_name_in_brackets_is_not_the_last_speakers_word():
     cues = "1\n00:00:01,000 --> 00:00:03,000\nADA: I approve.\n\n2\n00:00:03,000 --> 00:00:05,000\n[Ben] I abstain.\n"
 
-    assert not any("approve" in line and "abstain" in line for line in text_of("a.srt", cues).splitlines())
+    [line] = (line for line in text_of("a.srt", cues).splitlines() if "abstain" in line)
+    assert ("Ben" in line, "ADA" in line, "approve" in line) == (True, False, False)

@@ -175,11 +175,12 @@ def test_no_step_leaves_the_askers_scope(tmp_path):
         for name, text in PAGES.items():
             is_hidden = name in ("org/1.md", "finance/r7.md", "benefits/0.md")
             book.add([Document(id=name, text=text)], allow=["board" if is_hidden else "staff"], vectors=False)
-        staff = book.view(["staff"])
+        staff, hidden = book.view(["staff"]), ("Lund heads", "140 euros", "Pension", "benefits/0")
 
         for question in ("Who leads the team that runs Ledger?", "What is the hotel limit?", "List all benefits"):
             seen = f"{staff.ask(question)} {staff.search(question)}"
-            assert not any(words in seen for words in ("Lund heads", "140 euros", "Pension", "benefits/0"))
+            assert not any(words in seen for words in hidden)
+            assert any(words in str(book.ask(question)) for words in hidden), "The owner's steps do go there."
 
 
 @pytest.mark.parametrize("question", ["List all the employee benefits", "What benefits do we offer?"])

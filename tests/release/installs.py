@@ -93,6 +93,11 @@ def install(request, origin, tmp_path, tmp_path_factory):
 
 def test_plain(install):
     install.answers("--from", EXAMPLE)
+    [package] = install.venv.glob("lib/*/site-packages/openbook")
+    tracked = subprocess.check_output(["git", "ls-files"], cwd=ROOT / "src/openbook", text=True).splitlines()
+    assert "_server/page/vendor/LICENSES.txt" in tracked
+    assert [name for name in tracked if not (package / name).is_file()] == []
+    assert list(package.parent.glob("openbook-*.dist-info/licenses/LICENSE*"))
     assert sum(file.lstat().st_size for file in install.venv.rglob("*")) < PLAIN_BYTES
 
 

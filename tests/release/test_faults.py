@@ -80,6 +80,7 @@ def test_any_damaged_index_file_is_repaired_quietly(folder, tmp_path, damage):
     files = [
         path.relative_to(folder) for path in (folder / "indexes").rglob("*") if path.is_file() and path.stat().st_size
     ]
+    assert {"meta.json"} < {path.name for path in files}
     for number, name in enumerate({(path.parent, path.suffix): path for path in files}.values()):
         copy = shutil.copytree(folder, tmp_path / str(number))
         (copy / name).write_bytes(damage((copy / name).read_bytes()))

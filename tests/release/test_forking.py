@@ -110,4 +110,5 @@ def test_a_child_makes_its_own_connection_to_a_service():
     connection = PerProcess(lambda: multiprocessing.current_process().pid)
     ours = connection()
     with worker(connection) as call:
-        assert call() != ours == connection()
+        theirs = call()
+    assert isinstance(theirs, int) and theirs != ours == connection()

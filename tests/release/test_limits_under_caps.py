@@ -110,7 +110,7 @@ def test_golden_sets(folder, tmp_path):
 
         refusal = json.loads(capped("eval", tmp_path / "golden.jsonl", "--book", folder))["error"]["message"]
 
-        assert f" {limit:,} " in refusal or f" {limit // _limits.MIB:,} MiB" in refusal
+        assert f" {limit:,} " in refusal or f" {limit / _limits.MIB:,g} MiB" in refusal
 
 
 @contextmanager

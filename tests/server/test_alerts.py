@@ -66,7 +66,7 @@ def test_a_vanished_source_an_overdue_one_and_a_backlog_each_fire_once(tmp_path,
             '{alertname="OpenbookEmbeddingStalled"}',
         )
         reported = http.get("/metrics").text
-    assert all(name in reported for name in re.findall(r"openbook_\w+", RULES.read_text()))
+    assert {name in reported for name in re.findall(r"openbook_\w+", RULES.read_text())} == {True}
 
 
 @pytest.mark.parametrize(

@@ -89,12 +89,13 @@ def test_what_stops_the_start_is_named(team, cli, tmp_path):
     assert (in_use.status, in_use.json["error"]["code"]) == (1, "cannot_listen")
     assert cli("serve", "--allow-host", "https://a.example/", "--book", team.folder).status == 2
     assert cli("mcp", "--book", tmp_path / "none", "--json").json["error"]["code"] == "no_book"
-    for wrong in (
-        ["--connect-folder", tmp_path / "absent"],
-        ["--allow-host", "book.example.org"],
-        ["--watch", "--no-schedules"],
+    for wrong, named in (
+        (["--connect-folder", tmp_path / "absent"], "--connect-folder"),
+        (["--allow-host", "book.example.org"], "key"),
+        (["--watch", "--no-schedules"], "--no-schedules"),
     ):
-        assert cli("serve", *wrong, "--port", 0, "--book", tmp_path / "none").status in (1, 2)
+        stopped = cli("serve", *wrong, "--port", 0, "--book", tmp_path / "none")
+        assert stopped.status != 0 and named in stopped.err, stopped.err
 
 
 def test_it_starts_on_a_missing_book_and_syncs_a_source_that_comes_later(cli, tmp_path):

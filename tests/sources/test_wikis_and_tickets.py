@@ -161,7 +161,7 @@ def test_the_comments_of_an_unchanged_ticket_are_not_asked_for(jira, tmp_path, b
     book.add(source_file(tmp_path, jira.settings()), vectors=False)
     jira.server.requests.clear()
     book.sync(vectors=False)
-    assert not [request for request in jira.server.requests if "/issue/" in request.path]
+    assert {"/issue/" in request.path for request in jira.server.requests} == {False}
 
 
 def test_a_reply_needs_every_restriction_of_its_thread(jira, tmp_path):

@@ -158,6 +158,7 @@ def test_a_service_that_is_left_keeps_no_vectors(book, place):
 def test_a_book_that_is_replaced_by_a_restore_leaves_no_vectors_behind(book, place, tmp_path):
     book.backup(tmp_path / "file")
     move(book, place)
+    assert place.fake.collections
 
     book.restore(tmp_path / "file", force=True)
 

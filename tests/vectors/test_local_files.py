@@ -67,7 +67,9 @@ def test_damage_to_any_file_gives_position_zero_and_can_be_mended(place, damage,
     index.close()
     shutil.copytree(place.folder, tmp_path / "whole")
 
-    for path in [path for path in contents(place.folder) if path.name != ".lock"]:
+    files = [path for path in contents(place.folder) if path.name != ".lock"]
+    assert files
+    for path in files:
         shutil.rmtree(place.folder)
         shutil.copytree(tmp_path / "whole", place.folder)
         DAMAGE[damage](path)
