@@ -1,7 +1,6 @@
 """A backup is a catalog in one SQLite file, whichever store it came from. Indexes are left out, as they rebuild."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from openbook._catalog.sqlite import SqliteStore
 from openbook._catalog.store import Store
 from openbook._errors import OpenbookError, UsageError
 from openbook._owner.erasing import finish_erasure
+from openbook._owner.scratch import folder_beside, scratch_folder
 from openbook._types import Problem, SyncReport
 from openbook._wiring import Wiring
 
@@ -27,7 +27,6 @@ _REVOCATIONS_LOST = Problem(
     message="The old book was damaged, so what you restricted, erased or revoked since the backup is unknown. "
     "Do that again before you serve this book.",
 )
-_IN_USE = "openbook.lock"  # In a backup's scratch folder. Its lock dies with the process.
 
 
 def backup(wiring: Wiring, who: str, file: Path, *, overwrite: bool) -> None:
@@ -38,7 +37,7 @@ def backup(wiring: Wiring, who: str, file: Path, *, overwrite: bool) -> None:
         raise UsageError("A backup belongs outside the book's own folder. Name another file.", code="bad_argument")
     wiring.recorder.note(audit.entry(who, "backup"))
     wiring.recorder.flush()
-    with _folder_beside(file) as scratch:
+    with folder_beside(file) as scratch:
         with closing(SqliteStore(scratch, file.name)) as copy:
             schema.migrate(copy)
             with store.reading() as source, copy.writing() as target:
@@ -106,12 +105,12 @@ def _in_this_format(file: Path) -> Iterator[Store]:
         if _format_of(saved, file) == len(schema.MIGRATIONS):
             yield saved
             return
-    with tempfile.TemporaryDirectory(prefix="openbook-") as folder:
+    with scratch_folder() as folder:
         try:
-            shutil.copyfile(file, Path(folder, file.name))
+            shutil.copyfile(file, folder / file.name)
         except OSError as error:
-            raise storage_error(error, folder) from error
-        with closing(SqliteStore(Path(folder), file.name)) as copy:
+            raise storage_error(error, str(folder)) from error
+        with closing(SqliteStore(folder, file.name)) as copy:
             schema.migrate(copy)
             yield copy
 
@@ -127,21 +126,3 @@ def _format_of(saved: Store, file: Path) -> int:
         if error.code != "book_damaged":
             raise
     raise UsageError(f"{file} is not a whole backup. Name a file that `openbook backup` wrote.", code="bad_backup")
-
-
-@contextmanager
-def _folder_beside(file: Path) -> Iterator[Path]:
-    """It is on the same disk, and only this user can read it. Those that killed backups left there are cleared."""
-    from filelock import FileLock
-
-    for left in file.parent.glob(".*.partial"):
-        with suppress(OSError):  # A lock that is held is one too.
-            if left.is_dir() and ((left / _IN_USE).exists() or left.name.startswith(f".{file.name}.")):
-                with FileLock(left / _IN_USE, blocking=False):
-                    shutil.rmtree(left)
-    try:
-        scratch = tempfile.TemporaryDirectory(prefix=f".{file.name}.", suffix=".partial", dir=file.parent.absolute())
-    except OSError as error:
-        raise storage_error(error, str(file.parent)) from error
-    with scratch as folder, FileLock(Path(folder, _IN_USE)):
-        yield Path(folder)

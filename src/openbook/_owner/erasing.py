@@ -4,6 +4,7 @@ import os
 
 from openbook._catalog import audit, corrections, facts, moves, removal, sources
 from openbook._errors import OpenbookError
+from openbook._owner.scratch import clear_abandoned
 from openbook._owner.typed_paths import id_on_disk
 from openbook._scope import storable
 from openbook._types import FilePath, Problem, SyncReport
@@ -47,6 +48,7 @@ def finish_erasure(wiring: Wiring, *, tolerate_outage: bool = False) -> None:
         return
     indexes = wiring.indexes(wiring.settings())
     if begun != _ONLY_VECTORS:
+        clear_abandoned()
         indexes.delete_others()
         indexes.catch_up(with_vectors=False)
         wiring.store.scrub()
