@@ -13,7 +13,6 @@ from openbook import _cancelling, _limits
 from openbook._answer.steps.record import STAGE, steps_of
 from openbook._catalog import audit, corrections, reading, staleness, traces, tree
 from openbook._errors import OpenbookError, UsageError
-from openbook._models.cores import without_queueing
 from openbook._question.validation import checked_count, checked_history, checked_question
 from openbook._recorder import Finished
 from openbook._scope import EVERYONE, THE_OWNER, Scope, Time, conditions_of, moment_of, storable
@@ -89,6 +88,8 @@ class View:
         history: History = None,
     ) -> SearchResult:
         """The k best chunks."""
+        from openbook._models.cores import without_queueing
+
         trace, scope = Trace(question=checked_question(query), history=checked_history(history)), self._scope(where, at)
         checked_count("k", k, 1, _limits.HITS)
         if mode not in ("hybrid", "keyword", "vector"):
