@@ -15,7 +15,7 @@ from typing import Any, Literal
 from openbook import _limits
 from openbook._answer.steps.record import STAGE, steps_of
 from openbook._backstage import Backstage
-from openbook._catalog import conversations, reading
+from openbook._catalog import conversations, reading, traces
 from openbook._catalog.conversations import Source, TurnRow
 from openbook._catalog.store import Transaction
 from openbook._errors import OpenbookError, UsageError
@@ -112,9 +112,18 @@ class Conversations:
             conversations.delete(db, [self._found(db, id)], _now())
 
     def vote(self, trace: str, verdict: Literal["up", "down"], comment: str | None = None) -> None:
-        """Keep a verdict with the turn that has this trace, if there is one."""
+        """As `View.feedback`, and kept with the turn that has this trace, if there is one.
+
+        Such a turn proves who asked, even if their groups have changed since.
+        """
+        trace, comment = storable(trace), comment and storable(comment)
+        self._view.wiring.recorder.flush()
         with self._store.writing() as db:
-            conversations.set_verdict(db, self._user, storable(trace), verdict, comment and storable(comment))
+            is_a_turn = conversations.set_verdict(db, self._user, trace, verdict, comment)
+            if is_a_turn and (found := traces.get(db, trace)):
+                traces.set_verdict(db, found.id, verdict, comment)
+                return
+        self._view.view.feedback(trace, verdict, comment)
 
     def stream(
         self,

@@ -10,6 +10,7 @@ from server_support import DOCUMENTS, PUBLIC, REFUNDS, STAFF, SayingLLM, calling
 from word_embedder import WordEmbedder
 
 from openbook import Book, Document, OpenbookError, _limits
+from openbook._backstage import Backstage
 
 BONUS, RETURNS = "When is the bonus paid?", "How long do refunds take?"
 
@@ -106,6 +107,22 @@ def test_erasure_and_deletion_reach_the_files_and_outlast_a_restore(office, tmp_
         assert [one["hidden"] for one in turns(office.ann)] == [True, False]
         assert titles(office.ann) == [RETURNS]
         office.book.restore(tmp_path / "before", force=True)
+
+
+def test_a_removed_keys_conversations_go_with_it_and_no_restore_brings_them_back(office, tmp_path):
+    def questions():
+        with Backstage(office.book).store.reading() as db:
+            return db.rows("SELECT question FROM conversations c LEFT JOIN turns t ON t.conversation = c.id")
+
+    ask(office.ann, BONUS)
+    ask(office.bob, RETURNS)
+    office.book.backup(tmp_path / "before")
+
+    office.book.key.remove("ann")
+    assert questions() == [(RETURNS,)]
+    office.book.restore(tmp_path / "before", force=True)
+    assert questions() == [(RETURNS,)]
+    assert titles(office.bob) == [RETURNS]
 
 
 def test_a_turn_says_when_its_source_has_changed_and_goes_when_that_version_is_pruned(small_book, tmp_path):

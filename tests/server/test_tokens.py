@@ -108,6 +108,19 @@ def test_only_the_group_that_is_named_makes_an_admin(http, provider, tmp_path):
             assert not any([is_admin(sub="ops"), is_admin(groups=["Ops"]), is_admin(groups=["group:ops"])])
 
 
+def test_a_user_whose_groups_changed_still_votes_on_their_own_answers(http, provider, tmp_path):
+    asked = {"question": "How long do refunds take?", "conversation": "c"}
+    trace = http.post("/v1/ask", json=asked, headers=provider.token(groups=["staff"])).json()["trace"]
+
+    def vote(verdict, **claims):
+        return http.post("/v1/feedback", json={"trace": trace, "verdict": verdict}, headers=provider.token(**claims))
+
+    assert vote("down", groups=["staff", "board"]).status_code == 204
+    assert refusal(vote("up", sub="18", groups=["staff"])) == (404, "not_found")
+    with Book(tmp_path / "book") as book:
+        assert book.trace(trace).verdict == "down"
+
+
 def test_no_user_passes_for_the_owner(http, provider):
     assert http.get("/v1/me", headers=provider.token(sub="owner")).json()["name"] == "user:owner"
 

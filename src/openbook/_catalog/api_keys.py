@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterable
 
-from openbook._catalog import facts
-from openbook._catalog.store import Row, Transaction, column
+from openbook._catalog import conversations, facts
+from openbook._catalog.store import Row, Transaction, column, value
 from openbook._scope import iso_time
 from openbook._types import Key
 
@@ -38,9 +38,17 @@ def admins(db: Transaction, now: int) -> list[str]:
     return column(db, "SELECT name FROM api_keys WHERE admin = 1 AND (expires IS NULL OR expires > ?)", now)
 
 
-def delete(db: Transaction, name: str) -> bool:
-    """Whether there was such a key."""
-    return bool(db.rows("DELETE FROM api_keys WHERE name = ? RETURNING name", name))
+def delete(db: Transaction, name: str, now: int) -> bool:
+    """Whether there was such a key. Its conversations go too, since nobody could open or delete them again."""
+    digest = value(db, "DELETE FROM api_keys WHERE name = ? RETURNING digest", name)
+    if digest:
+        conversations.delete_all(db, identity(digest), now)
+    return bool(digest)
+
+
+def identity(digest: str) -> str:
+    """What a key's conversations are stored under. A later key of the same name has another."""
+    return f"key:{digest[:32]}"
 
 
 def _key(row: Row) -> Key:

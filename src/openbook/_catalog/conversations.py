@@ -64,6 +64,10 @@ def delete(db: Transaction, conversations: list[int], now: int) -> None:
     access.note_closures(db, [(_closed_as(*one), now) for one in gone], erased=True)
 
 
+def delete_all(db: Transaction, user: str, now: int) -> None:
+    delete(db, column(db, "SELECT id FROM conversations WHERE owner = ?", user), now)
+
+
 def delete_again(db: Transaction) -> None:
     """After a restore: those that were deleted since the backup."""
     times: dict[str, int] = dict(db.rows("SELECT mark, through FROM closures WHERE erased = 1"))
@@ -140,13 +144,13 @@ def latest(db: Transaction, scope: Scope, user: str, search: str) -> list[tuple[
     return [row[:3] for row in rows]
 
 
-def set_verdict(db: Transaction, user: str, trace: str, verdict: str, comment: str | None) -> None:
-    """As on a trace, a repeated vote keeps its comment."""
+def set_verdict(db: Transaction, user: str, trace: str, verdict: str, comment: str | None) -> bool:
+    """Whether the user has a turn with this trace. As on a trace, a repeated vote keeps its comment."""
     sql = (
         "UPDATE turns SET verdict = ?, comment = COALESCE(?, CASE WHEN verdict = ? THEN comment END) "
-        "WHERE trace = ? AND conversation IN (SELECT id FROM conversations WHERE owner = ?)"
+        "WHERE trace = ? AND conversation IN (SELECT id FROM conversations WHERE owner = ?) RETURNING id"
     )
-    db.run(sql, verdict, comment, verdict, trace, user)
+    return bool(db.rows(sql, verdict, comment, verdict, trace, user))
 
 
 def erase_mentioning(db: Transaction, documents: Collection[str]) -> None:

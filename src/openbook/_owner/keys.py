@@ -54,14 +54,17 @@ class Keys:
             return api_keys.every(db)
 
     def remove(self, name: str, *, keep_an_admin: bool = False) -> None:
-        """The key stops working at once, on every server. `keep_an_admin` refuses if it is the last admin key."""
+        """The key stops working at once, on every server, and its conversations are deleted.
+
+        `keep_an_admin` refuses if it is the last admin key.
+        """
         with self._store.writing() as db:
             if keep_an_admin and api_keys.admins(db, _now()) == [name]:
                 message = (
                     "This is the last admin key. Make another first, or later run `openbook key add` on the server."
                 )
                 raise UsageError(message, code="last_admin")
-            if removed := api_keys.delete(db, storable(name)):
+            if removed := api_keys.delete(db, storable(name), _now()):
                 audit.note(db, self._who, "key remove", detail=name)
         if not removed:
             raise OpenbookError(f"There is no key named {name!r}. `openbook key list` shows them.", code="not_found")
@@ -71,6 +74,10 @@ def holder_of(store: Store, secret: str) -> Key | None:
     """The key with this secret, unless it has expired."""
     with store.reading() as db:
         return api_keys.valid(db, _digest(secret), _now())
+
+
+def identity_of(secret: str) -> str:
+    return api_keys.identity(_digest(secret))
 
 
 def is_guarded(store: Store) -> bool:

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from openbook._backstage import Backstage
 from openbook._book import Book
 from openbook._errors import OpenbookError
-from openbook._owner.keys import PREFIX, holder_of, is_guarded
+from openbook._owner.keys import PREFIX, holder_of, identity_of, is_guarded
 from openbook._server.code_flow import CodeFlow, page_address
 from openbook._server.cookies import session_cookie
 from openbook._server.hosts import is_local
@@ -84,7 +84,7 @@ class SignIn:
         if secret.startswith(PREFIX):
             if not (key := holder_of(self._book.store, secret)):
                 return None
-            return Caller(identity=_identity("key", secret), name=key.name, names=key.names, admin=key.admin)
+            return Caller(identity=identity_of(secret), name=key.name, names=key.names, admin=key.admin)
         settings = self._book.settings()
         if not (settings.auth_issuer and settings.auth_audience and secret.count(".") == 2):
             return None

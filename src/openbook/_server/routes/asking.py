@@ -111,8 +111,7 @@ async def ask(asked: AskRequest, visit: Visiting) -> Response:
 @router.post("/feedback", status_code=204)
 async def feedback(given: FeedbackRequest, visit: Visiting) -> Response:
     """Attach a verdict to a question that the caller asked. A conversation keeps it even if the trace has aged out."""
-    for keep in (visit.conversations().vote, visit.view().feedback):
-        await visit.lanes.reading.run(partial(keep, given.trace, given.verdict, given.comment))
+    await visit.lanes.reading.run(partial(visit.conversations().vote, given.trace, given.verdict, given.comment))
     return Response(status_code=204)
 
 
