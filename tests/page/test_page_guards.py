@@ -107,7 +107,8 @@ def test_a_removed_key_is_asked_for_again_and_a_new_one_of_its_name_inherits_not
     turn = ask(page, "When is lunch?")
 
     book.key.remove("ada")
-    open_citation(turn)
+    # The list of conversations may have been refused first, and then the dialog is already in a real click's way.
+    turn.locator("button.cite").first.dispatch_event("click")
     expect(page.get_by_role("alert")).to_contain_text("expired or was removed")
     sign_in(page, book.key.add("ada").key)
     expect(page.get_by_text("No document is open to you")).to_be_visible()

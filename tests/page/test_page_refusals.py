@@ -8,7 +8,7 @@ from openbook import Document
 
 
 def passages(turn):
-    return turn.get_by_role("region", name="Nearest passages").get_by_role("listitem")
+    return turn.get_by_role("region", name="Nearest passages").locator("> ol > li")  # A passage may hold a list.
 
 
 def test_a_nearest_passage_opens_at_its_span_and_stays_out_of_the_history(handbook, visit, histories):

@@ -1,10 +1,11 @@
 """What an admin does to sources from the page. Syncs are left to a scheduler, so they outlive the request."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from openbook._catalog import audit, links, schedules, sources
+from openbook._catalog import audit, links, path_rules, schedules, sources
 from openbook._catalog.schedules import Wanted
 from openbook._catalog.sources import DIRECT, OWN, PATH, SourceRow
 from openbook._catalog.store import Transaction
@@ -138,6 +139,13 @@ def ask_for_sync(wiring: Wiring, who: str, name: str, *, force: bool = False) ->
                 f"{name} is a program's own source, which only that program can sync.", code="bad_argument"
             )
         schedules.set_wanted(db, row.id, Wanted(who=who, time=schedules.now(), force=force))
+
+
+def rule_counts(wiring: Wiring) -> dict[str, int]:
+    """How many rules and holds lie on each source's paths."""
+    with wiring.store.reading() as db:
+        rules = path_rules.load(db).every
+    return dict(Counter(rule.path.partition("/")[0] for rule in rules if rule.kind != "released"))
 
 
 def problems(wiring: Wiring, name: str) -> list[tuple[str, Problem]]:

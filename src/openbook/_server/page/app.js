@@ -49,6 +49,8 @@ function route() {
   const [wanted, argument] = path.split("/");
   current = tabs.has(wanted) ? wanted : "ask";
   reader.close();
+  // After Back, a dialog would act on what is no longer shown. A sign-in, or a key that is shown once, must stay.
+  for (const dialog of document.querySelectorAll('dialog[open]:not([closedby="none"])')) dialog.close();
   for (const name of tabs.keys()) byId(name).hidden = name !== current;
   for (const link of byId("tabs").children) {
     link.ariaCurrent = link.hash === `#${current}` ? "page" : null;

@@ -71,11 +71,15 @@ class Kind:
 
 @dataclass(frozen=True, kw_only=True)
 class Sources:
-    """`kinds` are those that may be connected. `syncing` says whether this server runs schedules."""
+    """`kinds` are those that may be connected. `syncing` says whether this server runs schedules.
+
+    `rules` counts, by a source's name, the rules and holds that narrow its `allow`.
+    """
 
     sources: list[SourceStatus]
     kinds: list[Kind]
     syncing: bool
+    rules: dict[str, int]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,7 +102,8 @@ async def list_sources(request: Request, visit: Visiting) -> Response:
         if (places := request.app.state.reach.places(kind))
     ]
     listed = [one for one in found if one.kind != DIRECT]
-    return reply(Sources(sources=listed, kinds=kinds, syncing=request.app.state.syncing))
+    rules = await visit.lanes.tending.run(partial(connecting.rule_counts, _wiring(visit)))
+    return reply(Sources(sources=listed, kinds=kinds, syncing=request.app.state.syncing, rules=rules))
 
 
 @router.get("/problems", response_model=SourceProblems)

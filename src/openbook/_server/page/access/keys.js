@@ -43,7 +43,7 @@ function row(key, admins) {
 
 async function make() {
   const text = (attributes) => h("input", { autocomplete: "off", spellcheck: "false", ...attributes });
-  const name = text({ required: true, pattern: ".*\\S.*", maxlength: 255, placeholder: "Who or what will use it", autofocus: true });
+  const name = text({ required: true, placeholder: "Who or what will use it", autofocus: true });
   const names = text({ placeholder: "staff, hr", disabled: isOpenBook() });
   const admin = h("input", { type: "checkbox", checked: isOpenBook(), onchange: () => (names.disabled = admin.checked) });
   const day = h("input", { type: "date" });
@@ -92,7 +92,7 @@ async function remove(key, otherAdmins) {
   const willLapse = key.admin && !isLast && otherAdmins.length > 0 && otherAdmins.every((one) => one.expires);
   const understood = h("input", { type: "checkbox", required: true });
   const content = [
-    h("p", {}, "Whoever uses ", h("strong", { dir: "auto" }, key.name), " is refused at once.", key.name === session.me.name && " You are signed in under that name."),
+    h("p", {}, "Whoever uses ", h("strong", { dir: "auto" }, key.name), " is refused at once, and its conversations are deleted.", key.name === session.me.name && " You are signed in under that name."),
     willLapse && h("p.notice", {}, "Every other admin key has a last day. Make a new one before then."),
     isLast && h("p.notice", {}, "This is the last admin key. Unless an admin signs in through your provider, only a command on the server can make another."),
     isLast && h("label.check", {}, understood, "Remove it all the same"),

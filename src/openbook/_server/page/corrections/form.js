@@ -2,13 +2,14 @@
 
 import { post } from "../shared/api.js";
 import { button, fill, h } from "../shared/dom.js";
+import { namesIn } from "../shared/fields.js";
 
 const READERS_NEEDED = "This book keeps some documents from some people. Name who gets this answer, or write everyone.";
 
 /** `given` fills the fields; with an `id` that correction is edited. Resolves to what was saved, or to null. */
 export function correctionForm(given = {}) {
   const readers = given.readers?.length === 1 ? given.readers[0].join(", ") : "";
-  const question = h("input", { required: true, maxlength: 500, dir: "auto", autocomplete: "off", value: given.question });
+  const question = h("input", { required: true, dir: "auto", autocomplete: "off", value: given.question });
   const answer = h("textarea", { required: true, rows: 4, dir: "auto", autofocus: Boolean(given.question) }, given.answer);
   const allow = h("input", { autocomplete: "off", spellcheck: "false", value: readers });
   const expect = h("input", { dir: "auto", autocomplete: "off", value: given.expect });
@@ -19,7 +20,7 @@ export function correctionForm(given = {}) {
   async function submit(event) {
     event.preventDefault();
     if (save.ariaDisabled) return;
-    const names = allow.value.split(",").map((name) => name.trim()).filter(Boolean);
+    const names = namesIn(allow);
     if (readers && !names.length) return refuse("Name who gets this answer, or write everyone.", allow);
     const fields = { question: question.value, answer: answer.value, expect: expect.value };
     // Readers that were left as they were have not been named anew.

@@ -3,7 +3,7 @@
 import { get } from "../shared/api.js";
 import { button, byId, h } from "../shared/dom.js";
 import { count, number, size } from "../shared/format.js";
-import { load, warning } from "../shared/states.js";
+import { load, warning, worded } from "../shared/states.js";
 import { editReaders } from "./readers.js";
 import { clearButton } from "./removal.js";
 import { FOLDER } from "./uploads.js";
@@ -32,7 +32,7 @@ function problems(tone, title, all, onChange) {
     // A source's problem goes when its file is mended. An upload's would stay for ever.
     const clear = tone !== "warn" && document?.startsWith(FOLDER) && clearButton(document, onChange);
     const review = code === "held" && button("", () => editReaders(document, onChange), "Review");
-    return h("li", {}, h("span.row-words", {}, name, h("span.hint", {}, message)), h("code", {}, code), clear, review);
+    return h("li", {}, h("span.row-words", {}, name, h("span.hint", {}, worded(message))), h("code", {}, code), clear, review);
   });
   const rest = all.length - rows.length;
   return h(

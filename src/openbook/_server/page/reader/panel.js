@@ -4,7 +4,7 @@ import { get } from "../shared/api.js";
 import { button, byId, fill, h, outsideLink, say } from "../shared/dom.js";
 import { moment, readersOf, titleOf } from "../shared/format.js";
 import { icon } from "../shared/icons.js";
-import { load } from "../shared/states.js";
+import { empty, load } from "../shared/states.js";
 import { addStep, onBack, spendStep } from "./back.js";
 import { changes } from "./changes.js";
 import { cited } from "./figures.js";
@@ -99,7 +99,10 @@ function keepFocusIn() {
 
 function read(span, version) {
   return display(async (signal) => {
-    const shown = await get("v1/document", { id: span.document, version }, signal);
+    const shown = await get("v1/document", { id: span.document, version }, signal).catch((error) => {
+      if (error.code !== "not_found") throw error;
+    });
+    if (!shown) return empty("This document can't be opened", "It was removed, or you may no longer read it.");
     // Offsets mean something only in the version that was cited.
     const quote = span.end !== undefined && shown.version === span.version ? span : null;
     const views = viewsOf(shown, quote, span.fragment);

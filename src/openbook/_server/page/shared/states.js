@@ -12,13 +12,18 @@ export function empty(title, ...advice) {
   return h("div.empty", {}, h("p.empty-title", {}, title), h("p", {}, advice));
 }
 
+/** The server's messages put a command in backticks, as for a terminal. */
+export function worded(message) {
+  return message.split(/`(openbook [^`]*)`/).map((part, at) => (at % 2 ? h("samp", {}, part) : part));
+}
+
 export function failure(error, retry) {
-  const text = h("p", {}, error.message, " ", error.code && h("code", {}, error.code));
+  const text = h("p", {}, worded(error.message), " ", error.code && h("code", {}, error.code));
   return h("div.notice.bad", { role: "alert" }, icon("alert"), text, retry && button("", retry, "Try again"));
 }
 
 export function warning({ message, code }) {
-  return h("div.notice", {}, icon("info"), h("p", {}, message, " ", code && h("code", {}, code)));
+  return h("div.notice", {}, icon("info"), h("p", {}, worded(message), " ", code && h("code", {}, code)));
 }
 
 const loads = new WeakMap();

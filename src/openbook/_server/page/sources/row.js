@@ -5,7 +5,7 @@ import { button, fill, h, say } from "../shared/dom.js";
 import { capitalized, count, moment, number, readersOf } from "../shared/format.js";
 import { icon, iconButton } from "../shared/icons.js";
 import { modal } from "../shared/modal.js";
-import { load } from "../shared/states.js";
+import { load, worded } from "../shared/states.js";
 import { field, linkField, readersField, scheduleChoice, scheduleInWords } from "./fields.js";
 
 const HEALTH = { ok: ["good", "Synced"], failing: ["bad", "Failing"], overdue: ["warn", "Overdue"] };
@@ -31,14 +31,15 @@ export class Row {
     this.element = h("li.card.origin", {}, head, this.facts, this.work, this.reason, this.fault, this.folded);
   }
 
-  update(source) {
+  /** `rules` counts the rules and holds on its paths. */
+  update(source, rules) {
     const before = this.source;
     const { documents, allow, every, location, last_sync, health, reason, due, progress, unembedded, failed_documents } = (this.source = source);
     const settled = health === "ok" && !last_sync ? ["plain", "Not synced"] : HEALTH[health];
     const [tone, word] = due && health === "ok" ? ["plain", progress ? "Syncing" : "Waiting"] : settled;
     this.#draw(this.tag, [word], () => h(`span.tag.${tone}`, {}, word));
     const facts = [
-      [count(documents, "document"), `for ${readersOf(allow) || "everyone"}`].join(" "),
+      `${count(documents, "document")} for ${readersOf(allow) || "everyone"}${rules ? `, narrowed by ${count(rules, "rule")}` : ""}`,
       scheduleInWords(every),
       last_sync ? `Last good sync ${moment(last_sync)}` : "No good sync yet",
     ];
@@ -66,7 +67,7 @@ export class Row {
   }
 
   #reason({ document, code, message }, health) {
-    const words = h("p", {}, document !== this.name && `${document}: `, message, " ", h("code", {}, code));
+    const words = h("p", {}, document !== this.name && `${document}: `, worded(message), " ", h("code", {}, code));
     const accept = FORCEABLE.includes(code) && button("", () => this.#force(), "Accept the deletions");
     return h(health === "failing" ? "div.notice.bad" : "div.notice", {}, icon("alert"), words, accept);
   }
@@ -77,12 +78,12 @@ export class Row {
       const found = await get("v1/sources/problems", { name: this.name }, signal);
       const line = (kind, { document, message }) => {
         const [tone, word] = PROBLEMS[kind];
-        const words = h("span.row-words", {}, h("span", { dir: "auto" }, document), h("span.hint", {}, message));
+        const words = h("span.row-words", {}, h("span", { dir: "auto" }, document), h("span.hint", {}, worded(message)));
         return h("li", {}, words, h(`span.tag.${tone}`, {}, word));
       };
       const lines = Object.keys(PROBLEMS).flatMap((kind) => found[kind].map((problem) => line(kind, problem)));
       if (!lines.length) return h("p.hint", {}, "None.");
-      const more = found.more > 0 && h("li.hint", {}, `And ${number(found.more)} more. \`openbook status\` lists them.`);
+      const more = found.more > 0 && h("li.hint", {}, worded(`And ${number(found.more)} more. \`openbook status\` lists them.`));
       return h("ul.rows", { tabindex: 0, "aria-label": `Problems of ${this.name}` }, lines, more);
     });
   }

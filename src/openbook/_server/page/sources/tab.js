@@ -56,7 +56,7 @@ function state(key, build) {
   shown = key;
 }
 
-function draw({ sources, kinds, syncing }) {
+function draw({ sources, kinds, syncing, rules }) {
   byId("connect").disabled = false;
   state(`${sources.length > 0} ${syncing}`, () => [!syncing && warning(NOT_SYNCING), !sources.length && howToFill(kinds)]);
   for (const [name, row] of rows) {
@@ -71,6 +71,6 @@ function draw({ sources, kinds, syncing }) {
       rows.set(source.name, new Row(source, changed));
       list.insertBefore(rows.get(source.name).element, list.children[at] ?? null);
     }
-    rows.get(source.name).update(source);
+    rows.get(source.name).update(source, Object.hasOwn(rules, source.name) ? rules[source.name] : 0);
   }
 }
