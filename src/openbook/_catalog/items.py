@@ -117,6 +117,7 @@ def remove(db: Transaction, items: list[int]) -> int:
 class Stored:
     counts: Counter[str] = field(default_factory=Counter)  # Documents added, updated, unchanged and removed.
     changed: list[str] = field(default_factory=list)
+    chunks: int = 0
     widened: dict[int, str] = field(default_factory=dict)  # Documents that were there, and gained readers.
 
 
@@ -275,6 +276,7 @@ class _Plan:
         widened = rows.current.intersection(self._readers.changed(rows.readers))
         self.stored.widened = {one.document: one.name for one in rows.readers if one.document in widened}
         versions.insert(db, rows.versions, now)
+        self.stored.chunks = sum(len(version.chunks) for _, _, version in rows.versions)
         db.run("DELETE FROM problems WHERE item IN ?", list(rows.problems))
         db.many(
             "INSERT INTO problems VALUES (?, ?, ?, ?, ?, ?)",

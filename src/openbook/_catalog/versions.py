@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from openbook._catalog import facts, log, texts
@@ -84,7 +85,10 @@ def insert(db: Transaction, versions: Sequence[tuple[int, int, NewVersion]], now
             for run, (document, number, v) in zip(runs, versions, strict=True)
         ),
     )
-    db.many("INSERT INTO details VALUES (?, ?, ?)", ((n, json.dumps(v.metadata), _pages(v)) for n, v in new.items()))
+    db.many(
+        "INSERT INTO details VALUES (?, ?, ?)",
+        ((n, json.dumps(v.metadata) if v.metadata else "{}", _pages(v)) for n, v in new.items()),
+    )
     db.many("INSERT INTO texts VALUES (?, ?, ?)", (row for n, v in new.items() for row in texts.blocks_of(n, v.text)))
     db.many("INSERT INTO originals VALUES (?, ?)", ((n, v.pdf) for n, v in new.items() if v.pdf))
     db.many(
@@ -98,7 +102,9 @@ def insert(db: Transaction, versions: Sequence[tuple[int, int, NewVersion]], now
         "INSERT INTO cells VALUES (?, ?, ?, ?, ?, ?)",
         ((n, *row) for n, v in new.items() for row in _numbered(v.tables)),
     )
-    db.many("INSERT INTO signatures VALUES (?, ?)", ((n, band) for n, v in new.items() for band in v.signature))
+    # Bands are random. In their order, each page of their index is read and written once.
+    bands = sorted([(n, band) for n, v in new.items() for band in v.signature], key=itemgetter(1))
+    db.many("INSERT INTO signatures VALUES (?, ?)", bands)
 
 
 def count_cut_otherwise(db: Transaction, cutting: str) -> int:
@@ -167,4 +173,4 @@ def _numbered(parts: Sequence[tuple[object, ...]]) -> list[tuple[object, ...]]:
 
 
 def _pages(version: NewVersion) -> str:
-    return json.dumps([(page.page, page.start, page.end) for page in version.pages])
+    return json.dumps([(page.page, page.start, page.end) for page in version.pages]) if version.pages else "[]"

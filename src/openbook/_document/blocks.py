@@ -20,7 +20,7 @@ class Block(NamedTuple):
     level: int = 0  # A heading's depth from 1; an item's or a paragraph's indentation; 1 for a row that opens a table.
 
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
 _HEADING = re.compile(r"(#{1,6})[ \t]+\S")
 _FENCE = re.compile(r"(`{3,})[^`]*$|(~{3,})[\w +#-]*$")
 _UNDERLINE = re.compile(r"={2,}$|-{2,}$")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from openbook._document.blocks import Kind, blocks
 from openbook._document.tables import cells
-from openbook._text.calendar import Written, dates
+from openbook._text.calendar import Written, dates, may_hold_a_year
 from openbook._text.markup import plain
 
 TOP_LINES = 15  # A title, a block of document details, and an opening paragraph.
@@ -56,6 +56,7 @@ _FIELD_ENDS = re.compile(
 )
 _BYLINE = re.compile(rf"(?:By [^\d|]{{3,40}}[,·|–—-] |[A-ZÄÖÜ][\w-]+, (?:den |le )?)?(?i:{_WEEKDAY})")
 _DECORATION = re.compile(r"^[#>*+\s-]+|[*_]{2}")
+_MARKUP = re.compile(r"[&\[*_`]")  # What can stand between, or for, the figures of a year that is shown whole.
 _DAY_OR_MONTH_FIRST = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d")
 
 
@@ -66,6 +67,8 @@ class Line(NamedTuple):
 
 def stated_date(text: str) -> str | None:
     """The document's own date as YYYY-MM-DD. A month alone gives its first day."""
+    if len(text) <= EDGE_CHARACTERS and not may_hold_a_year(text) and not _MARKUP.search(text):
+        return None
     top, foot = edge_lines(text)
     labelled = [found for line in (*top, *foot) for found in _labelled(line)]
     # "Effective 2020, revised 2024" and "revised in December, effective in January" both mean the later day.

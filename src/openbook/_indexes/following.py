@@ -14,8 +14,8 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,6 +24,7 @@ import numpy as np
 from openbook import _forking
 from openbook._catalog import census, log, vectors
 from openbook._catalog.disk import NO_ROOM, size_of, storage_error
+from openbook._catalog.opening import store_at
 from openbook._catalog.store import Store, Transaction
 from openbook._errors import OpenbookError
 from openbook._indexes.keywords import KeywordIndex, KeywordView, folder_name
@@ -46,7 +47,7 @@ class Indexes:
 
     def __init__(self, store: Store, book_id: str, settings: Settings, space: str, own: VectorIndex | None) -> None:
         self.space = space
-        self._store, self._settings, self._own = store, settings, own
+        self._store, self._book_id, self._settings, self._own = store, book_id, settings, own
         self._root = store.index_folder(book_id)
         self._keywords_name = folder_name(settings.language or "en")
         home = f"{book_id} {space} {settings.vectors_metric} {settings.vectors_url}"
@@ -130,6 +131,10 @@ class Indexes:
             self.keywords(db)
             if with_vectors:
                 self.vectors(db)
+
+    def keywords_errand(self) -> Callable[[], None]:
+        """A call by which another process brings the keyword index up to date."""
+        return partial(_catch_up_there, self._store.url or self._store.location, self._book_id, self._settings)
 
     def repair_keywords(self) -> None:
         with self._lock("keywords"):
@@ -236,6 +241,11 @@ class Indexes:
             if self._store.url and self._settings.vectors_index not in _IN_A_FOLDER:
                 stack.enter_context(self._store.lock("vector index"))
             yield
+
+
+def _catch_up_there(location: str, book_id: str, settings: Settings) -> None:
+    with closing(store_at(location)) as store, closing(Indexes(store, book_id, settings, "", None)) as indexes:
+        indexes.catch_up(with_vectors=False)
 
 
 def _remove_own(folder: Path, process: int) -> None:

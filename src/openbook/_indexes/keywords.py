@@ -17,7 +17,7 @@ from openbook._indexes.terms_index import TermsIndex, TermsView, TermsWriter
 from openbook._text.clauses import clauses_begun
 from openbook._text.keys import dates_held
 from openbook._text.names import other_names
-from openbook._text.terms import TERMS_VERSION, terms
+from openbook._text.terms import TERMS_VERSION, id_terms, terms
 
 _LAYOUT = 3  # Raise it when the fields change, and every book rebuilds its index.
 _CHUNKS_PER_READ = 1000
@@ -91,8 +91,8 @@ class KeywordIndex:
         for version in indexing.versions_of(db, list(added)):
             change = added[version.run]
             bodies = [self._terms(body) for _, body in version.chunks]
-            aliases = terms(" ".join(other_names(version.metadata)), self._language)
-            name = terms(version.document, self._language)
+            aliases = terms(" ".join(other_names(version.metadata)), self._language) if version.metadata else []
+            name = id_terms(version.document, self._language)
             if unseen(change, 0):
                 # A daily note may give its date nowhere but in its file's name.
                 shared = aliases + self._dates(version.document, name)
@@ -100,17 +100,19 @@ class KeywordIndex:
                 for chunk, (lead, _), body in zip(version.run.ids, version.chunks, bodies, strict=True):
                     chunks.add(chunk, {"text": leads[lead] + body})
             if unseen(change, 1):
-                title = terms(version.title or "", self._language)
+                title = terms(version.title, self._language) if version.title else []
                 opening = version.chunks[0][1] if version.chunks else ""
                 family = family_keys(version.document, version.title, opening)
                 fields = {"name": name + title, "alias": aliases, "family": family}
-                documents.add(version.run.version, {"text": chain(title, aliases, *bodies), **fields})
+                documents.add(version.run.version, {"text": list(chain(title, aliases, *bodies)), **fields})
 
     def _terms(self, text: str) -> list[str]:
         words = terms(text, self._language)
         return words + clauses_begun(text) + self._dates(text, words)
 
     def _lead(self, lead: str) -> list[str]:
+        if not lead:
+            return []
         words = terms(lead, self._language)
         return words + self._dates(lead, words)
 

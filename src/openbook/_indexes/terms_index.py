@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -109,11 +109,12 @@ class TermsWriter:
     def __init__(self, writer: tantivy.IndexWriter, schema: tantivy.Schema) -> None:
         self._writer, self._schema = writer, schema
 
-    def add(self, entry: int, fields: Mapping[str, Iterable[str]]) -> None:
+    def add(self, entry: int, fields: Mapping[str, Sequence[str]]) -> None:
         document = tantivy.Document()
         document.add_integer("id", entry)
         for field, terms in fields.items():
-            document.add_text(field, " ".join(terms))
+            if terms:
+                document.add_text(field, " ".join(terms))
         self._writer.add_document(document)
 
     def delete(self, entries: Sequence[int]) -> None:

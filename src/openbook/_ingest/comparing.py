@@ -33,7 +33,9 @@ _SUDDENLY_EMPTY = Gap(
     code="source_empty",
     message="It is suddenly empty, so nothing was removed. If that is right, run `openbook sync --force`.",
 )
+_LISTED = (Entry, Document)
 _allow_mark = lru_cache(maxsize=4096)(mark)
+_NO_RULES = mark(())
 
 
 class Comparison:
@@ -47,16 +49,17 @@ class Comparison:
         workers: Workers,
         choice: CutterChoice,
         tally: Tally,
-        stored: Callable[[], None],
+        stored: Callable[[int], None],
+        aides: int,
         retry: bool,
         only: Collection[str] | None,
     ) -> None:
         self._store, self._row, self._tally, self._stored = store, row, tally, stored
-        self._intake = Intake(row, workers, choice, self._write)
+        self._intake = Intake(row, workers, choice, self._write, aides=aides)
         self._shared = json.dumps(row.metadata, sort_keys=True)
         self._problems: list[tuple[str, Problem]] = []  # Those of the listing. Each item keeps its own.
         self._only = only  # The keys of a listing that covers only part of the source.
-        self._reader_stamp = lru_cache(maxsize=256)(reader_stamp)
+        self._reader_stamp = lru_cache(maxsize=256)(lambda ending: reader_stamp(f"file{ending}"))
         self._gaps: list[str] = []  # The keys of what could not be listed.
         # What looks like a file that is left out waits for the end of the listing, with the records that it holds.
         self._doubtful: dict[str, tuple[Document | Entry, list[Shadow], list[Document | Entry]]] = {}
@@ -79,7 +82,8 @@ class Comparison:
                 self._note(listed)
             else:
                 self._listed += 1
-                self._sort(listed)
+                if not self._is_as_before(listed):
+                    self._sort(listed)
         self._total, self._listing_ended = self._listed, True
         if self._only is None:
             self._settle_the_doubtful()
@@ -96,6 +100,9 @@ class Comparison:
         self._conclude()
         return self._only is None or not self._doubtful
 
+    def close(self) -> None:
+        self._intake.close()
+
     def _settle_the_doubtful(self) -> None:
         name_of = self._row.document_id
         held = self._left_out.held_among({name_of(key): alike for key, (_, alike, _) in self._doubtful.items()})
@@ -109,9 +116,7 @@ class Comparison:
     def _listing(self, open_source: Callable[[], Source]) -> Iterator[Document | Entry | Problem]:
         try:
             for listed in open_source().list(self._state):
-                if not isinstance(listed, Problem) and not (
-                    isinstance(listed, Document | Entry) and isinstance(listed.id, str)
-                ):
+                if not (isinstance(listed, _LISTED) and isinstance(listed.id, str)) and not isinstance(listed, Problem):
                     raise TypeError(f"a source yields a Document or an Entry whose id is a text, not {listed!r:.80}")
                 yield listed
         except Exception as error:  # A user's own source may raise anything, and the other sources still sync.
@@ -124,6 +129,19 @@ class Comparison:
         self._is_unsure |= isinstance(problem, Unsure)
         plain = printable(Problem(document=name, code=problem.code, message=problem.message))
         self._problems.append(("failed" if isinstance(problem, Gap) else "warnings", plain))
+
+    def _is_as_before(self, listed: Document | Entry) -> bool:
+        """Count it as unchanged, if it plainly is. Nearly all of a listing ends here, so this builds nothing."""
+        if type(listed) is not Entry or listed.allow is not None or self._doubtful or self._known.is_empty:
+            return False
+        name = self._row.document_id(listed.id)
+        if self._left_out.may_concern(name):
+            return False
+        stamp = mark(listed.stamp, self._reader(name), self._shared)
+        documents = self._known.see_unchanged(mark(listed.id), stamp, _NO_RULES, self._again)
+        if documents is not None:
+            self._keep(documents)
+        return documents is not None
 
     def _sort(self, listed: Document | Entry) -> None:
         name = self._row.document_id(listed.id)
@@ -166,8 +184,8 @@ class Comparison:
 
     def _reader(self, name: str) -> str:
         """Asked once for each ending, since the answer can cost a search of the import path."""
-        _, dot, ending = name.rpartition("/")[2].rpartition(".")
-        return self._reader_stamp(f"file.{ending}" if dot else "file")
+        dot = name.rfind(".")
+        return self._reader_stamp("" if dot < 0 or "/" in (ending := name[dot:]) else ending)
 
     def _rules(self, listed: Document | Entry, name: str) -> Rules:
         try:
@@ -216,9 +234,12 @@ class Comparison:
     def _unchanged(self, old: KnownItem, change: ItemChange) -> None:
         if (old.stamp, old.allow) != (change.marks.stamp, change.marks.allow):
             self._intake.take(change)
-            return
-        self._tally.counts["unchanged"] += old.documents
-        self._kept += old.documents
+        else:
+            self._keep(old.documents)
+
+    def _keep(self, documents: int) -> None:
+        self._tally.counts["unchanged"] += documents
+        self._kept += documents
         self._handled += 1
         if self._handled % 256 == 0:
             self._intake.keep_moving()
@@ -242,7 +263,7 @@ class Comparison:
         self._kept += stored.counts.total() - stored.counts["removed"]
         self._handled += len(changes)
         self._show_progress()
-        self._stored()
+        self._stored(stored.chunks)
 
     def _show_progress(self) -> None:
         total = self._total or (len(self._known) if len(self._known) >= self._listed else None)

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Protocol
@@ -20,6 +20,7 @@ from openbook._indexes.following import Indexes
 from openbook._ingest.comparing import Comparison
 from openbook._ingest.cutter import Cutter
 from openbook._ingest.embedding import Embedding
+from openbook._ingest.indexer import INDEXING_SECONDS, Indexer
 from openbook._ingest.intake import CutterChoice, Intake
 from openbook._ingest.left_out import LeftOut
 from openbook._ingest.notices import held, near_names
@@ -28,11 +29,11 @@ from openbook._ingest.preparing import check_id, checked, mark
 from openbook._ingest.tabulating import tabulate_older
 from openbook._ingest.tally import Tally, failure
 from openbook._ingest.workers import Workers
+from openbook._models.cores import cores
 from openbook._protocols import Source
 from openbook._scope import NOBODY, THE_OWNER, Rules, both, rules_of
 from openbook._types import Document, Metadata, OnProgress, Problem, Progress, SyncReport
 
-_INDEXING_SECONDS = 3.0  # Between commits of an index during a long run. A search catches up the rest by itself.
 _RECUT_CHUNKS = 2000
 
 
@@ -69,7 +70,9 @@ class Job:
         self._embedding: Embedding | None = None
         self._behind = ThreadPoolExecutor(1, thread_name_prefix="openbook-vectors")
         self._background: Future[None] | None = None
-        self._indexed = {"keywords": time.monotonic(), "vectors": time.monotonic()}
+        self._aides = 0 if embed else cores() - 1  # Embedding needs every core, and takes far longer than the rest.
+        self._indexer = Indexer(lambda: site.indexes, may_have_aide=self._aides > 0)
+        self._vectors_copied = time.monotonic()
         self._vectors_down = threading.Event()
 
     def sync(
@@ -97,10 +100,12 @@ class Job:
                 choice=self._site,
                 tally=self._tally,
                 stored=self._stored,
+                aides=self._aides,
                 retry=retry,
                 only=only,
             )
-            return comparison.run(partial(open_source, row), force=force)
+            with closing(comparison):
+                return comparison.run(partial(open_source, row), force=force)
 
     def _without_the_excluded(self, row: SourceRow) -> SourceRow:
         """Take out what a new exclusion covers, with its past. It needs no listing, so it counts though that fails."""
@@ -134,13 +139,14 @@ class Job:
                 named = [version.document for change in changes for version in change.versions or ()]
                 sources.lift_removals(db, row.id, named)
                 given = {change.key: change.rules for change in changes if change.rules is not None}
-                self._tally.count(db, items.store(db, row, changes), given)
+                stored = items.store(db, row, changes)
+                self._tally.count(db, stored, given)
             self._synced.update(named)
             self._tally.problems += [problem for change in changes for problem in change.problems or ()]
             self._tally.progress(Progress(stage="reading", done=self._tally.counts.total()))
-            self._stored()
+            self._stored(stored.chunks)
 
-        intake = Intake(row, self._workers, self._site, write)
+        intake = Intake(row, self._workers, self._site, write, aides=self._aides)
         try:
             for document in documents:
                 if not isinstance(document, Document) or not isinstance(document.id, str):
@@ -166,7 +172,10 @@ class Job:
         except Exception:
             intake.finish()  # What came before the fault is kept.
             raise
-        intake.finish()
+        else:
+            intake.finish()
+        finally:
+            intake.close()
 
     def log(self, db: Transaction, documents: list[str], detail: str) -> None:
         self._tally.log(db, documents, detail)
@@ -179,7 +188,7 @@ class Job:
         tabulate_older(self._store)
         if self._site.settled:
             self._recut(self._site.cutter())
-            self._site.indexes.catch_up(with_vectors=False)
+            self._indexer.finish()
             if self._embed:
                 self._finish_vectors()
         with self._store.reading() as db:
@@ -196,20 +205,16 @@ class Job:
     def close(self) -> None:
         if self._embedding:
             self._embedding.stop.set()
+        self._indexer.close()
         self._workers.close()
         self._behind.shutdown()
 
-    def _stored(self) -> None:
+    def _stored(self, chunks: int) -> None:
         if not self._site.settled:
             return
         if self._embed and (self._background is None or (self._background.done() and not self._background.exception())):
             self._background = self._behind.submit(self._embedder().run)
-        if self._is_due("keywords"):
-            self._site.indexes.catch_up(with_vectors=False)
-            self._indexed["keywords"] = time.monotonic()
-
-    def _is_due(self, index: str) -> bool:
-        return time.monotonic() - self._indexed[index] > _INDEXING_SECONDS
+        self._indexer.note(chunks)
 
     def _embedder(self) -> Embedding:
         if self._embedding is None:
@@ -217,13 +222,13 @@ class Job:
         return self._embedding
 
     def _embedded(self) -> None:
-        if self._is_due("vectors") and not self._vectors_down.is_set():
+        if time.monotonic() - self._vectors_copied > INDEXING_SECONDS and not self._vectors_down.is_set():
             self._copy_vectors()
 
     def _copy_vectors(self) -> None:
         with self._outage_is_a_warning(), self._store.reading() as db:
             self._site.indexes.vectors(db)
-        self._indexed["vectors"] = time.monotonic()
+        self._vectors_copied = time.monotonic()
 
     @contextmanager
     def _outage_is_a_warning(self) -> Iterator[None]:
@@ -267,4 +272,4 @@ class Job:
                 versions.replace_chunks(db, chunks, cutter.cutting)
             done, after = done + len(batch), batch[-1].version
             self._tally.progress(Progress(stage="cutting", done=done, total=total))
-            self._stored()
+            self._stored(sum(map(len, chunks.values())))

@@ -46,6 +46,7 @@ class LeftOut:
         self.moved: list[Move] = []
         self.appeared: dict[str, bytes] = {}  # The sketches of files that are left out, and were not listed before.
         self._row, self._patterns, self._paths = row, excluding(row.exclude), path_rules.load(db)
+        self._has_unread = any(rule.rules is None for rule in self._paths.every)
         self._unerased = self.removed - reading.unknown_documents(db, self.removed)
         self._removed_texts = sources.removed_texts(db, row.id)
         self._known = {shadow.name: shadow for shadow in moves.shadows(db, row.name)}
@@ -59,8 +60,13 @@ class LeftOut:
                 self._kin[trait].append(shadow)
 
     def covers(self, name: str) -> bool:
-        key = self._row.key_of(name)
-        return bool(key and self._patterns and self._patterns.covers(key)) or self._paths.leaves_unread(name)
+        if self._patterns and (key := self._row.key_of(name)) and self._patterns.covers(key):
+            return True
+        return self._has_unread and self._paths.leaves_unread(name)
+
+    def may_concern(self, name: str) -> bool:
+        """Whether it is left out, or has been."""
+        return name in self._known or name in self.removed or self.covers(name)
 
     def was_listed(self, name: str) -> bool:
         return name in self._seen

@@ -20,13 +20,16 @@ from openbook._scope import Rules, storable
 from openbook._text.minhash import signature
 from openbook._types import Document, Metadata
 
+_SHORT_HASH = hashlib.blake2b(digest_size=8)  # A copy is made in half the time of a new one.
+_SORTED = json.JSONEncoder(sort_keys=True)
 _ISO_DAY = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])(?!\d)")
 
 
 def mark(*parts: object) -> int:
     """A short hash. It is never 0, which stands for "unknown"."""
-    digest = hashlib.blake2b(repr(parts).encode(errors="surrogatepass"), digest_size=8).digest()
-    return int.from_bytes(digest, signed=True) or 1
+    hashed = _SHORT_HASH.copy()
+    hashed.update(repr(parts).encode("utf-8", "surrogatepass"))
+    return int.from_bytes(hashed.digest(), signed=True) or 1
 
 
 def check_id(document: str) -> None:
@@ -66,7 +69,7 @@ def plain_metadata(metadata: Metadata) -> dict[str, Any]:
 def content_mark(document: Document, reader: str) -> int:
     """Leaves out the file's time: touching a file changes nothing."""
     body = document.content if document.text is None else document.text.encode(errors="surrogatepass")
-    rest = (document.filename, document.title, document.uri, json.dumps(document.metadata, sort_keys=True))
+    rest = (document.filename, document.title, document.uri, _spelled(document.metadata))
     return mark(hashlib.sha256(body or b"").digest(), reader, rest)
 
 
@@ -74,12 +77,14 @@ def version_of(name: str, document: Document, parsed: Parsed, cutter: Cutter, de
     """What the source says of a document wins over what its file says, except for a member's title."""
     check_id(name)
     title = (parsed.title if parsed.member else document.title or parsed.title) or None
-    parsed = replace(parsed, text=storable(parsed.text), title=title and storable(title))
+    text, title = storable(parsed.text), title and storable(title)
+    if (text, title) != (parsed.text, parsed.title):
+        parsed = replace(parsed, text=text, title=title)
     uri = document.uri and storable(document.uri)
     metadata = plain_metadata({**parsed.metadata, **document.metadata}) if parsed.metadata else document.metadata
     given = _ISO_DAY.match(str(metadata.get("date", "")))
     stated = given[0] if given else date_in_field(metadata.get("date")) or parsed.date or stated_date(parsed.text)
-    details = (parsed.title, uri, stated, parsed.syntax, parsed.pages, json.dumps(metadata, sort_keys=True))
+    details = (parsed.title, uri, stated, parsed.syntax, parsed.pages, _spelled(metadata))
     digest = hashlib.sha256(f"{details!r}{parsed.text}{parsed.held or ''}".encode())
     for figure in parsed.figures:
         digest.update(figure.image)
@@ -102,6 +107,10 @@ def version_of(name: str, document: Document, parsed: Parsed, cutter: Cutter, de
         cutting=cutter.cutting,
         chunks=cutter.chunks(parsed),
     )
+
+
+def _spelled(metadata: Metadata) -> str:
+    return _SORTED.encode(metadata) if metadata else "{}"
 
 
 def _in_utc(moment: datetime) -> str:

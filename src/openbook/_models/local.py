@@ -34,7 +34,7 @@ class LocalTokenizer:
         return self._limit()
 
     def count(self, text: str) -> int:
-        return len(self._vocabulary().encode(text))
+        return self._vocabulary().count(text)
 
     def offsets(self, text: str) -> Sequence[tuple[int, int]]:
         offsets: list[tuple[int, int]] = self._vocabulary().encode(text).offsets

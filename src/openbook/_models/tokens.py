@@ -5,13 +5,17 @@ document is spelled out like any other text, and can't pose as the end of a ques
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from typing import Any, NamedTuple
 
 from openbook._models.hub import ModelFiles
 
 MOST_TOKENS = 2048  # Attention's memory grows with the square of the length: at this one, 200 MB on each core.
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# A lone space between two plain characters. No normalizer changes what lies on one side for the sake of the other.
+_WORD_BREAK = re.compile(" (?<=[!-~] )(?=[!-~])")
+_REMEMBERED_WORDS = 100_000  # About 10 MB.
+_LONGEST_REMEMBERED = 64  # Characters.
 
 
 class Run(NamedTuple):
@@ -56,6 +60,7 @@ class Vocabulary:
         self._tokenizer = tokenizer
         self._layouts = {1: _layout(tokenizer.encode("a")), 2: _layout(tokenizer.encode("a", "a"))}
         self._length = _length(files)
+        self._word_tokens = _WordTokens(self.encode) if _reads_word_by_word(tokenizer) else None
 
     def encode(self, text: str) -> Any:
         """The library's `Encoding`, for `ids` with `offsets`."""
@@ -63,6 +68,15 @@ class Vocabulary:
 
     def ids(self, text: str) -> list[int]:
         return list(self.encode(text).ids)
+
+    def count(self, text: str) -> int:
+        """`len(ids(text))`. Most words have been counted before, and adding up is ten times quicker than encoding."""
+        if self._word_tokens is None:
+            return len(self.encode(text))
+        is_plain = text.isascii() and text.isprintable() and "  " not in f" {text} "  # Then each space is a break.
+        words = text.split(" ") if is_plain else _WORD_BREAK.split(text)
+        words[0] = f" {words[0]}"
+        return sum(map(self._word_tokens.__getitem__, words))
 
     def room(self, texts: int) -> int:
         """How many tokens one text, or two together, may have."""
@@ -80,6 +94,32 @@ class Vocabulary:
         """How many markers come before that text (0 or 1) in a run of `of` texts."""
         order = [text for text, _, _ in self._layouts[of]]
         return order[: order.index(text)].count(None)
+
+
+class _WordTokens(dict[str, int]):
+    """How many tokens each word adds to a text. One that opens the text is written with a space before it."""
+
+    def __init__(self, encode: Callable[[str], Sized]) -> None:
+        self._encode, self._before = encode, len(encode("a"))
+
+    def __missing__(self, word: str) -> int:
+        count = len(self._encode(word[1:])) if word[0] == " " else len(self._encode(f"a {word}")) - self._before
+        if len(word) <= _LONGEST_REMEMBERED:
+            if len(self) >= _REMEMBERED_WORDS:
+                self.clear()
+            self[word] = count
+        return count
+
+
+def _reads_word_by_word(tokenizer: Any) -> bool:
+    """Whether no token can span a space between words. In some vocabularies, such as Llama's, one can."""
+    sample = "of the 1 2 . , a"
+    normalized = tokenizer.normalizer.normalize_str(sample) if tokenizer.normalizer else sample
+    pieces = tokenizer.pre_tokenizer.pre_tokenize_str(normalized) if tokenizer.pre_tokenizer else []
+    ends = {end for _, (_, end) in pieces}
+    added = (token for token in tokenizer.get_added_tokens_decoder().values() if not token.special)
+    spans_a_space = any(one.rstrip or (" " in one.content and one.content.strip()) for one in added)
+    return normalized == sample and not spans_a_space and ends >= {at.start() for at in _WORD_BREAK.finditer(sample)}
 
 
 def _layout(sample: Any) -> list[tuple[int | None, int, int]]:

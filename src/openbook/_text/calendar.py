@@ -62,6 +62,7 @@ _NO_YEAR = (
     r"(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日일]",
 )
 _WORD = re.compile(r"[^\W\d_]{3,}")
+_CENTURIES = (re.compile(r"20\d\d"), re.compile(r"19\d\d"))  # Apart, since a fixed opening is found many times quicker.
 _DIGITS = re.compile(r"\d(?:.{0,28}\d)?", re.DOTALL)
 _REACH = 20  # Characters of a date before its first digit or after its last: "8th day of September".
 _CENTURY_TURNS = 69  # POSIX reads a year of two digits from here on as 19xx.
@@ -75,9 +76,13 @@ class Written(NamedTuple):
     whole_month: bool
 
 
+def may_hold_a_year(text: str) -> bool:
+    return any(pattern.search(text) for pattern in _CENTURIES)
+
+
 def dates(text: str) -> list[Written]:
     """The dates in a short text that give their year in full, in order."""
-    if not re.search(r"(?:19|20)\d\d", text):
+    if not may_hold_a_year(text):
         return []
     return [written for written, _ in _read(text, _FULL + _MONTH_ONLY, [(0, len(text))])]
 

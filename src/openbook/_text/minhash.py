@@ -37,8 +37,7 @@ def signature(text: str) -> tuple[int, ...]:
     if not len(pairs):
         return ()
     multipliers, mixers = _constants()
-    least = (multipliers * pairs).min(axis=1)
-    return tuple(((least * mixers).reshape(BANDS, ROWS).sum(axis=1) >> 1).tolist())
+    return tuple((mixers.dot((multipliers * pairs).min(axis=1)) >> 1).tolist())
 
 
 def resemblance(first: str, second: str) -> float:
@@ -67,4 +66,5 @@ def _constants() -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
 
     stream = hashlib.shake_128(b"openbook minhash").digest(2 * 8 * BANDS * ROWS)
     multipliers, mixers = (np.frombuffer(stream, dtype="<u8") | np.uint64(1)).reshape(2, -1)
-    return multipliers[:, None], mixers
+    in_band = np.eye(BANDS, dtype=np.uint64).repeat(ROWS, axis=1)
+    return multipliers[:, None], in_band * mixers  # A product with the latter sums each band's mixed rows.

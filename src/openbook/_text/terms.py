@@ -14,7 +14,7 @@ import threading
 import unicodedata
 import zlib
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, pairwise
 
 import Stemmer
@@ -28,6 +28,7 @@ TERMS_VERSION = 2  # Raise it when any text would give other terms or keys: keyw
 
 LONGEST_TERM = 64  # Characters: a SHA-256 in hex. A longer term keeps its start and gains a checksum.
 REMEMBERED_WORDS = 100_000  # For each language; about 20 MB.
+_REMEMBERED_PARTS = 4096  # Of identifiers. The ids of one source share most of theirs.
 
 _AROUND_WORDS = '.,;:!?()[]"*`\\'
 _NOT_STOP_WORDS = frozenset({"A", "IT", "WHO", "CAN"})  # In capitals these are a grade and three names.
@@ -53,31 +54,39 @@ def terms(text: str, language: str = "en") -> list[str]:
     return list(chain.from_iterable(map(_vocabulary(language).__getitem__, visible(text).split())))
 
 
+def id_terms(document: str, language: str) -> list[str]:
+    """The same for an id, which comes once, and would only crowd the words out of memory."""
+    return list(chain.from_iterable(map(_vocabulary(language).terms_of, visible(document).split())))
+
+
 class _Vocabulary(dict[str, tuple[str, ...]]):
     """The terms of whatever stands between two spaces, worked out when it is first seen."""
 
     def __init__(self, language: str) -> None:
         self._stop_words = STOP_WORDS.get(language, frozenset())
         self._lock = threading.Lock()  # A Snowball stemmer keeps its working word in itself.
+        self._part = lru_cache(_REMEMBERED_PARTS)(lambda part: tuple(self._compound(part)))
         try:
             self._stemmer = Stemmer.Stemmer(language, 0)
         except KeyError:
             self._stemmer = None
 
     def __missing__(self, written: str) -> tuple[str, ...]:
-        word = written.strip(_AROUND_WORDS)
-        if word.isascii() and word.isalpha() and word[1:].islower() and len(word) <= LONGEST_TERM:
-            found = self._word(word)  # Most new words are this plain, and need none of the patterns.
-        else:
-            found = tuple(term if len(term) <= LONGEST_TERM else _capped(term) for term in self._read(written) if term)
+        found = self.terms_of(written)
         if len(written) <= LONGEST_TERM:
             if len(self) >= REMEMBERED_WORDS:
                 self.clear()
             self[written] = found
         return found
 
+    def terms_of(self, written: str) -> tuple[str, ...]:
+        word = written.strip(_AROUND_WORDS)
+        if word.isascii() and word.isalpha() and word[1:].islower() and len(word) <= LONGEST_TERM:
+            return self._word(word)  # Most new words are this plain, and need none of the patterns.
+        return tuple([term if len(term) <= LONGEST_TERM else _capped(term) for term in self._read(written) if term])
+
     def _read(self, written: str) -> Iterator[str]:
-        text = normalized(ESCAPE.sub("", written))
+        text = written if written.isascii() and "\\" not in written else normalized(ESCAPE.sub("", written))
         if "'" in text:
             text = _CLITIC.sub("", text)
         if "," in text:
@@ -100,7 +109,7 @@ class _Vocabulary(dict[str, tuple[str, ...]]):
         elif parts := _parts(compound):
             yield from self._wholes(compound, parts)
             for part in parts:
-                yield from self._compound(part)
+                yield from self._part(part) if len(part) <= LONGEST_TERM else self._compound(part)
         elif compound.count(".") > 1:  # A version, an address or a date. "3.11" should find 3.11.2.
             numbers = compound.split(".")
             yield from (compound, ".".join(numbers[:2]), *numbers)

@@ -17,7 +17,7 @@ from openbook._document.structure import PROSE, Structure
 from openbook._errors import UsageError
 from openbook._ingest.chunking.code import code_sections
 from openbook._ingest.chunking.leads import Leads
-from openbook._ingest.chunking.packing import SMALL, Cut, Packer
+from openbook._ingest.chunking.packing import DOUBT, SMALL, Cut, Packer
 from openbook._ingest.chunking.parts import Part, parts
 from openbook._ingest.chunking.ruler import Ruler
 from openbook._ingest.chunking.seams import markdown_seams, plain_seams, words
@@ -30,6 +30,7 @@ __all__ = ["CHUNKING_VERSION", "Cut", "cut"]
 CHUNKING_VERSION = 1  # Raise it when any text would be cut differently: a sync then cuts every document again.
 
 _METHODS = ("structural", "recursive", "fixed", "semantic")
+_LIKELY_CHARACTERS = 5  # In a token of prose. A text with more for each token of a chunk is hardly worth counting.
 
 
 def cut(
@@ -50,12 +51,14 @@ def cut(
             code="bad_setting",
         )
     text = parsed.text
-    ruler = Ruler(text, tokenizer)
     usable = min(size, tokenizer.limit)
     is_prose = parsed.syntax in PROSE
-    if is_prose:
-        structure = Structure.of_markdown(text)
-    else:
+    structure = Structure.of_markdown(text) if is_prose else Structure(text, [])
+    leads = Leads(parsed.title, tokenizer)
+    if method != "semantic" and not parsed.pages and (whole := _uncut(structure, leads, tokenizer, usable)):
+        return [whole]
+    ruler = Ruler(text, tokenizer)
+    if not is_prose:
         structure = Structure(text, [], code_sections(ruler, parsed.syntax, usable))
 
     divided: Iterable[Part]
@@ -80,10 +83,25 @@ def cut(
         ruler=ruler,
         structure=structure,
         seams=seams,
-        leads=Leads(parsed.title, tokenizer),
+        leads=leads,
         tokenizer=tokenizer,
         size=size,
         overlap=overlap,
         even=method != "fixed",
     )
     return [chunk for part in divided for chunk in packer.pack(part)]
+
+
+def _uncut(structure: Structure, leads: Leads, tokenizer: Tokenizer, size: int) -> Cut | None:
+    """The one chunk that packing makes of short prose with no heading, clause or table, as most records are."""
+    text, blocks = structure.text, structure.blocks
+    if not blocks or (blocks[0].start, blocks[-1].end) != (0, len(text)) or len(text) > size * _LIKELY_CHARACTERS:
+        return None
+    if any(block.kind in ("heading", "header", "row") for block in blocks):
+        return None
+    if len(blocks) > 1 and any(section.start or section.path for section in structure.sections):
+        return None
+    lead, lead_tokens = leads.lead((), 0, tokenizer.limit)
+    tokens = tokenizer.count(text)
+    fits = tokens <= min(size, tokenizer.limit - lead_tokens) - DOUBT
+    return Cut(0, len(text), "", lead, lead_tokens + tokens) if fits else None

@@ -12,7 +12,7 @@ LONGEST_LEAD = 64  # Tokens, and at most a quarter of the model's limit. Every c
 
 class Leads:
     def __init__(self, title: str | None, tokenizer: Tokenizer) -> None:
-        self._title = shortened(title or "", LONGEST_HEADING)
+        self._title = shortened(title, LONGEST_HEADING) if title else ""
         self._tokenizer = tokenizer
         self._known: dict[tuple[tuple[str, ...], int], tuple[str, int]] = {}
 
@@ -21,6 +21,8 @@ class Leads:
         names = [without_empty_cells(heading.name) for heading in path if heading.start < start]
         if self._title and not (path and path[0].name.casefold() == self._title.casefold()):
             names.insert(0, self._title)
+        if not names:
+            return "", 0
         key = (tuple(names), min(room, LONGEST_LEAD, self._tokenizer.limit // 4))
         if key not in self._known:
             self._known[key] = self._fitted(names, key[1])

@@ -37,6 +37,8 @@ def of_base64(text: str) -> bytes:
 
 
 def without_encoded(parsed: Parsed) -> Parsed:
+    if len(parsed.text) <= _LONGEST_KEY and "data:" not in parsed.text and ";base64," not in parsed.text:
+        return parsed
     edits, is_changed = Edits(parsed.text), False
     for found in _STRETCH.finditer(parsed.text):
         start = found.start("escaped") if found["escaped"] else found.start()

@@ -1,17 +1,11 @@
 """Parse files in other processes, so that a crash, a hang or a flood of memory costs one file.
 
-Workers are plain subprocesses. multiprocessing would run the caller's script again, or fork its
-threads, and is refused inside a daemon process such as a Dask worker. Each worker has one thread
-here that feeds it, times it, and replaces it when it dies.
+Each worker has one thread here that feeds it, times it, and replaces it when it dies.
 """
 
-import contextlib
-import json
 import os
 import pickle
 import re
-import subprocess
-import sys
 import tempfile
 import threading
 from concurrent.futures import CancelledError, Future
@@ -20,20 +14,13 @@ from queue import SimpleQueue
 from typing import Self
 
 from openbook import _limits
+from openbook._ingest import processes
 from openbook._ingest.parsed import Reading
 from openbook._ingest.parsers import kinds, parse
 from openbook._ingest.parsers.file import File
-from openbook._ingest.parsers.worker import OUT_OF_MEMORY
 from openbook._models.cores import cores
 from openbook._types import Problem
 
-# The worker imports from where the caller does. -P keeps a stray json.py in the current folder out of it.
-_START = (
-    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
-    "from openbook._ingest.parsers.worker import serve; serve(int(sys.argv[2]))"
-)
-# One thread each, since there is a worker for every core.
-_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "ORT_DISABLE_TELEMETRY": "1"}
 _ALLOCATION_FAILED = (b"memory allocation of", b"MemoryError", b"bad_alloc")  # As Rust, Python and C++ say it.
 _NOT_ONLY_TEXT = re.compile(rb"data:\S{0,100},|<tr\b", re.IGNORECASE)
 _FATAL_MEMBERS = 5  # Each costs another reading of the archive from its start, and perhaps a whole timeout.
@@ -140,16 +127,7 @@ class _Worker:
         self._printed = tempfile.TemporaryFile()  # noqa: SIM115  Closed by `end`.
         self._timed_out = False
         self.member = ""  # The member of an archive that it is reading, or that it died in.
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, json.dumps([str(path) for path in sys.path if path]), str(memory)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._printed,
-            env=os.environ | _ENVIRONMENT,
-            # A group of its own keeps the terminal's Ctrl-C from it. The pool ends it instead.
-            process_group=0,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+        self.process = processes.start("openbook._ingest.parsers.worker", memory, stderr=self._printed)
 
     def read(self, file: File, fatal: list[Problem], seconds: float) -> Reading:
         assert self.process.stdin and self.process.stdout
@@ -177,11 +155,8 @@ class _Worker:
             self.member = self.member if message is None else message
 
     def end(self) -> None:
-        self.process.kill()
-        self.process.wait()
-        for stream in filter(None, (self.process.stdin, self.process.stdout, self._printed)):
-            with contextlib.suppress(OSError):  # Closing flushes, and the other end is gone.
-                stream.close()
+        processes.end(self.process)
+        self._printed.close()
 
     def _time_out(self) -> None:
         self._timed_out = True
@@ -192,7 +167,7 @@ class _Worker:
             return _failed("parse_timeout", f"Reading it took over {seconds:g} seconds. Split it, or save it again.")
         self._printed.seek(max(0, self._printed.seek(0, os.SEEK_END) - 4096))
         printed = self._printed.read()
-        if self.process.returncode == OUT_OF_MEMORY or any(sign in printed for sign in _ALLOCATION_FAILED):
+        if self.process.returncode == processes.OUT_OF_MEMORY or any(sign in printed for sign in _ALLOCATION_FAILED):
             size = self._memory // _limits.MIB
             return _failed("parse_memory", f"Reading it took over {size:,} MiB of memory. Split it into smaller files.")
         return _failed(

@@ -15,6 +15,7 @@ from openbook._types import Allow, Document, Entry, Problem
 Item: TypeAlias = Entry | Problem
 # What picking apart a service's JSON raises when it has another shape than its docs promise.
 SURPRISES = (LookupError, TypeError, ValueError, AttributeError, RecursionError)
+_ANY_JSON = json.JSONEncoder(sort_keys=True, default=str)
 
 
 class Excluded(Entry):
@@ -37,7 +38,7 @@ class Unsure(Problem):
 
 def digest(*parts: Any) -> str:
     """A stamp for any JSON. It holds none of the text, so it may outlive an erased document."""
-    return hashlib.blake2b(json.dumps(parts, sort_keys=True, default=str).encode(), digest_size=16).hexdigest()
+    return hashlib.blake2b(_ANY_JSON.encode(parts).encode(), digest_size=16).hexdigest()
 
 
 def in_hand(document: Document, stamp: str) -> Entry:

@@ -45,6 +45,8 @@ class _Conversation(NamedTuple):
 
 
 def may_belong(path: str) -> bool:
+    if not path.endswith(".json"):
+        return False
     name = path.rpartition("/")[2]
     return name in (*PEOPLE, *LISTS, *_RECORDS) or bool(_DAY.fullmatch(name))
 
