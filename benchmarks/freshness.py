@@ -2,7 +2,9 @@
 
     python benchmarks/freshness.py build WORK --vectors VECTORS --corpus corpus.jsonl
     python benchmarks/freshness.py measure WORK --vectors VECTORS --questions questions.jsonl
+    python benchmarks/freshness.py unchanged WORK [--corpus corpus.jsonl]
 
+`unchanged` times only the sync, and needs no vectors. With a corpus it first builds a book without them.
 VECTORS is the folder that `vector_index.py build` made from the same questions. A file is two real sentences.
 """
 
@@ -31,14 +33,14 @@ def source_of(row):
     return "a" if place < 1 else "b" if place < 100 else "c" if place < 900 else "d"
 
 
-def build(work, book, corpus):
+def build(work, book, corpus, *, vectors=True):
     sentences = sentences_in(record["text"] for record in records(corpus))
     for row, text in enumerate(recombined(sentences, FILES, each=2)):
         folder = work / "docs" / source_of(row) / str(row // 1000)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / f"{row}.txt").write_text(f"{text} row{row}", encoding="utf-8")
     for name, allow in SOURCES.items():
-        book.add(work / "docs" / name, allow=allow)
+        book.add(work / "docs" / name, allow=allow, vectors=vectors)
 
 
 def bare_listing(folder):
@@ -46,9 +48,13 @@ def bare_listing(folder):
         bare_listing(entry.path) if entry.is_dir() else entry.stat()
 
 
-def no_change(work, book):
-    book.sync()
-    bare, ours = median_ms(bare_listing, [work / "docs"] * 3), median_ms(lambda _: book.sync(), range(3))
+def no_change(work, book, *, vectors=True):
+    def sync(_):
+        assert book.sync(vectors=vectors).unchanged == FILES
+
+    book.sync(vectors=vectors)
+    turns = [(median_ms(bare_listing, [work / "docs"]), median_ms(sync, [None])) for _ in range(5)]
+    bare, ours = map(statistics.median, zip(*turns, strict=True))
     print(f"sync with no change: {ours:.0f} ms, {ours / bare:.1f} times a bare listing's {bare:.0f} ms")
 
 
@@ -91,15 +97,21 @@ def views(book, vectors, questions):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("step", choices=["build", "measure"])
+    parser.add_argument("step", choices=["build", "measure", "unchanged"])
     parser.add_argument("work", type=Path)
-    parser.add_argument("--vectors", type=Path, required=True)
+    parser.add_argument("--vectors", type=Path)
     parser.add_argument("--corpus", type=Path)
     parser.add_argument("--questions", type=Path)
     given = parser.parse_args()
     asked = [record["question"] for record in islice(records(given.questions), 50)] if given.questions else []
-    with Book(given.work / "book", embedder=Synthetic(given.vectors, asked)) as opened:
-        if given.step == "build":
+    if given.step != "unchanged" and not given.vectors:
+        parser.error(f"{given.step} needs --vectors")
+    with Book(given.work / "book", embedder=given.vectors and Synthetic(given.vectors, asked)) as opened:
+        if given.step == "unchanged":
+            if given.corpus:
+                build(given.work, opened, given.corpus, vectors=False)
+            no_change(given.work, opened, vectors=False)
+        elif given.step == "build":
             build(given.work, opened, given.corpus)
         else:
             no_change(given.work, opened)

@@ -39,7 +39,7 @@ class KnownItems:
         before, self._seen[at] = self._seen[at], 1
         return KnownItem._make(self._numbers[at * _COLUMNS : (at + 1) * _COLUMNS]), bool(before)
 
-    def see_unchanged(self, key: int, stamp: int, allow: int, doubted: Container[int]) -> int | None:
+    def see_unchanged(self, key: int, stamp: int, allow: int, doubted: Container[int | None]) -> int | None:
         """How many documents the item with all these marks has. Any other, or one seen before, is left to `see`."""
         at = bisect_left(self._keys, key)
         if at == len(self._seen) or self._seen[at]:

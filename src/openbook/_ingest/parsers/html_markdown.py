@@ -10,6 +10,7 @@ from openbook._ingest.parsers.figures import CAPTION, Figures, has_picture
 from openbook._ingest.parsers.file import Enclosed
 from openbook._ingest.parsers.marks import Run
 
+_PLAIN = Run("")
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCK = re.compile(
     "address|article|aside|blockquote|body|caption|center|d[dlt]|details|div|fieldset|figcaption|figure|footer|form|"
@@ -32,7 +33,7 @@ class Writer:
             return writing.paragraph(" ".join(element.strings))
         blocks: list[str] = []
         runs: list[Run] = []
-        own = Run("", font=html_styles.look(element, Run("")).font)
+        own = Run("", font=html_styles.look(element, _PLAIN).font)
         pending = [(node, own) for node in reversed(element.children)]
         while pending:
             node, look = pending.pop()

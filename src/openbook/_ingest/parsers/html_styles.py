@@ -77,6 +77,8 @@ def is_unseen(element: Element) -> bool:
 
 def look(element: Element, outer: marks.Run) -> marks.Run:
     """A run with no text, that looks as the element's text does."""
+    if not element.attrs and element.tag not in ("sup", "sub"):
+        return outer
     declared = _declared(element) if "style" in element.attrs else {}
     if family := declared.get("font-family") or element.attr("face"):
         font = family.partition(",")[0]

@@ -95,7 +95,9 @@ _ANY_CODE = re.compile("[\x21-\xff\uf020-\uf0ff]")
 
 def joined(runs: Iterable[Run]) -> str:
     """The text of the runs of one paragraph or cell, in order."""
-    shown = (run for run in runs if run.text and not run.struck)
+    shown = [run for run in runs if run.text and not run.struck]
+    if len(shown) == 1 and not (shown[0].raised or shown[0].lowered):
+        return symbols(shown[0].text, shown[0].font)
     pieces = [
         (raised, lowered, "".join(symbols(run.text, run.font) for run in alike))
         for (raised, lowered), alike in groupby(shown, key=lambda run: (run.raised, run.lowered and not run.raised))

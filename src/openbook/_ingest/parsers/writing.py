@@ -18,15 +18,18 @@ _NO_DESCRIPTION = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|emf|wmf)\s*$|automatic
 _ROMAN = [(1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l"), (40, "xl")]
 _ROMAN += [(10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")]
 _UNFINISHED = re.compile(r"[^#|].*[\w,;)-]")
+_BLOCK_MARKS = re.compile(r"(?m)^(?:#+ |\\(?=[#|`~=-])|```.*|\|(?: --- \|)+$)|\\(?=\|)")
 _LOOKS_LIKE_MARKUP = re.compile(r"^(?=#{1,6}(?: |$)|```|~~~|\||[=-]{3,}$)", re.MULTILINE)
 
 
 def one_line(text: str) -> str:
-    return " ".join(_HALF_PAIR.sub("\ufffd", _INVISIBLE.sub("", text)).split())
+    return " ".join((text if text.isprintable() else _HALF_PAIR.sub("\ufffd", _INVISIBLE.sub("", text))).split())
 
 
 def paragraph(text: str) -> str:
     """Keeps the line breaks, and escapes what would read as a heading, a fence or a table."""
+    if not text or (text[0].isalnum() and "\n" not in text):  # As nearly every cell of a table is.
+        return one_line(text)
     return _LOOKS_LIKE_MARKUP.sub(r"\\", "\n".join(filter(None, map(one_line, text.split("\n")))))
 
 
@@ -78,7 +81,7 @@ def fenced(code: str, language: str = "") -> str:
 
 def without_marks(markdown: str) -> str:
     """Its words without the marks of blocks, for a place that holds one line."""
-    return re.sub(r"(?m)^(?:#+ |\\(?=[#|`~=-])|```.*|\|(?: --- \|)+$)|\\(?=\|)", "", markdown)
+    return _BLOCK_MARKS.sub("", markdown)
 
 
 def blocks(parts: Iterable[str]) -> str:

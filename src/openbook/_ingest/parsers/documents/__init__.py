@@ -107,8 +107,10 @@ class _Writer:
 
     def _texts(self, runs: Iterable[Run]) -> list[str]:
         """The text up to the first chart in it, and then the Markdown of what follows."""
-        texts = [""]
-        for is_text, alike in groupby(self._stand_ins.restored(runs), key=lambda thing: isinstance(thing, Run)):
+        texts, things = [""], list(self._stand_ins.restored(runs))
+        if len(things) == 1 and isinstance(things[0], Run):
+            return [marks.joined([things[0]])]
+        for is_text, alike in groupby(things, key=lambda thing: isinstance(thing, Run)):
             if not is_text:
                 texts += [markdown for markdown, *_ in alike]
             elif len(texts) == 1:

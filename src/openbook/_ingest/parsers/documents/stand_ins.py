@@ -40,9 +40,12 @@ class StandIns:
     def restored(self, runs: Iterable[Run]) -> Iterator[Run | Block]:
         look = PLAIN
         for run in runs:
+            if look is PLAIN and run.text.isascii():
+                yield from (Run(run.text),) if run.text and not run.struck else ()
+                continue
             for piece in filter(None, _PRIVATE.split(run.text)):
                 thing = self._things.get(piece)
                 if isinstance(thing, Run) and not thing.text:
-                    look = thing
+                    look = PLAIN if thing == PLAIN else thing
                 elif not run.struck:
                     yield look._replace(text=piece) if thing is None else thing

@@ -52,6 +52,11 @@ def kind(text: str) -> str:
 
 def column_kind(texts: Sequence[str]) -> str:
     """What most of them are; empty if they are mixed."""
+    return _column_kind(tuple(texts))
+
+
+@lru_cache(maxsize=256)  # Each guess at a header asks about the same columns again.
+def _column_kind(texts: tuple[str, ...]) -> str:
     kinds = Counter(filter(None, map(kind, texts)))
     if kinds[YEAR] < _MOST * kinds.total():
         kinds[NUMBER] += kinds.pop(YEAR, 0)
