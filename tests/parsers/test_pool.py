@@ -160,7 +160,7 @@ def test_markdown_starts_no_worker_and_imports_no_other_parser():
         "subprocess.Popen = None\n"
         "with ParserPool() as pool:\n"
         "    assert pool.submit('a.md', b'# A').result().documents[0].title == 'A'\n"
-        "assert libraries & set(sys.modules) == {'chardet'}\n"
+        "assert not libraries & set(sys.modules)\n"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
 
