@@ -64,6 +64,14 @@ def known(db: Transaction, source: int, keys: Collection[str] | None) -> Iterato
     return db.stream(f"{select} WHERE source = ? AND key IN ? ORDER BY key_mark", source, list(keys))
 
 
+def by_folder(db: Transaction, source: int) -> dict[str, tuple[int, int, int]]:
+    """For the items directly in each folder: their count, their documents' and a sum of their marks."""
+    marks = " + ".join(f"({kind}_mark & 4294967295)" for kind in ("key", "stamp", "allow"))
+    folder = "rtrim(key, replace(key, '/', ''))"  # Up to the last slash.
+    sql = f"SELECT {folder}, COUNT(*), SUM(documents), SUM({marks}) FROM items WHERE source = ? GROUP BY 1"
+    return {name: (count, int(held), int(total)) for name, count, held, total in db.rows(sql, source)}
+
+
 def last_id(db: Transaction) -> int:
     return int(facts.get(db, "last id of items", 0))
 

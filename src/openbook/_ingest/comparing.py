@@ -3,10 +3,10 @@
 import json
 import platform
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
 
 from openbook._catalog import items, moves, path_rules, schedules, sources
 from openbook._catalog.items import ItemChange, Marks
@@ -21,13 +21,17 @@ from openbook._ingest.left_out import LeftOut
 from openbook._ingest.moving import Moves
 from openbook._ingest.parsers import reader_stamp
 from openbook._ingest.preparing import check_id, checked, content_mark, mark
-from openbook._ingest.sources.items import Excluded, Records, Unsure
+from openbook._ingest.quiet import QuietFolders
+from openbook._ingest.sources.items import Excluded, Folder, Records, Unsure
+from openbook._ingest.sources.local import LocalSource
 from openbook._ingest.tally import Tally, failure, printable
 from openbook._ingest.workers import Workers
 from openbook._protocols import Source
 from openbook._scope import NOBODY, Rules, rules_of
 from openbook._text.amounts import counted
 from openbook._types import Document, Entry, Gap, Problem, Progress
+
+Listed = TypeVar("Listed")
 
 _SUDDENLY_EMPTY = Gap(
     code="source_empty",
@@ -68,27 +72,43 @@ class Comparison:
         self._listed = self._handled = self._kept = 0
         self._total: int | None = None
         with store.reading() as db:
-            self._known, self._last_id = KnownItems(items.known(db, row.id, only)), items.last_id(db)
+            self._last_id = items.last_id(db)
             self._state = sources.state(db, row.id)
             self._left_out = LeftOut(db, row)
             self._moves = Moves(db, row, self._left_out)
             self._again = {item for item, kind, _ in sources.problems(db, row.id) if retry and kind == "failed"}
+            self._quiet = QuietFolders(db, row, self._left_out, self._again, is_whole=only is None)
+
+    @cached_property
+    def _known(self) -> KnownItems:
+        """Read before this sync stores anything, and not at all if every folder is quiet."""
+        with self._store.reading() as db:
+            return KnownItems(items.known(db, self._row.id, self._only))
+
+    def _unseen(self) -> list[int]:
+        if self._only is not None or self._quiet.are_all:
+            return []
+        known = self._known
+        with self._store.reading() as db:
+            return self._quiet.outside(db, known)
 
     def run(self, open_source: Callable[[], Source], *, force: bool) -> bool:
         """Says whether that was enough. A listing of some files can't tell a copy from a move."""
         self._force = force
-        for listed in self._listing(open_source):
-            if isinstance(listed, Problem):
-                self._note(listed)
+        for listed in self._listing(lambda: self._opened(open_source())):
+            if not isinstance(listed, Folder):
+                self._take(listed)
+            elif passed := self._quiet.passed_over(listed):
+                self._listed += passed.items
+                self._keep(passed.documents, passed.items)
             else:
-                self._listed += 1
-                if not self._is_as_before(listed):
-                    self._sort(listed)
+                self._quiet.note(listed, [self._take(one) for one in self._listing(listed.items)])
         self._total, self._listing_ended = self._listed, True
         if self._only is None:
             self._settle_the_doubtful()
         self._intake.finish()
-        is_empty = not (self._kept or self._left_out.moved) and self._known.unseen() and self._known.documents
+        unseen = self._unseen()
+        is_empty = not (self._kept or self._left_out.moved) and unseen and self._known.documents
         if self._only is None and not self._gaps and is_empty and not self._force:
             self._note(_SUDDENLY_EMPTY)
         if self._is_unsure and not self._gaps and not self._force and (missing := len(self._known.unseen())):
@@ -97,7 +117,7 @@ class Comparison:
                 "To accept that, run `openbook sync --force`."
             )
             self._note(Gap(code="listing_unsure", message=message))
-        self._conclude()
+        self._conclude(unseen)
         return self._only is None or not self._doubtful
 
     def close(self) -> None:
@@ -113,10 +133,25 @@ class Comparison:
                 for member in members:
                     self._compare(member, again=member is listed)
 
-    def _listing(self, open_source: Callable[[], Source]) -> Iterator[Document | Entry | Problem]:
+    def _take(self, listed: Document | Entry | Problem) -> bool:
+        """Says whether it needed nothing."""
+        if isinstance(listed, Problem):
+            self._note(listed)
+            return False
+        self._listed += 1
+        if not (is_as_before := self._is_as_before(listed)):
+            self._sort(listed)
+        return is_as_before
+
+    def _opened(self, source: Source) -> Iterable[Document | Entry | Problem | Folder]:
+        return source.by_folder() if type(source) is LocalSource else source.list(self._state)
+
+    def _listing(self, listing: Callable[[], Iterable[Listed]]) -> Iterator[Listed | Gap]:
         try:
-            for listed in open_source().list(self._state):
-                if not (isinstance(listed, _LISTED) and isinstance(listed.id, str)) and not isinstance(listed, Problem):
+            for listed in listing():
+                if not (isinstance(listed, _LISTED) and isinstance(listed.id, str)) and not isinstance(
+                    listed, Problem | Folder
+                ):
                     raise TypeError(f"a source yields a Document or an Entry whose id is a text, not {listed!r:.80}")
                 yield listed
         except Exception as error:  # A user's own source may raise anything, and the other sources still sync.
@@ -237,11 +272,11 @@ class Comparison:
         else:
             self._keep(old.documents)
 
-    def _keep(self, documents: int) -> None:
+    def _keep(self, documents: int, items: int = 1) -> None:
         self._tally.counts["unchanged"] += documents
         self._kept += documents
-        self._handled += 1
-        if self._handled % 256 == 0:
+        self._handled += items
+        if self._handled % 256 < items:
             self._intake.keep_moving()
             self._show_progress()
 
@@ -266,15 +301,16 @@ class Comparison:
         self._stored(stored.chunks)
 
     def _show_progress(self) -> None:
-        total = self._total or (len(self._known) if len(self._known) >= self._listed else None)
+        known = self._quiet.items or len(self._known)
+        total = self._total or (known if known >= self._listed else None)
         self._tally.progress(Progress(stage="reading", done=self._handled, total=total))
 
-    def _conclude(self) -> None:
+    def _conclude(self, unseen: list[int]) -> None:
         with self._store.writing() as db:
             if not sources.is_live(db, self._row.id):
                 return
             whole = self._only is None
-            vanished = vanishing.remove(db, self._row, self._known.unseen() if whole else [], self._gaps)
+            vanished = vanishing.remove(db, self._row, unseen, self._gaps)
             self._tally.counts["removed"] += vanished.removed
             self._tally.log(db, list(map(self._row.document_id, vanished.keys)), "no longer in the source")
             self._left_out.conclude(db, complete=whole and not self._gaps)
@@ -288,6 +324,7 @@ class Comparison:
         ]
 
     def _conclude_listing(self, db: Transaction, lost: set[str]) -> None:
+        self._quiet.save(db)
         if not self._gaps:
             path_rules.forget_releases(db, self._row.name)
         for gap in vanishing.emptied_folders(db, self._row, lost, is_left_out=self._left_out.covers, force=self._force):

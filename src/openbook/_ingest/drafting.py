@@ -25,7 +25,7 @@ from openbook._settings import Settings
 from openbook._types import Document, Problem
 
 # An aide takes about as long to start as this much takes to draft, so a smaller add never has one.
-_ALONE_CHARACTERS = 1_500_000
+_ALONE_CHARACTERS = 800_000
 _ITEM_CHARACTERS = 500  # What a document costs whatever its length, in characters that cost as much.
 _PARCEL_CHARACTERS = 300_000  # Some 50 ms of work, which is ten times the cost of a hand-over.
 _PARCEL_SECONDS = 1.0  # A slow source's documents wait no longer for company.

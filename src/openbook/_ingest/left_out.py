@@ -68,6 +68,14 @@ class LeftOut:
         """Whether it is left out, or has been."""
         return name in self._known or name in self.removed or self.covers(name)
 
+    def names(self) -> list[str]:
+        return [*self._known, *self.removed]
+
+    @property
+    def rules(self) -> object:
+        """All that `covers` goes by."""
+        return list(self._row.exclude), sorted(rule.path for rule in self._paths.every if rule.rules is None)
+
     def was_listed(self, name: str) -> bool:
         return name in self._seen
 

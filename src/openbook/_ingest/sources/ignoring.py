@@ -38,6 +38,7 @@ class Rules:
         stretches = {max(_NOT_PLAIN.split(pattern), key=len) for pattern in patterns}
         self._may_match = re.compile("|".join(map(re.escape, sorted(stretches)))).search
         self._start = len(prefix)
+        self.spelled = "\n".join([prefix, *patterns])
 
     def verdict(self, path: str) -> bool | None:
         """True for ignored, False for let back in, None when no pattern matches. A folder's path ends in a slash."""

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import UTC, datetime
 from html import escape
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from openbook._errors import OpenbookError
 from openbook._ingest.parsers.file import File
@@ -34,6 +35,20 @@ class Unsure(Problem):
     """The listing has ended, and may not be whole. That is a warning, until it lacks something that it had."""
 
     __slots__ = ()
+
+
+class Folder(NamedTuple):
+    """The files of one folder. While `stamp` stays the same, so do its `items`, which are slower to make."""
+
+    prefix: str  # Of its files' ids.
+    names: Collection[str]
+    stamp: bytes
+    items: Callable[[], Iterator[Item]]
+
+
+def unfolded(listing: Iterable[Item | Folder]) -> Iterator[Item]:
+    for listed in listing:
+        yield from listed.items() if isinstance(listed, Folder) else (listed,)
 
 
 def digest(*parts: Any) -> str:

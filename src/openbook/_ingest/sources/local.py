@@ -3,6 +3,8 @@
 A listing costs one `stat` a file and opens none, except .gitignore files, JSON Lines records and Slack exports.
 """
 
+import hashlib
+import marshal
 import os
 import stat
 import time
@@ -12,12 +14,13 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import islice
+from operator import attrgetter, methodcaller
 from pathlib import Path
 from typing import Any
 
 from openbook._errors import OpenbookError
 from openbook._ingest.sources.ignoring import Rules, excluding, gitignore, is_clutter, is_clutter_path, is_ignored
-from openbook._ingest.sources.items import Excluded, Item, Records, check_size
+from openbook._ingest.sources.items import Excluded, Folder, Item, Records, check_size, unfolded
 from openbook._ingest.sources.json_lines import ENDINGS, Shape, read_records, shape_of
 from openbook._ingest.sources.slack_folders import with_slack_exports
 from openbook._text.sketches import SKETCHED_BYTES
@@ -29,6 +32,7 @@ BOOK_FOLDERS = ("locks", "indexes")  # With neither beside it, a file of that na
 FINE_TICK_SECONDS = 0.02
 COARSE_TICK_SECONDS = 2.0
 _IGNORED_FILES = 1000  # Listed of each folder that git ignores. One with more is a build's or a package manager's.
+_STAMPED = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
 
 _Folder = tuple[str, str, tuple[Rules, ...]]  # Its path, its id with a closing slash, and the .gitignore files above.
 
@@ -43,6 +47,9 @@ class LocalSource:
         self._exclude = excluding(exclude)
 
     def list(self, state: dict[str, Any]) -> Iterator[Item]:
+        return unfolded(self.by_folder())
+
+    def by_folder(self) -> Iterator[Item | Folder]:
         try:
             status = self._root.stat()
         except OSError as error:
@@ -79,7 +86,10 @@ class _NamedChild:
         return stat.S_ISDIR(self.stat(follow_symlinks=follow_symlinks).st_mode)
 
 
-def _children(folder: str, prefix: str, only: Collection[str] | None) -> Mapping[str, os.DirEntry[str] | _NamedChild]:
+_Children = Mapping[str, os.DirEntry[str] | _NamedChild]
+
+
+def _children(folder: str, prefix: str, only: Collection[str] | None) -> _Children:
     if only is None:
         with os.scandir(folder) as scan:
             return {child.name: child for child in scan}
@@ -88,7 +98,7 @@ def _children(folder: str, prefix: str, only: Collection[str] | None) -> Mapping
     return {name: _NamedChild(path) for name, path in paths.items() if path.is_symlink() or path.exists()}
 
 
-def _walk(root: Path, exclude: Rules | None, only: Collection[str] | None) -> Iterator[Item]:
+def _walk(root: Path, exclude: Rules | None, only: Collection[str] | None) -> Iterator[Item | Folder]:
     real_root = root.resolve()
     waiting: list[_Folder] = [(str(root), "", ())]
     while waiting:
@@ -105,41 +115,73 @@ def _walk(root: Path, exclude: Rules | None, only: Collection[str] | None) -> It
             continue
 
         rules = (exclude, *layers) if exclude else layers
-        subfolders = []
-        for name, child in sorted(children.items()):
-            id = prefix + (name if name.isascii() else printable(name))
+        files, folders = {}, {}
+        for name, child in children.items():
             try:
-                if child.is_dir(follow_symlinks=False):
-                    if _is_entered(name, id, rules):
-                        subfolders.append((child.path, id + "/", layers))
-                    elif not name.startswith(".") and only is None:
-                        most = _IGNORED_FILES if is_ignored(id + "/", layers) else None
-                        yield from islice(_excluded_under(child.path, id + "/"), most)
-                    continue
-                if is_clutter(name) or (only is not None and id not in only):
-                    continue
-                if rules and is_ignored(id, rules):
-                    yield from _excluded(child.path, id)
-                    continue
-                if child.is_symlink() and (problem := _link_problem(Path(child.path), id, real_root, exclude)):
-                    yield problem
-                    continue
-                status = child.stat()
-            except FileNotFoundError:  # Deleted since the folder was read.
-                continue
-            except OSError as error:
-                yield _unreadable(id, child.path, error)
-                continue
-
-            if not id.endswith(name):
-                yield Problem(document=id, code="bad_name", message="Its name is not UTF-8, so its id has escapes.")
-            if not stat.S_ISREG(status.st_mode):
-                yield Problem(document=id, code="not_a_file", message="Left out: it is a pipe, socket or device.")
-            elif name.lower().endswith(ENDINGS):
-                yield from _json_lines(child.path, id, status)
-            else:
-                yield _entry(child.path, id, status)
+                (folders if child.is_dir(follow_symlinks=False) else files)[name] = child
+            except OSError:
+                files[name] = child  # It fails again there, and is reported.
+        listing = partial(_files, files, prefix, rules, real_root, exclude, only)
+        if only is None and (stamp := _joint_stamp(files, rules)):
+            yield Folder(prefix, files.keys(), stamp, listing)
+        else:
+            yield from listing()
+        subfolders = []
+        for name, child in sorted(folders.items()):
+            id = prefix + printable(name)
+            if _is_entered(name, id, rules):
+                subfolders.append((child.path, id + "/", layers))
+            elif not name.startswith(".") and only is None:
+                most = _IGNORED_FILES if is_ignored(id + "/", layers) else None
+                yield from islice(_excluded_under(child.path, id + "/"), most)
         waiting.extend(reversed(subfolders))
+
+
+def _joint_stamp(files: _Children, rules: Sequence[Rules]) -> bytes | None:
+    """Stands for all that decides what `_files` yields. Nothing does where a link leads elsewhere."""
+    try:
+        if not files or any(map(methodcaller("is_symlink"), files.values())):
+            return None
+        statuses = [_STAMPED(child.stat()) for child in files.values()]  # Each child keeps its status.
+    except OSError:
+        return None
+    return hashlib.sha256(marshal.dumps((list(files), statuses, [one.spelled for one in rules]), 2)).digest()
+
+
+def _files(
+    files: _Children,
+    prefix: str,
+    rules: Sequence[Rules],
+    real_root: Path,
+    exclude: Rules | None,
+    only: Collection[str] | None,
+) -> Iterator[Item]:
+    for name, child in sorted(files.items()):
+        id = prefix + (name if name.isascii() else printable(name))
+        try:
+            if is_clutter(name) or (only is not None and id not in only):
+                continue
+            if rules and is_ignored(id, rules):
+                yield from _excluded(child.path, id)
+                continue
+            if child.is_symlink() and (problem := _link_problem(Path(child.path), id, real_root, exclude)):
+                yield problem
+                continue
+            status = child.stat()
+        except FileNotFoundError:  # Deleted since the folder was read.
+            continue
+        except OSError as error:
+            yield _unreadable(id, child.path, error)
+            continue
+
+        if not id.endswith(name):
+            yield Problem(document=id, code="bad_name", message="Its name is not UTF-8, so its id has escapes.")
+        if not stat.S_ISREG(status.st_mode):
+            yield Problem(document=id, code="not_a_file", message="Left out: it is a pipe, socket or device.")
+        elif name.lower().endswith(ENDINGS):
+            yield from _json_lines(child.path, id, status)
+        else:
+            yield _entry(child.path, id, status)
 
 
 def kept_among(paths: Sequence[str], gitignores: Mapping[str, str]) -> Iterator[str]:

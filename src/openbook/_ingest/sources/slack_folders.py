@@ -9,13 +9,13 @@ from dataclasses import replace
 from functools import partial
 
 from openbook._ingest.parsers.conversations.slack_export import LISTS, Exports, may_belong
-from openbook._ingest.sources.items import Item, digest
+from openbook._ingest.sources.items import Folder, Item, digest, unfolded
 from openbook._types import Document, Entry
 
 
 def with_slack_exports(
-    walk: Callable[[Collection[str] | None], Iterator[Item]], only: Collection[str] | None
-) -> Iterator[Item]:
+    walk: Callable[[Collection[str] | None], Iterator[Item | Folder]], only: Collection[str] | None
+) -> Iterator[Item | Folder]:
     """`walk` lists those ids or all, with a folder's files before its subfolders."""
     if only is None:
         return _joined(walk(None))
@@ -23,23 +23,28 @@ def with_slack_exports(
     beside = {posixpath.join(id[:at], name) for id in only for at in _folder_ends(id) for name in LISTS}
     if not any(map(may_belong, only)) and not any(isinstance(item, Entry) for item in walk(beside)):
         return walk(only)
-    return (item for item in _joined(walk(None)) if (item.id if isinstance(item, Entry) else item.document) in only)
+    listing = unfolded(_joined(walk(None)))
+    return (item for item in listing if (item.id if isinstance(item, Entry) else item.document) in only)
 
 
 def _folder_ends(id: str) -> list[int]:
     return [0, *(at for at, character in enumerate(id) if character == "/")]
 
 
-def _joined(items: Iterator[Item]) -> Iterator[Item]:
+def _joined(listing: Iterator[Item | Folder]) -> Iterator[Item | Folder]:
     held: dict[str, Entry] = {}
     roots: tuple[str, ...] = ()
-    for item in items:
-        if type(item) is Entry and (may_belong(item.id) or item.id.startswith(roots)):
-            held[item.id] = item
-            if (name := posixpath.basename(item.id)) in LISTS and not item.id.startswith(roots):
-                roots += (item.id.removesuffix(name),)
-        else:
-            yield item
+    for listed in listing:
+        if isinstance(listed, Folder) and not (listed.prefix.startswith(roots) or any(map(may_belong, listed.names))):
+            yield listed
+            continue
+        for item in unfolded([listed]):
+            if type(item) is Entry and (may_belong(item.id) or item.id.startswith(roots)):
+                held[item.id] = item
+                if (name := posixpath.basename(item.id)) in LISTS and not item.id.startswith(roots):
+                    roots += (item.id.removesuffix(name),)
+            else:
+                yield item
     exports = Exports({id: partial(_content, entry) for id, entry in held.items()})
     stamps = {
         folder: digest([(id, held[id].stamp) for id in (*days, *exports.lists_for(folder))])
