@@ -115,7 +115,8 @@ def _walk(root: Path, exclude: Rules | None, only: Collection[str] | None) -> It
             continue
 
         rules = (exclude, *layers) if exclude else layers
-        files, folders = {}, {}
+        files: dict[str, os.DirEntry[str] | _NamedChild] = {}
+        folders = files.copy()
         for name, child in children.items():
             try:
                 (folders if child.is_dir(follow_symlinks=False) else files)[name] = child
