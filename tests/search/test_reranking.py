@@ -77,6 +77,17 @@ def test_a_late_chunk_still_wins_when_the_first_two_disappoint(tmp_path):
     assert "willow" not in str(reranker.calls[0])
 
 
+def test_a_logit_has_more_say_in_a_search_where_it_is_high(tmp_path):
+    def lead(best):
+        book, _ = lockers(lambda text: best if "willow" in text else best - 2, tmp_path / str(best))
+        with book:
+            first, second = book.search("lockers").hits[:2]
+        return first.score - second.score
+
+    assert lead(8.0) == pytest.approx(3 * lead(-4.0))
+    assert lead(-4.0) > 0
+
+
 def test_the_english_reranker_keeps_out_of_another_script(office):
     assert "rerank" in stages(office, "gym")
     assert "rerank" not in stages(office, "Когда открыт спортзал?")

@@ -4,6 +4,9 @@ The built-in reranker is small, and alone it orders no better than the first sta
 two scores are added. It takes nearly all of a search's time, so it reads only the chunks that could still win.
 A search reads the first two, and then those that a perfect logit would lift above both. An answer weighs its leading
 hits by their scores, so it has every contender read.
+
+A high logit is surer than a low one: among chunks that all answer, it tells the one that answers best. So in a
+search it has more say there. An answer goes without, since its reader judges each sentence anew.
 """
 
 import math
@@ -25,6 +28,7 @@ AT_FIRST = 2
 PERFECT_LOGIT = 10.0  # One practice question in 900 gets another winner. At 8, one set finds 0.02 less evidence.
 OF_ONE_TABLE = 3  # Chunks. The only value that was tried, on FinanceBench.
 LOGIT_WEIGHT = 0.2  # Against the first stage's sum of evidence. Anything from 0.1 to 0.4 does as well.
+SURE_LOGIT, SURE_WEIGHT = 2.0, 2.0  # What lies above the first counts this much more. A bar of 0 to 4 does as well.
 USUAL_LEAD = 3.5  # That sum for a typical leader. Ranks and cosines span less, and the weight shrinks with them.
 CHOSEN_WEIGHT = 2.0  # Whoever names another reranker expects it to have the last word.
 
@@ -68,7 +72,8 @@ def reranked(
     top = {chunk: first[chunk] for chunk in judged}
     stage.details["read"] = len(top)
     if is_built_in(reranker):
-        blended = weighted_sum([(1.0, top), (weight, judged)])
+        sure = {} if for_answers else {chunk: max(0.0, logit - SURE_LOGIT) for chunk, logit in judged.items()}
+        blended = weighted_sum([(1.0, top), (weight, judged), (weight * SURE_WEIGHT, sure)])
     else:  # Its scale is unknown.
         doublings = {chunk: math.log2(weights.get(chunk, 1.0)) for chunk in top}
         say = weighted_sum([(1.0, standardized(judged)), (1.0, doublings)])
