@@ -1,7 +1,7 @@
 import pytest
 from search.search_support import OFFICE, documents, found, stages
 
-from openbook import Document
+from openbook import Book, Document
 from openbook._search.fusion import DAMPING
 
 
@@ -118,3 +118,21 @@ def test_a_records_number_is_named_only_where_it_is_cited(book, question, number
     book.add(documents(texts), vectors=False)
 
     assert (found(book.search(question, mode="keyword", rerank=False))[0] == f"tickets/{number}") == is_meant
+
+
+def test_a_name_that_two_reports_share_does_not_lead_out_of_the_one_that_is_asked_for(tmp_path):
+    def report(*notes):
+        parts = [*notes, *(f"Depot {number} was painted." for number in range(120))]
+        return "\n\n".join(f"## Note {number}\n\n{text}" for number, text in enumerate(parts))
+
+    reports = {
+        "ALDER_2023.md": report("The firm that audits the accounts is Quill Partners.", "The audit fee rose."),
+        "CEDAR_2023.md": report("Quill Partners charged a fee of 9,000 euros."),
+    }
+    with Book(tmp_path / "book") as book:
+        book.config("reranker", "none")
+        book.add(documents(reports), vectors=False)
+
+        hits = found(book.search("What fee was charged by the firm that audits the accounts of Alder in 2023?"))
+
+    assert hits[:2] == ["ALDER_2023.md"] * 2

@@ -48,6 +48,7 @@ class DocumentEvidence:
     by_name: Scores = field(default_factory=dict)
     labels: Mapping[int, str] = field(default_factory=dict)
     named_chunks: Ids | None = None
+    named_long: Set[int] = frozenset()  # The named ones, in a book whose documents are long.
 
 
 class Documents:
@@ -76,6 +77,7 @@ class Documents:
             by_name=by_name,
             labels=labels | {one: f"{label}\n{labels.get(one, '')}" for one, (_, label) in called.items()},
             named_chunks=self._chunks_of(apart) if apart else None,
+            named_long=named.keys() if self._length >= 0.5 else frozenset(),
         )
 
     def _by_text(self, depth: int) -> Scores:

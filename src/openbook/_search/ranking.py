@@ -7,7 +7,7 @@ rerank               lets a cross-encoder reorder the leaders
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -74,6 +74,7 @@ class Ranking:
     trace: Trace
     for_answers: bool
     warnings: list[Problem] = field(default_factory=list)
+    named_long: Set[int] = frozenset()  # Once it has ranked: the long documents that the question names.
 
     def __post_init__(self) -> None:
         self._lexicon = Lexicon(self.visible, self.keywords.chunks, self.settings.language or "en")
@@ -87,6 +88,7 @@ class Ranking:
         if mode != "vector":
             with self.trace.stage("keyword") as stage:
                 documents = self._documents(question, depth)
+                self.named_long = documents.named_long
                 by_words = self._by_words(question, depth, documents.named_chunks, strict=mode == "keyword")
                 self._noted(stage, by_words)
         if mode != "keyword":

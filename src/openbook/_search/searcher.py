@@ -126,9 +126,10 @@ class Snapshot:
         chains: list[Chain] = []
         # A search without reranking is meant to be quick.
         if best and rerank and searcher.mode == "hybrid" and not documents and not (question.parts or question.sides):
-            best, chains = followed(
-                question, best, Lexicon(visible, keywords.chunks, keywords.language), keywords, trace
-            )
+            # A long report shares names and headings with every other. When it is asked for, only a link leads away.
+            is_named = visible.rows[best[0][0]].version_id in ranking.named_long
+            asked = replace(question, is_indirect=False) if is_named else question
+            best, chains = followed(asked, best, Lexicon(visible, keywords.chunks, keywords.language), keywords, trace)
         best, of_copies, editions = current_first(
             visible, keywords, best, question.of_edition, searcher.copies, k=k, drop_older=searcher.for_answers
         )
