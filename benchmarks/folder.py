@@ -14,9 +14,8 @@ import tempfile
 import time
 from itertools import islice
 from pathlib import Path
-from statistics import fmean, median
 
-from harness import OPENBOOK, median_cost, median_ms, process_cost, records
+from harness import OPENBOOK, median_cost, process_cost, records, warm_ms
 
 from openbook import Book
 from openbook._catalog import vectors
@@ -37,8 +36,8 @@ def peer_side(python, folder, questions, work):
     process_cost(*side("fetch"))
     os.environ["HF_HUB_OFFLINE"] = "1"  # Or the peer would spend its time asking the hub for news.
     indexing = process_cost(*side("index", folder))
-    warm = float(process_cost(*side("search", *questions)).output.splitlines()[-1])
-    return indexing, median_cost(3, *side("search", questions[0])), warm
+    warm = map(float, process_cost(*side("search", *questions)).output.splitlines()[-1].split())
+    return indexing, median_cost(3, *side("search", questions[0])), *warm
 
 
 def our_side(folder, questions, location, embedder):
@@ -53,8 +52,8 @@ def our_side(folder, questions, location, embedder):
     )
     with Book(location) as book:
         book.search(questions[0])
-        warm = [median_ms(book.search, [question]) for question in questions[1:]]
-    return indexing, colds[COLD_RUNS // 2], median(warm), fmean(warm)
+        warm = warm_ms(book.search, questions[1:])
+    return indexing, colds[COLD_RUNS // 2], *warm
 
 
 def encoder_seconds(location):
@@ -94,14 +93,11 @@ def main():
 def show(label, costs, peer):
     print(label)
     for job, cost, theirs in zip(("index", "cold search"), costs, peer or costs, strict=False):
-        ratios = (
-            f": {theirs.seconds / cost.seconds:.1f} times faster, {cost.megabytes / theirs.megabytes:.2f} of the memory"
-        )
-        print(f"  {job} {cost.seconds:.2f} s, {cost.megabytes:.0f} MB{ratios if peer else ''}")
-    print(
-        f"  warm search {costs[2]:.0f} ms"
-        + (f": {peer[2] / costs[2]:.1f} times faster; mean {costs[3]:.0f} ms" if peer else "")
-    )
+        ratios = [f"{b / a:.1f}" for a, b in zip(cost[:3], theirs, strict=False)]
+        figures = f"{cost.seconds:.2f} s, {cost.cpu_seconds:.2f} s of CPU, {cost.megabytes:.0f} MB"
+        print(f"  {job} {figures}" + (f": {', '.join(ratios)} times less" if peer else ""))
+    for kind, ms, theirs in zip(("median", "median CPU", "mean CPU"), costs[2:], (peer or costs)[2:], strict=True):
+        print(f"  warm search, {kind} {ms:.0f} ms" + (f": {theirs / ms:.1f} times less" if peer else ""))
     sys.stdout.flush()
 
 

@@ -50,6 +50,16 @@ def median_ms(call, inputs):
     return statistics.median(times)
 
 
+def warm_ms(call, inputs):
+    """The median on the clock, and the median and mean of CPU time, which other jobs disturb less."""
+    wall, cpu = [], []
+    for item in inputs:
+        started = time.process_time()
+        wall.append(median_ms(call, [item]))
+        cpu.append(1000 * (time.process_time() - started))
+    return statistics.median(wall), statistics.median(cpu), statistics.fmean(cpu)
+
+
 def records(path):
     with path.open(encoding="utf-8") as lines:
         yield from map(json.loads, lines)

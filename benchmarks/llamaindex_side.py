@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from harness import median_ms
+from harness import warm_ms
 from llama_index.core import Settings, SimpleDirectoryReader, StorageContext, VectorStoreIndex, load_index_from_storage
 from llama_index.core.llms import MockLLM
 from llama_index.core.node_parser import SentenceSplitter
@@ -46,4 +46,4 @@ if __name__ == "__main__":
         search = searcher(store, reranker)
         print(search(rest[0])[0].text[:80])
         if rest[1:]:
-            print(median_ms(search, rest[1:]))
+            print(*warm_ms(search, rest[1:]))
