@@ -12,6 +12,7 @@ import os
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from itertools import islice
 from pathlib import Path
 
@@ -50,10 +51,25 @@ def our_side(folder, questions, location, embedder):
     colds = sorted(
         process_cost(*OPENBOOK, "search", question, "--book", location) for question in questions[:COLD_RUNS]
     )
+    return indexing, colds[COLD_RUNS // 2], *apart(warm_searches, location, questions)
+
+
+def apart(work, *arguments):
+    """Keep the models out of this process: on Linux, its peak memory would count as each later child's."""
+    with ProcessPoolExecutor(1) as process:
+        return process.submit(work, *arguments).result()
+
+
+def load_models():
+    for embedder in (EMBEDDER, Settings().embedder):
+        load_embedder(embedder).load()
+    load_reranker(RERANKER).load()
+
+
+def warm_searches(location, questions):
     with Book(location) as book:
         book.search(questions[0])
-        warm = warm_ms(book.search, questions[1:])
-    return indexing, colds[COLD_RUNS // 2], *warm
+        return warm_ms(book.search, questions[1:])
 
 
 def encoder_seconds(location):
@@ -78,16 +94,15 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        for embedder in (EMBEDDER, Settings().embedder):
-            load_embedder(embedder).load()
-        load_reranker(RERANKER).load()
+        apart(load_models)
         peer = peer_side(given.peer_python, given.folder, questions, work)
         show("LlamaIndex", peer, None)
         for label, embedder in (("openbook, same models", EMBEDDER), ("openbook, defaults", None)):
             ours = our_side(given.folder, questions, work / label, embedder)
             show(label, ours, peer)
             if embedder:
-                print(f"  outside the encoder: {1 - encoder_seconds(work / label) / ours[0].seconds:.1%} of indexing")
+                inside = apart(encoder_seconds, work / label) / ours[0].seconds
+                print(f"  outside the encoder: {1 - inside:.1%} of indexing")
 
 
 def show(label, costs, peer):

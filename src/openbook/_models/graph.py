@@ -2,6 +2,9 @@
 
 Nearly all of an encoder's work is multiplying by weight matrices. In the int8 form each output channel of a matrix
 has its own scale, and activations are scaled as they come. Tensors go straight to a side file, one at a time.
+
+Little is left to gain on AVX2, where the matrices take two thirds of the time. Quantizing the wide activations
+in one pass saves 2%, and unsigned weights or attention written out in steps are slower.
 """
 
 from pathlib import Path
