@@ -115,6 +115,7 @@ def our_search(given):
         hits = [book.search(question, mode="vector", rerank=False).hits for question in asked]
         rows = [{int(hit.text.rpartition("row")[2]) + 1 for hit in some} for some in hits]
         recall = np.mean([len(found & set(best)) / 10 for found, best in zip(rows, truth, strict=False)])
+    with Book(given.work / "million", embedder=Synthetic(given.vectors, asked)) as book:  # It remembers no question.
         print(median_ms(lambda question: book.search(question, rerank=False), asked), recall)
 
 

@@ -21,6 +21,7 @@ from openbook._catalog.disk import NO_ROOM, disk_full, is_nearly_full
 from openbook._errors import OpenbookError
 from openbook._protocols import Ids
 
+_REMEMBERED_TERMS, _REMEMBERED_HOLDERS = 4096, 100
 _WRITER_BYTES = 48_000_000
 # A quota shows nowhere else. The thread that writes new segments doesn't pass its error's number on.
 _NO_ROOM_SIGNS = (*map(os.strerror, NO_ROOM), "Worker thread failed")
@@ -63,6 +64,7 @@ class TermsView:
         marker = searcher.search(Query.term_query(schema, "id", 0), 1, count=False).hits
         self.position = self._values("position", marker)[0] if marker else 0
         self.size = searcher.num_docs - len(marker)
+        self._holders: dict[tuple[Wanted, int], list[tuple[int, float]]] = {}
 
     def search(
         self, wanted: Sequence[Wanted], k: int, among: Ids | None = None, *, helping: Sequence[Wanted] = ()
@@ -80,6 +82,17 @@ class TermsView:
             hits = self._searcher.search(query, k, count=False).hits
             found = zip(self._values("id", hits), (score for score, _ in hits), strict=True)
         return sorted(found, key=lambda pair: (-pair[1], pair[0]))
+
+    def holders(self, wanted: Wanted, k: int, among: Ids | None = None) -> list[tuple[int, float]]:
+        """A search for one term. Finding even a few of its entries reads them all, so a short result is kept."""
+        if among is not None or k > _REMEMBERED_HOLDERS:
+            return self.search([wanted], k, among)
+        found = self._holders.get((wanted, k))
+        if found is None:
+            if len(self._holders) >= _REMEMBERED_TERMS:
+                self._holders.clear()
+            found = self._holders[wanted, k] = self.search([wanted], k)
+        return found
 
     def frequency(self, field: str, term: str) -> int:
         """How many entries hold the term, in or out of any scope."""

@@ -7,6 +7,7 @@ A file name is plain to see. "The Birch lease" is a name only because this book 
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from openbook._question.question import NamedDocument, Vocabulary
@@ -155,12 +156,17 @@ def _is_name_word(word: Word, language: str) -> bool:
 
 
 def _is_kind_of(document: str, kind: Word, language: str) -> bool:
+    return _kinds_of(document, language).issuperset(terms(kind.text, language))
+
+
+@lru_cache(maxsize=4096)  # In a large book, a common word is in a thousand names.
+def _kinds_of(document: str, language: str) -> frozenset[str]:
     """A kind closes a name, as in "Alder lease (signed)", or opens one that ends in a number."""
     name = _base(document)
     pieces = _pieces((name.rpartition(".")[0] or name).partition(" (")[0])
     words = [piece for piece in pieces if piece.isalpha() and len(piece) > 1]
     ends = [*words[:1], *words[-1:]] if pieces[-1:] != words[-1:] else words[-1:]
-    return set(terms(kind.text, language)) <= set(terms(" ".join(ends), language))
+    return frozenset(terms(" ".join(ends), language))
 
 
 def _bearers(words: Sequence[Word], book: Vocabulary) -> list[str]:

@@ -56,14 +56,15 @@ class Word(NamedTuple):
 
 
 def words_of(text: str) -> list[Word]:
-    return [
-        Word(found[0], *found.span(), found[0].casefold().replace("'", "").replace("’", ""))
-        for found in _WORD.finditer(text)
-    ]
+    return [Word(found[0], *found.span(), _key(found[0])) for found in _WORD.finditer(text)]
 
 
 def keys_of(text: str) -> list[str]:
-    return [word.key for word in words_of(text)]
+    return list(map(_key, _WORD.findall(text)))
+
+
+def _key(word: str) -> str:
+    return word.casefold().replace("'", "").replace("’", "")
 
 
 def is_number(key: str) -> bool:
@@ -79,7 +80,8 @@ def who_gets(text: str) -> list[str]:
 
 def find(keys: Sequence[str], wanted: Iterable[str]) -> range | None:
     """The places of the first of these phrases to occur."""
-    split = [phrase.split() for phrase in wanted]
+    held = set(keys)
+    split = [one for one in map(str.split, wanted) if held.issuperset(one)]
     places = (range(at, at + len(one)) for at in range(len(keys)) for one in split if keys[at : at + len(one)] == one)
     return next(places, None)
 

@@ -171,7 +171,7 @@ def _pair(one: int, other: int) -> tuple[int, int]:
 def _family(visible: Visible, index: TermsView, key: str) -> list[int]:
     if index.frequency("family", key) < 2:
         return []
-    found = visible.best_versions(partial(index.search, [Wanted("family", key)]), CROWD + 1, size=index.size)
+    found = visible.best_versions(partial(index.holders, Wanted("family", key)), CROWD + 1, size=index.size)
     return [version for version, _ in found] if len(found) <= CROWD else []
 
 

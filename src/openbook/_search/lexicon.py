@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from openbook._catalog import reading
 from openbook._indexes.terms_index import TermsView, Wanted
@@ -41,7 +42,8 @@ class Lexicon:
         return [row.lead + text for row, text in zip(rows, reading.texts_of(self.visible.db, rows), strict=True)]
 
     def holds(self, term: str) -> bool:
-        return self.may_hold(term) and bool(self.best([Wanted("text", term)], 1))
+        find = partial(self.index.holders, Wanted("text", term))
+        return self.may_hold(term) and bool(self.visible.best_chunks(find, 1, size=self.size))
 
     def may_hold(self, term: str) -> bool:
         """Quick, and blind to the scope: good only for ruling a term out."""
