@@ -13,6 +13,7 @@ VECTORS is the folder that `vector_index.py build` made from the same questions.
 import argparse
 import json
 import sys
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -115,8 +116,11 @@ def our_search(given):
         hits = [book.search(question, mode="vector", rerank=False).hits for question in asked]
         rows = [{int(hit.text.rpartition("row")[2]) + 1 for hit in some} for some in hits]
         recall = np.mean([len(found & set(best)) / 10 for found, best in zip(rows, truth, strict=False)])
-    with Book(given.work / "million", embedder=Synthetic(given.vectors, asked)) as book:  # It remembers no question.
-        print(median_ms(lambda question: book.search(question, rerank=False), asked), recall)
+    # The peer holds all in memory. The second round finds the files in the system's cache, and remembers no question.
+    for _ in range(2):
+        with Book(given.work / "million", embedder=Synthetic(given.vectors, asked)) as book:
+            print(median_ms(partial(book.search, rerank=False), asked))
+    print(recall)
 
 
 def million(given):
@@ -125,11 +129,12 @@ def million(given):
         process_cost(given.peer, __file__, "peer-search", *rest),
         process_cost(sys.executable, __file__, "our-search", *rest),
     )
-    theirs, (ms, recall) = float(peer.output), map(float, ours.output.split())
+    theirs, (first, ms, recall) = float(peer.output), map(float, ours.output.split())
     print(f"bm25s and a numpy scan: {theirs:.1f} ms, {peer.megabytes:.0f} MB")
     print(
         f"openbook: {ms:.1f} ms, {theirs / ms:.1f} times faster, {ours.megabytes:.0f} MB, vector recall@10 {recall:.3f}"
     )
+    print(f"in its first round, partly from the disk: {first:.1f} ms")
 
 
 def stores(given):

@@ -36,7 +36,7 @@ from openbook._trace import Candidate, Stage, Trace
 from openbook._types import Mode, Problem
 
 DEPTH = 100  # Chunks from each index. The last of them marks the zero of its scale.
-CHUNKS_PER_CANDIDATE, MOST_DEPTH = 250, 400  # In benchmarks/decay.py, 400 pays at 100,000 chunks and not at 10,000.
+CHUNKS_PER_CANDIDATE, MOST_DEPTH = 250, 400  # Among look-alikes, 400 paid at 100,000 chunks and not at 10,000.
 NAMED_DEPTH = 40  # More from the documents that the question names.
 UNWEIGHTED = 3  # The best chunks by their own merit, which the reranker reads whatever their source weighs.
 TIED_MEANING = 0.05  # On the practice sets, the best cosine leads the hundredth by more than this share.
