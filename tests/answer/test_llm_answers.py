@@ -447,4 +447,4 @@ def test_a_real_model_is_asked_and_checked(tmp_path, ollama_url, provider, path)
     assert answer.usage.input_tokens > 50 and answer.usage.output_tokens > 15
     assert [one.text for one in answer.sentences if one.supported] == ["Refunds are paid within 14 days."]
     assert [citation.quote for citation in answer.citations] == [REFUND]
-    assert "40 euros" not in answer.text
+    assert answer.text.endswith("40 euros. [unsupported]")

@@ -306,6 +306,10 @@ def test_what_only_looks_like_a_number_is_no_bound(untidy, figure):
     assert ask(untidy, "how many claims have an amount over 1").text.startswith("120 ")
 
 
+def test_a_pasted_list_of_figures_is_too_long_to_plan_though_it_has_no_spaces(untidy):
+    assert ask(untidy, "how many claims have an amount of " + ";".join(map(str, range(800)))).refusal
+
+
 def test_part_of_a_time_of_day_is_looked_up_without_an_error(tmp_path):
     rows = [{"Shop": f"Shop {'ABCDEFGHJKLM'[n]}", "Opens": f"{n + 6:02}:{45 if n < 9 else 15}"} for n in range(12)]
     with book_of({"shops.csv": sheet(rows)}, tmp_path, vectors=False) as book:

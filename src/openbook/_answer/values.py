@@ -26,6 +26,7 @@ _ASKS_WHEN = phrases(
     "what month, which day, which month"
 )
 _ASKS_A_NAME = word_set("who whom whose where which")
+_GIVEN_CHARACTERS = 300  # A longer sentence has a list pasted into it, and amounts are read pair by pair.
 
 NAME, ADDRESS, MONEY = "name", "address", "money"
 _TIMES = frozenset({"time", "date", "clock", "factor", *_OF_THE_CALENDAR})
@@ -70,7 +71,7 @@ def values_in(text: str, language: str) -> list[Value]:
 def asked_of(question: Question, values: list[Value]) -> list[Value]:
     """Those of a sentence's values that may be what the question wants. What it says itself, it does not ask."""
     keys = keys_of(question.asking)
-    given = values_in(question.asking, question.language)
+    given = values_in(question.asking[:_GIVEN_CHARACTERS], question.language)
     new = [one for one in values if not any(one.kind == other.kind and one.agrees(other) for other in given)]
     measures = [one for one in new if one.kind not in (NAME, ADDRESS)]
     if question.form == "how to" or "why" in keys:

@@ -5,9 +5,10 @@ figures, for a result that must fit in its unit is seldom reached by chance.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise, takewhile
+from itertools import accumulate, pairwise, takewhile
 from typing import NamedTuple
 
 from openbook._answer.checking.moments import without_moments
@@ -147,7 +148,7 @@ def quantities(text: str, language: str) -> list[Quantity]:
     pieces = [words(piece, language) for piece in _PARTING.split(text)]
     clause = tuple(word for piece in pieces for word in piece)
     found = list(_read(clause))
-    borders = [sum(map(len, pieces[:number])) for number in range(1, len(pieces))]
+    borders = list(accumulate(map(len, pieces[:-1]), initial=0))
     counted = {one.at for one in found}
 
     def keys(part: Iterable[int]) -> frozenset[str]:
@@ -156,7 +157,7 @@ def quantities(text: str, language: str) -> list[Quantity]:
 
     for number, one in enumerate(found):
         kin = [other.at for other in found if other.unit == one.unit or other.in_units_of(one)]
-        cuts = [max(between) for a, b in pairwise(kin) if (between := [at for at in borders if a < at <= b])]
+        cuts = [last for a, b in pairwise(kin) if (last := borders[bisect_right(borders, b) - 1]) > a]
         start = max((at for at in cuts if at <= one.at), default=0)
         end = min((at for at in cuts if at > one.at), default=len(clause))
         # In "The fee is $5 for members and $9 for guests", the opening belongs to both.

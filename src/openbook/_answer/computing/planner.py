@@ -25,6 +25,7 @@ TABLES_TRIED = 3
 FEW_TABLES = 12
 HITS_SEEN = 5
 MOST_WORDS = 45  # A longer question tells a story, and no query would account for it.
+MOST_TOKENS = 2 * MOST_WORDS  # A pasted "1,2,3" is one word, but each pair of its figures is tried as a range.
 TURNS = 3  # How far back a chain of follow-ups is read.
 
 _COMPUTING = ("count", "how much", "sum", "average", "median", "share", "difference", *EXTREMES)
@@ -51,11 +52,8 @@ class Planner:
                 break
             turns.insert(0, turn)
         found: list[Ranked] = []
-        near = (
-            _near(" ".join(turns), question, tables, hits, self.meaning)
-            if all(0 < len(t.split()) <= MOST_WORDS for t in turns)
-            else []
-        )
+        is_short = all(0 < len(turn.split()) <= MOST_WORDS and len(tokens_of(turn)) <= MOST_TOKENS for turn in turns)
+        near = _near(" ".join(turns), question, tables, hits, self.meaning) if is_short else []
         for turn in turns:
             earlier = chosen(found)
             if found and not (earlier and earlier.confidence >= follow_ups.LEAST_CONFIDENCE):
