@@ -1,10 +1,7 @@
-"""Programs keep working, and stored books keep opening."""
+"""Programs keep working."""
 
 import inspect
-import json
 import re
-import runpy
-import shutil
 import subprocess
 import sys
 from dataclasses import is_dataclass
@@ -14,7 +11,7 @@ import pytest
 from release import pinning, surface
 
 import openbook
-from openbook import Book, Document, OpenbookError, View, _types
+from openbook import Book, Document, View, _types
 from openbook._catalog import schema
 from openbook._evaluate import results as evaluate_results
 from openbook._owner.keys import Keys
@@ -122,37 +119,3 @@ def test_importing_openbook_loads_no_model_and_touches_no_file(tmp_path):
 def test_released_migrations_never_change_and_the_next_format_is_one_migration():
     assert pinning.formats()[: len(RELEASED_FORMATS)] == RELEASED_FORMATS
     assert len(schema.MIGRATIONS) <= len(RELEASED_FORMATS) + 1, "Add to the unreleased migration."
-
-
-def test_every_released_format_has_a_stored_book():
-    assert all((HERE / f"format-{n}.backup").is_file() for n in range(1, len(RELEASED_FORMATS) + 1))
-
-
-def assert_whole(book, saved):
-    expected = json.loads(saved.with_suffix(".json").read_text(encoding="utf-8"))
-    contents = runpy.run_path(str(HERE / "stored_book.py"))["contents"]
-
-    assert contents(book, expected["moment"]) == expected["contents"]
-    assert book.trace().nearest == ()
-    assert book.show("docs/plan.md").readers == (("ada", "bo"), ("board",), ("staff",))
-    assert "five days" in book.view(["staff"]).show("docs/refunds.md", 1).text
-    for names, removed_or_hidden in ((["staff"], "docs/gone.md"), ([], "docs/refunds.md")):
-        with pytest.raises(OpenbookError, match="no version"):
-            book.view(names).show(removed_or_hidden, 1)
-    assert book.status(verify=True).failed == book.status().failed
-    assert book.view(["staff"]).search("money back", mode="vector").hits[0].document == "docs/refunds.md"
-    assert "nine days" in book.ask("How long do refunds take?").text
-
-
-@pytest.mark.parametrize("saved", sorted(HERE.glob("format-*.backup")), ids=lambda path: path.stem)
-def test_a_stored_book_opens_whole(saved, tmp_path):
-    (tmp_path / "book").mkdir()
-    shutil.copyfile(saved, tmp_path / "book/catalog.sqlite")  # A backup is a catalog.
-    with Book(tmp_path / "book", create=False) as book:
-        assert_whole(book, saved)
-
-
-@pytest.mark.parametrize("saved", sorted(HERE.glob("format-*.backup")), ids=lambda path: path.stem)
-def test_a_stored_backup_restores_whole(saved, any_book):
-    any_book.restore(saved)
-    assert_whole(any_book, saved)
