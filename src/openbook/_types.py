@@ -413,7 +413,8 @@ class Correction:
     """An answer that the owner vouches for. `id` is the document that its citations name.
 
     `overrules` holds the pages that are watched for it, and `review` says why it needs a look, if it does.
-    `expect` is the part of `answer` that its golden question asks for.
+    `expect` is the part of `answer` that its golden question asks for. `warnings` are of the change that
+    returned it, so a list has none.
     """
 
     id: str
@@ -426,6 +427,7 @@ class Correction:
     readers: Readers
     overrules: tuple[str, ...]
     review: tuple[Problem, ...]
+    warnings: tuple[Problem, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

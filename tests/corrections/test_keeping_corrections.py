@@ -263,3 +263,20 @@ def test_the_commands(tmp_path, cli):
     assert "Ten days." in cli("corrections", "edit", "@corrections/1", "--answer", "Ten days.", *at).out
     assert cli("corrections", "remove", "1", *at).status == 0
     assert cli("corrections", "list", "--json", *at).json == {"corrections": []}
+
+
+def test_it_watches_a_page_that_its_readers_need_a_further_name_for(shop, tmp_path):
+    shop.add(tmp_path / "docs", allow=["staff"])
+    shop.allow("docs/hr/", ["hr"])
+    shop.add([Document(id="bikes", text="Bikes go in the basement.")])
+
+    assert "docs/hr/pay.md" in shop.correct("When is the bonus paid?", "In May.", allow=["hr"]).overrules
+
+
+def test_a_reader_that_opens_no_document_is_warned_of(shop):
+    shop.allow("docs/hr/", ["staff"])
+
+    made = correct(shop, allow=["staf"])
+
+    assert codes(made.warnings) == ["unknown_name"]
+    assert shop.corrections.edit(made.id, allow=["staff", "everyone"]).warnings == ()

@@ -126,12 +126,12 @@ def _show(one: Correction) -> None:
     say(f"{one.id}  {one_line(one.question)}", bold=True, end="")
     say("  (needs review)" if one.review else "", fg="yellow")
     say(wrapped(one.answer, indent=4))
-    overrules = f" Overrules {', '.join(one.overrules)}." if one.overrules else ""
+    overrules = f" Overrules {', '.join(one.overrules)}." if one.overrules else " Watches no page."
     say(
         wrapped(f"By {one.author}, {one.date[:10]}, for {readers_in_words(one.readers)}.{overrules}", indent=4),
         dim=True,
     )
-    show_problems("warning", one.review)
+    show_problems("warning", (*one.review, *one.warnings))
 
 
 COMMANDS = (correct, corrections)

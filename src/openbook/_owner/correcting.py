@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from openbook import _limits
 from openbook._catalog import access, audit, corrections, reading
-from openbook._catalog.audiences import Audiences
+from openbook._catalog.audiences import Audiences, names_since
 from openbook._catalog.corrections import Overruled, Row
 from openbook._catalog.scoping import CORRECTIONS, is_correction
 from openbook._catalog.store import Transaction
@@ -14,7 +14,7 @@ from openbook._owner import erasing
 from openbook._question.validation import checked_question
 from openbook._scope import EVERYONE, OWNER, Rules, Scope, iso_time, readers_in_words, readers_shown, rules_of, storable
 from openbook._trace import Trace
-from openbook._types import Allow, Answer, Correction, Problem
+from openbook._types import Allow, Answer, Citation, Correction, Problem
 from openbook._wiring import Wiring
 
 _UNNAMED = (
@@ -157,27 +157,47 @@ def _review(row: Row, pages: Sequence[Overruled], *, is_held: bool) -> tuple[Pro
 def _settled(
     db: Transaction, who: str, action: str, correction: int, rules: Rules | None, pages: Sequence[str] | None
 ) -> Correction:
+    warnings = _unknown_names(db, rules)
     corrections.set_readers(db, correction, rules)
     if pages is not None:
         corrections.overrule(db, correction, _checked_pages(db, pages))
     [found] = listed(db, [row for row in corrections.every(db, OWNER) if row.id == correction])
     audit.note(db, who, action, [found.id], "" if rules is None else f"allow {readers_in_words(rules)}")
-    return found
+    return replace(found, warnings=warnings)
+
+
+def _unknown_names(db: Transaction, rules: Rules | None) -> tuple[Problem, ...]:
+    """A misspelt reader would leave the wrong answer standing, while the owner's own try gets the correction."""
+    names = {name for names in rules or () for name in names} - {EVERYONE}
+    unknown = sorted(names - names_since(db, -1)) if names else ()
+    message = "No document is open to the name {!r}. Check its spelling: only askers who hold it get the correction."
+    return tuple(Problem(code="unknown_name", message=message.format(name)) for name in unknown)
 
 
 def _pages_behind(wiring: Wiring, question: str, readers: Rules) -> list[str]:
-    """What its readers would be shown without it. The built-in reader decides, so that this costs no LLM's tokens."""
-    names = frozenset({EVERYONE, *(name for names in readers for name in names)}) if all(readers) else None
+    """What its readers would be shown without it.
+
+    If their names alone find no answer, the whole book's counts too: they may hold further names, which open the page.
+    """
+    names = frozenset({EVERYONE, *(name for names in readers for name in names)})
+    behind: list[Citation] = []
+    for scope in (Scope(names=names), OWNER) if readers and all(readers) else (OWNER,):
+        answer = _uncorrected(wiring, question, scope)
+        behind += answer.citations or (() if behind else answer.nearest[:1])
+        if answer.citations:
+            break
+    return list(dict.fromkeys(one.document for one in behind))
+
+
+def _uncorrected(wiring: Wiring, question: str, scope: Scope) -> Answer:
+    """The built-in reader decides, so that this costs no LLM's tokens."""
     settings = wiring.settings()
-    with wiring.store.reading() as db:
-        # A correction for everyone may overrule a page that only some can read.
-        scope = Scope(names=names) if readers and reading.count(db, Scope(names=names)) else OWNER
     answerer = wiring.answerer(settings)
     plain = replace(answerer, writing=replace(answerer.writing, llm=None), matcher=None)
     searcher = wiring.searcher(settings, scope, for_answers=True)
     *_, answer = plain.stream(question, searcher=searcher, history=(), trace=Trace(question=question))
     assert isinstance(answer, Answer)
-    return list(dict.fromkeys(one.document for one in answer.citations or answer.nearest[:1]))
+    return answer
 
 
 def _require_readers(db: Transaction, rules: Rules | None) -> None:
