@@ -180,8 +180,19 @@ def test_not_refuses_what_it_cannot_negate(book, where):
 
 
 def test_a_record_with_an_ambiguous_date_is_warned_of(book):
-    dates = {"unclear": "01/02/2024", "clear": "13/02/2024", "iso": "2024-02-01"}
+    dates = {"unclear": "01/02/2024", "clear": "13/02/2024", "iso": "2024-02-01T09:00:00Z"}
+    dates |= {"vague": "last Tuesday", "none": None, "worded": "1 March 2024"}
 
     report = book.add([Document(id=id, text="Hi.", metadata={"date": day}) for id, day in dates.items()], vectors=False)
 
-    assert [(one.document, one.code) for one in report.warnings] == [("unclear", "ambiguous_date")]
+    assert {one.document: one.code for one in report.warnings} == dict.fromkeys(("unclear", "vague"), "ambiguous_date")
+
+
+def test_the_owner_is_warned_when_a_misspelt_source_leaves_nothing_out(book):
+    book.add([Document(id="a", text="Hi.")], vectors=False)
+
+    def warned(asker, name):
+        return codes(asker.search("hi", mode="keyword", rerank=False, where={"source": {"not": name}}).warnings)
+
+    assert warned(book, "@dirct") == ["unknown_key"]
+    assert warned(book, "@direct") == warned(book.view([]), "@dirct") == []

@@ -81,6 +81,7 @@ def test_a_near_miss_is_refused_with_status_3(cli, at_book):
         (["search", "x", "--nope"], 2, "usage"),
         (["serch", "x"], 2, "usage"),
         (["sync", "--every", "5"], 2, "usage"),
+        (["add", "docs", "--every", "15"], 2, "usage"),
         (["check", "--batch", "-", "--context", "policy.md"], 2, "usage"),
         (["search", " "], 2, "bad_question"),
         (["search", "x" * 20_000], 2, "too_large"),

@@ -187,7 +187,8 @@ def test_a_link_reaches_every_version_with_no_new_one_and_no_embedding(book, doc
 
 
 @pytest.mark.parametrize(
-    "link", ["javascript:alert(1)", "files.example.org", "https://a:b@x.org", "https://x.org/?a=1"]
+    "link",
+    ["javascript:alert(1)", "files.example.org", "https://a:b@x.org", "https://x.org/?a=1", "https://x.org/{name}"],
 )
 def test_a_link_that_would_not_open_is_refused(tmp_path, docs, link):
     with Book(tmp_path / "book") as book, pytest.raises(UsageError, match="https://"):

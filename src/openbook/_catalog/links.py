@@ -22,7 +22,8 @@ def checked(link: str) -> str:
         is_web = parts.scheme in ("http", "https") and parts.hostname and "@" not in parts.netloc and link.isprintable()
     except (ValueError, TypeError, AttributeError):
         is_web = False
-    if not is_web or (_PLACEHOLDER not in link and ("?" in link or "#" in link)):
+    # Any other brace is a misspelt placeholder, which would break every citation's link.
+    if not is_web or set(link.replace(_PLACEHOLDER, "")) & set("{}" if _PLACEHOLDER in link else "{}?#"):
         raise UsageError(
             "A link is an https:// or http:// address with no password, such as https://files.example.org/docs. "
             f"A file's path is put after it, or in place of {_PLACEHOLDER}, which an address with ? or # needs.",

@@ -90,6 +90,15 @@ def unknown_keys(db: Transaction, scope: Scope) -> list[str]:
     return [key for key in keys if not value(db, sql, _short(key, _KEY_LENGTH), *seen.parameters)]
 
 
+def unknown_sources(db: Transaction, scope: Scope) -> list[str]:
+    """Those that the filter leaves out, and the book lacks. A view is not told, as it may not know what exists."""
+    left_out = [one for one in scope.conditions if (one.key, one.operator, one.is_negated) == ("source", "in", True)]
+    if scope.names is not None or not left_out:
+        return []
+    known = {name for (name,) in db.rows("SELECT name FROM sources")}
+    return sorted({name for one in left_out for name in one.values if isinstance(name, str)} - known)
+
+
 def fields_of(metadata: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str, float | None]]:
     """Key, spelled value and number. A list gives each of its items; a mapping gives dotted keys."""
     for key, held in metadata.items():

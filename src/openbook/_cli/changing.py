@@ -107,6 +107,8 @@ def add(
     \b
     openbook add docs/ --allow staff --meta team=hr --exclude "drafts/"
     """
+    if every and every.strip().isdecimal() and every.strip("0 "):  # Read as seconds, "15" would hammer the source.
+        raise click.UsageError("--every needs a unit, as in 15m, 6h or 1d.")
     with progress_shown() as progress:
         report = place.open(create=True).add(
             sources,

@@ -57,6 +57,7 @@ _FIELD_ENDS = re.compile(
 _BYLINE = re.compile(rf"(?:By [^\d|]{{3,40}}[,·|–—-] |[A-ZÄÖÜ][\w-]+, (?:den |le )?)?(?i:{_WEEKDAY})")
 _DECORATION = re.compile(r"^[#>*+\s-]+|[*_]{2}")
 _MARKUP = re.compile(r"[&\[*_`]")  # What can stand between, or for, the figures of a year that is shown whole.
+_YEAR_FIRST = re.compile(r"\d{4}-\d\d-\d\d")
 _DAY_OR_MONTH_FIRST = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d")
 
 
@@ -87,11 +88,11 @@ def date_in_field(value: object) -> str | None:
 
 
 def doubt_about(field: object) -> str | None:
-    """Why a date field that looks like a date was not used."""
-    written = str(field).strip()
-    if not _DAY_OR_MONTH_FIRST.match(written) or date_in_field(written):
+    """Why a date field was not used, if it was not."""
+    written = " ".join(str(field or "").split())
+    if not written or _YEAR_FIRST.match(written) or date_in_field(written):
         return None
-    cause = "the order of day and month is not clear"
+    cause = "the order of day and month is not clear" if _DAY_OR_MONTH_FIRST.match(written) else "it names no day"
     return f"Its date {written:.40} was not used, because {cause}. Write it as 2024-03-31."
 
 

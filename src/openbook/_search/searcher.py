@@ -173,10 +173,12 @@ class Snapshot:
         return [Problem(code="disk_full", message=f"The book's disk is full, {effect}. Free some space.")]
 
     def _unknown_keys(self) -> list[Problem]:
-        return [
-            Problem(code="unknown_key", message=f"No document has the metadata {key!r}. Check the filter's spelling.")
-            for key in scoping.unknown_keys(self._visible.db, self._visible.scope)
+        db, scope = self._visible.db, self._visible.scope
+        causes = [
+            *(f"No document has the metadata {key!r}." for key in scoping.unknown_keys(db, scope)),
+            *(f"No source is named {name!r}, so none was left out." for name in scoping.unknown_sources(db, scope)),
         ]
+        return [Problem(code="unknown_key", message=f"{cause} Check the filter's spelling.") for cause in causes]
 
 
 def rewording(question: Question) -> list[Problem]:
