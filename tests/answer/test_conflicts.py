@@ -39,6 +39,11 @@ def conflicts(answer):
         ("when is the all hands", "The all hands is on Mondays.", "We hold the all hands every Thursday."),
         ("who approves travel", "Travel is approved by Maria Lopez.", "All travel is approved by Ken Adams."),
         ("meal allowance?", "The meal allowance is $30.", "The meal allowance was raised from $30 to $45."),
+        (
+            "how long must my password be",
+            "Passwords must be at least 12 characters long.",
+            "The minimum password length is 16 characters.",
+        ),
     ],
 )
 def test_both_values_are_shown_with_their_dates(book, question, older, newer):
@@ -49,6 +54,16 @@ def test_both_values_are_shown_with_their_dates(book, question, older, newer):
     assert answer.text == f"Finance FAQ (2031-01-15): {newer} [1] Travel policy (2030-03-01): {older} [2]"
     assert [one.quote for one in answer.citations] == [newer, older]
     assert "Finance FAQ (2031-01-15) and Travel policy (2030-03-01)" in conflicts(answer)[0].message
+
+
+def test_a_sentence_of_the_same_form_on_another_matter_hides_no_conflict(book):
+    older, newer = "Parking costs $40 a month.", "A space in the garage is 55 dollars per month."
+    pages(book, older, f"## Where do I park?\n\n{newer}\n\n## Lockers\n\nA locker costs $8 a month.")
+
+    answer = book.ask("How much is parking?")
+
+    assert conflicts(answer)
+    assert [one.quote for one in answer.citations] == [newer, older]
 
 
 @pytest.mark.parametrize(

@@ -89,18 +89,25 @@ def _is_cited(piece: Piece, answer: Answer) -> bool:
 def _rivals(question: Question, ours: _Stated, stated: Sequence[_Stated]) -> Iterator[_Stated]:
     """Each other document's counterpart to our sentence, if it differs. Two lists of the same rates don't."""
     for outline in dict.fromkeys(one.piece.outline for one in stated):
-        theirs = _counterpart(ours, [one for one in stated if one.piece.outline is outline])
+        theirs = _counterpart(question, ours, [one for one in stated if one.piece.outline is outline])
         if outline is ours.piece.outline or not theirs or not _differ(ours, theirs):
             continue
-        back = _counterpart(theirs, [one for one in stated if one.piece.outline is ours.piece.outline]) or ours
+        back = (
+            _counterpart(question, theirs, [one for one in stated if one.piece.outline is ours.piece.outline]) or ours
+        )
         is_rival = _likeness(ours, theirs) >= ALIKE_IF_BOTH_FIT and _differ(back, theirs)
         wants_a_name = any(isinstance(value.held, str) for value in ours.values)
         if is_rival and not _has_another_subject(question, ours.piece, theirs.piece, wants_a_name=wants_a_name):
             yield theirs
 
 
-def _counterpart(one: _Stated, among: Sequence[_Stated]) -> _Stated | None:
-    return max((other for other in among if _pairs(one, other)), key=lambda other: _likeness(one, other), default=None)
+def _counterpart(question: Question, one: _Stated, among: Sequence[_Stated]) -> _Stated | None:
+    """The most alike, unless that only shares its form: "A locker costs $8 a month" is not about parking."""
+
+    def closeness(other: _Stated) -> tuple[bool, float]:
+        return not question.weights.keys().isdisjoint(one.piece.near & other.piece.near), _likeness(one, other)
+
+    return max((other for other in among if _pairs(one, other)), key=closeness, default=None)
 
 
 def _pairs(one: _Stated, other: _Stated) -> list[tuple[Value, Value]]:

@@ -30,6 +30,8 @@ _GIVEN_CHARACTERS = 300  # A longer sentence has a list pasted into it, and amou
 
 NAME, ADDRESS, MONEY = "name", "address", "money"
 _TIMES = frozenset({"time", "date", "clock", "factor", *_OF_THE_CALENDAR})
+_LENGTHS = frozenset({"length", *(word.key for word in words("characters digits words pages", "en"))})
+_DIMENSIONS = word_set("long wide high tall deep thick")  # "12 characters long" counts characters.
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +81,8 @@ def asked_of(question: Question, values: list[Value]) -> list[Value]:
     if find(keys, ("what time",)):
         return [one for one in measures if one.kind == "clock"]
     if find(keys, _ASKS_WHEN):
-        return [one for one in measures if one.kind in _TIMES]
+        lengths = [one for one in measures if one.kind in _LENGTHS and find(keys, ("how long",))]
+        return [one for one in measures if one.kind in _TIMES] or lengths
     if not _ASKS_A_NAME.isdisjoint(keys[:2]):
         return [one for one in new if one not in measures] or measures
     if find(keys, ("how many",)):
@@ -98,4 +101,5 @@ def _amounts(text: str, language: str) -> Iterator[Value]:
         if one.unit:
             yield Value(MONEY if one.unit.kind in CURRENCIES else one.unit.kind, one)
         else:
-            yield Value(one.nouns[-1].key if one.nouns else "number", one)
+            counted = [noun.key for noun in one.nouns if noun.key not in _DIMENSIONS]
+            yield Value(counted[-1] if counted else "number", one)
