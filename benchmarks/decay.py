@@ -1,117 +1,105 @@
-"""Quiet decay: the same questions and their documents, in a book that grows from 100 to 100,000 documents.
+"""Quiet decay: the same questions, while their documents are buried among more and more real ones.
 
-    python benchmarks/decay.py grow WORK --corpus corpus.jsonl --questions questions.jsonl
-    python benchmarks/decay.py measure WORK --questions questions.jsonl --chart decay.svg
+    python benchmarks/decay.py WORK NAME --questions FILE... --own SOURCE... [--others SOURCE...] [--chart decay.svg]
 
-Every document is real text with real vectors. Those that the questions need are whole records of the corpus.
-Each of the rest is two short sentences drawn at random from its other records, so it is on the same topics.
+A source is a folder, or JSON Lines with `id`, `title` and `text`. The book starts with the `--own` folders, and those
+`--own` records that the questions cite. The rest follow in the order given, and `eval` runs whenever the book has
+grown eightfold, and at the end. The chart shows every NAME that was run in WORK.
+
+Nothing is padded, for filler does not behave like documents. 100,000 pairs of SciFact's sentences hold each one ten
+times over, and 10,000 of them cost a search less than its 5,183 real abstracts do.
+
+Most of what is lost ranks 10th to 40th after fusion, behind other texts on the question's subject. Other weights for
+words and meaning, or taking turns among sources, bring none of it back.
 """
 
 import argparse
-import time
+import json
 from collections import Counter
 from pathlib import Path
-from statistics import fmean, median
-from typing import NamedTuple
-from unittest.mock import patch
 
-from harness import recombined, records, sentences_in
+from harness import records
 
 from openbook import Book, Document
-from openbook._search import ranking
 
-SIZES = (100, 1000, 10_000, 100_000)
-SHORT_SENTENCE = 140  # Characters. Embedding is most of the time that growing takes.
-VARIANTS = {f"{depth} from each index": {"depth": depth} for depth in (25, 100, 400)} | {"default": {"candidates": 20}}
-FOR_THE_LARGEST = {
-    "reranked, 100 from each index": {"depth": 100, "candidates": 20},
-    "up to 40 reranked": {"candidates": 40},
-}
+FEWEST = 100  # Cited records to start with. Questions that need others are left out.
+BATCH, GROWTH = 500, 8
 
 
-class Result(NamedTuple):
-    mrr: float  # The mean reciprocal rank of the first right document.
-    found: float
-    ms: float
+def documents(source):
+    return [Document(id=one["id"], title=one["title"], text=one["text"]) for one in records(source)]
 
 
-def labelled(path):
-    """As many questions as the smallest book can hold the documents of."""
-    asked = [(one["question"], {item["source"] for item in one["evidence"]}) for one in records(path)]
-    uses = Counter(source for _, sources in asked for source in sorted(sources))
-    kept = {source for source, _ in uses.most_common(SIZES[0])}
-    return [(question, sources) for question, sources in asked if sources <= kept]
+def labelled(given):
+    asked = [one for path in given.questions for one in records(path) if one["evidence"]]
+    cited = [sorted({item["source"] for item in one["evidence"]}) for one in asked]
+    kept = {source for source, _ in Counter(source for some in cited for source in some).most_common(FEWEST)}
+    return [one for one, some in zip(asked, cited, strict=True) if kept.issuperset(some)], kept
 
 
-def grow(given):
-    needed = set().union(*(sources for _, sources in labelled(given.questions)))
-    corpus = list(records(given.corpus))
-    documents = [Document(id=one["id"], title=one["title"], text=one["text"]) for one in corpus if one["id"] in needed]
-    others = sorted(set(sentences_in(one["text"] for one in corpus if one["id"] not in needed)))
-    fillers = recombined([one for one in others if len(one) <= SHORT_SENTENCE], SIZES[-1], each=2)
-    documents += [Document(id=f"filler/{number}", text=text) for number, text in enumerate(fillers)]
-    given.work.mkdir(parents=True, exist_ok=True)
-    with Book(given.work / "growing") as book:
-        for start, size in zip((0, *SIZES), SIZES, strict=False):
-            book.add(documents[start:size])
-            book.backup(given.work / f"{size}.backup", force=True)
-            with Book(given.work / str(size)) as kept:
-                kept.restore(given.work / f"{size}.backup", force=True)
-                print(f"{kept.list(limit=0).total:,} documents", flush=True)
+def growing(book, given, cited):
+    """Yield after each addition."""
+    waiting = []
+    for number, source in enumerate(given.own):
+        if source.is_dir():
+            book.add(source, name=f"own{number}")
+        else:
+            book.add([one for one in documents(source) if one.id in cited])
+            waiting.append([one for one in documents(source) if one.id not in cited])
+    yield
+    for number, source in enumerate([*waiting, *given.others]):
+        if isinstance(source, Path) and source.is_dir():
+            book.add(source, name=f"other{number}")
+            yield
+            continue
+        rest = documents(source) if isinstance(source, Path) else source
+        for start in range(0, len(rest), BATCH):
+            book.add(rest[start : start + BATCH])
+            yield
 
 
-def score(book, questions, *, depth=None, candidates=None):
-    """`depth` fixes how many chunks each index gives. Without `candidates`, nothing is reranked."""
-    book.config("search.candidates", candidates or 1)
-    ranks, times = [], []
-    with patch.object(ranking, "depth_for", (lambda *_, **__: depth) if depth else ranking.depth_for):
-        book.search(questions[0][0])
-        for question, sources in questions:
-            started = time.perf_counter()
-            hits = book.search(question, rerank=bool(candidates)).hits
-            times.append(1000 * (time.perf_counter() - started))
-            ranks.append(next((1 / rank for rank, hit in enumerate(hits, start=1) if hit.document in sources), 0))
-    return Result(fmean(ranks), fmean(map(bool, ranks)), median(times))
-
-
-def compare(work, size, variants, questions):
-    results = {}
-    with Book(work / str(size), create=False) as book:
-        for name, variant in variants.items():
-            results[name] = mrr, found, ms = score(book, questions, **variant)
-            print(f"{size:>7,} documents, {name}: MRR {mrr:.3f}, in the top ten {found:.3f}, {ms:.0f} ms")
-    return results
+def scored(book, questions):
+    result, status = book.eval(questions, generation=False), book.status()
+    row = {"documents": book.list(limit=0).total, "chunks": status.chunks, "questions": len(questions)}
+    row |= {metric: result.retrieval.get(metric) for metric in ("mrr", "evidence_found")}
+    row["lost at"] = Counter(one.stage for one in result.questions if one.stage)
+    print(json.dumps(row), flush=True)
+    return row
 
 
 def measure(given):
-    questions = labelled(given.questions)
-    results = {size: compare(given.work, size, VARIANTS, questions) for size in SIZES}
-    if given.chart:
-        plot(results, given.chart)
-    compare(given.work, SIZES[-1], FOR_THE_LARGEST, questions)
+    questions, cited = labelled(given)
+    rows = []
+    with Book(given.work / given.name) as book:
+        for _ in growing(book, given, cited):
+            if not rows or book.list(limit=0).total >= GROWTH * rows[-1]["documents"]:
+                rows.append(scored(book, questions))
+        if book.list(limit=0).total > rows[-1]["documents"]:
+            rows.append(scored(book, questions))
+    (given.work / f"{given.name}.json").write_text(json.dumps(rows))
 
 
-def plot(results, file):
+def plot(work, file):
     from matplotlib import pyplot
 
     pyplot.rcParams["svg.fonttype"] = "none"
-    figure, (quality, latency) = pyplot.subplots(1, 2, figsize=(9, 3.4), layout="constrained")
-    for name, variant in VARIANTS.items():
-        style = {"marker": "o", "linestyle": "-" if "candidates" in variant else ":", "label": name}
-        quality.plot(SIZES, [results[size][name].mrr for size in SIZES], **style)
-        latency.plot(SIZES, [results[size][name].ms for size in SIZES], **style)
-    quality.set(xscale="log", title="Mean reciprocal rank", xlabel="Documents")
-    latency.set(xscale="log", yscale="log", title="Median search, ms", xlabel="Documents")
-    quality.legend(title="Dotted: no reranking")
+    figure, axes = pyplot.subplots(figsize=(6, 3.2), layout="constrained")
+    for run in sorted(work.glob("*.json")):
+        rows = json.loads(run.read_text())
+        axes.plot([row["documents"] for row in rows], [row["mrr"] for row in rows], marker="o", label=run.stem)
+    axes.set(xscale="log", ylim=(0.5, 1), title="Mean reciprocal rank", xlabel="Documents")
+    axes.legend()
     figure.savefig(file, metadata={"Date": None})
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("step", choices=["grow", "measure"])
     parser.add_argument("work", type=Path)
-    parser.add_argument("--questions", type=Path, required=True)
-    parser.add_argument("--corpus", type=Path)
+    parser.add_argument("name")
+    for flag in ("--questions", "--own", "--others"):
+        parser.add_argument(flag, type=Path, nargs="+", required=flag != "--others", default=[])
     parser.add_argument("--chart", type=Path, help="needs matplotlib")
     arguments = parser.parse_args()
-    {"grow": grow, "measure": measure}[arguments.step](arguments)
+    measure(arguments)
+    if arguments.chart:
+        plot(arguments.work, arguments.chart)
