@@ -71,6 +71,11 @@ def test_a_sentence_of_the_same_form_on_another_matter_hides_no_conflict(book):
     [
         ("when are claims due", "Expense claims are due within 14 days.", "Send expense claims within two weeks."),
         ("how many days of leave do i get", "Employees get 25 days of leave.", "Interns get 10 days of leave."),
+        (
+            "what is the limit on uploads",
+            "The limit on uploads is 10 files, of at most 20 GB or 900 pages.",
+            "The limit on an upload's preview is 50 pages.",
+        ),
         ("what is the hotel cap", "The hotel cap in London is $200.", "The hotel cap in Paris is $150."),
         (
             "what is the meal allowance",

@@ -26,6 +26,8 @@ def test_a_series_is_split_and_keeps_its_story():
 
 def test_only_a_description_is_indirect():
     assert is_indirect("Who leads the team that runs billing?")
+    assert not is_indirect("Is Acme Cloud Vault SOC compliant?")
+    assert not is_indirect("What is the maximum number of seats in Ledger?")
     assert not is_indirect("Backups that fail are retried")
     assert not is_indirect("if i switch to annual when do i get charged")
 

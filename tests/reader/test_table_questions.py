@@ -324,3 +324,13 @@ def test_a_follow_up_can_move_by_a_month(untidy):
 
     february = amounts(lambda row: (row["Filed"].year, row["Filed"].month) == (2023, 2))
     assert answer.text.startswith(f"{sum(february):,}")
+
+
+def test_a_small_table_that_the_search_did_not_find_computes_nothing(book):
+    sizes = "".join(f"| Tier {n} | {n * 100} |\n" for n in range(1, 8))
+    pages = {f"faq{n}": f"The maximum package size for a Relay function depends on plan {n}." for n in range(12)}
+    pages["faq0"] += "\n\n| Plan | Owner |\n|---|---|\n| A | Ann |\n| B | Bo |"
+    pages["disks"] = f"# Disks\n\n| Disk | Size (GiB) |\n|---|---|\n{sizes}"
+    book.add([Document(id=name, text=text) for name, text in pages.items()])
+
+    assert book.ask("What is the maximum package size in Relay?").queries == ()

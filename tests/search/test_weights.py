@@ -28,6 +28,12 @@ def test_a_heavier_source_wins_among_good_passages_and_only_those(any_book, fold
     assert first(any_book, "Can I bring my dog?", **options) == "chat/dog.md"
 
 
+def test_in_vectors_alone_a_weight_does_not_lift_what_is_unrelated(any_book, folders):
+    any_book.add(folders / "wiki", weight=1.5)
+
+    assert first(any_book, "Can I bring my dog?", mode="vector", rerank=False) == "chat/dog.md"
+
+
 def test_a_weight_lasts_until_it_is_set_again(any_book, folders, cli, location):
     assert cli("add", folders / "chat", "--weight", "0.1", "--book", location).status == 0
     any_book.add(folders / "chat")

@@ -73,7 +73,9 @@ def _outcome(
         is_ours = is_found and question.kind == "count" and any(reading.topical[reading.head] >= SPELLED)
         if plan.shape == "list" and plan.shown and (unused or not reading.asks_for(plan.shown)):
             return None, None
-    if _is_part_of_a_page(table) and not reading.names_the_table and (unused or choice.confidence < ON_A_PAGE):
+    # One of a manual's many small tables fits almost any question, so the search must have found this one.
+    is_doubtful = unused or choice.confidence < ON_A_PAGE or not any(is_inside(hit, table) for hit in hits)
+    if _is_part_of_a_page(table) and not reading.names_the_table and is_doubtful:
         return None, None
     if choice.confidence < LEAST_CONFIDENCE:
         columns = [column.name for column in table.columns]

@@ -29,6 +29,7 @@ from openbook._types import Answer, Problem
 
 HITS_COMPARED = 10
 MOST_RIVALS = 3
+LEADING_KINDS = 2
 
 # Chosen on the practice questions of benchmarks/conflicts.py.
 ALIKE = 0.38  # The share of two sentences' terms that each finds in or above the other.
@@ -77,8 +78,14 @@ def _stated(findings: Findings) -> list[_Stated]:
         return []
     pieces = pieces_of(hits, question.language)
     apt = (one for one in NearMisses(question, pieces, findings.editions).marked() if not one.miss)
-    found = (_Stated(one, asked_of(question, values_in(one.unit.text, question.language))) for one in apt)
+    found = (_Stated(one, _leading(asked_of(question, values_in(one.unit.text, question.language)))) for one in apt)
     return [one for one in found if one.values and one.piece.unit.kind != "code"]
+
+
+def _leading(values: list[Value]) -> list[Value]:
+    """A sentence or a row gives its main figure early, and its provisos after."""
+    kinds = list(dict.fromkeys(value.kind for value in values))[:LEADING_KINDS]
+    return [value for value in values if value.kind in kinds]
 
 
 def _is_cited(piece: Piece, answer: Answer) -> bool:

@@ -76,7 +76,7 @@ def asked_of(question: Question, values: list[Value]) -> list[Value]:
     given = values_in(question.asking[:_GIVEN_CHARACTERS], question.language)
     new = [one for one in values if not any(one.kind == other.kind and one.agrees(other) for other in given)]
     measures = [one for one in new if one.kind not in (NAME, ADDRESS)]
-    if question.form == "how to" or "why" in keys:
+    if question.form in ("how to", "list") or "why" in keys:
         return []
     if find(keys, ("what time",)):
         return [one for one in measures if one.kind == "clock"]

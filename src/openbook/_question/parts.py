@@ -32,6 +32,7 @@ _JOINTS = word_set("and also plus")
 _SUBJECTS = word_set("i we you it they he she there my our")
 _POINTING_BACK = word_set("it its they them their that this those these he she him his her one another so there")
 _RELATIVES = word_set("that which who whom whose where when whoever")
+_NOT_OWNED = word_set("number amount types kinds")
 _PAIRING = word_set("and or both than")
 _ONLY_POLITE = phrases("you help, anyone help, any ideas, any idea, any advice, any thoughts, you know, you tell")
 _LISTING = word_set("list name show enumerate what which who give tell")
@@ -72,8 +73,12 @@ def is_indirect(asking: str) -> bool:
         return True
     if not any(word.start and not word.text.islower() for word in meant):
         return later.count("of") > 1
-    has_owner = "of" in later or any(word.text.endswith(("'s", "’s")) for word in meant)
-    return has_owner or len(meant) >= MANY_WORDS or not _PAIRING.isdisjoint(later)
+    has_of = any(key == "of" and before not in _NOT_OWNED for before, key in pairwise([meant[0].key, *later]))
+    has_owner = has_of or any(word.text.endswith(("'s", "’s")) for word in meant)
+    # A name counts once, however many words it has.
+    capitalised = [word for word in meant if not word.text.islower()]
+    joined = sum(two.start - one.end == 1 for one, two in pairwise(capitalised))
+    return has_owner or len(meant) - joined >= MANY_WORDS or not _PAIRING.isdisjoint(later)
 
 
 def listed_subject(asking: str) -> str:

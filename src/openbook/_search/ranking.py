@@ -98,7 +98,8 @@ class Ranking:
             stage.details["query"] = question.text
             plain = by_meaning if mode == "vector" else self._fused(question, by_words, by_meaning, documents)
             weights = weights_of(plain, self.visible)
-            first = weighted(plain, weights)
+            # An unrelated text has a high cosine too, so in vectors alone only a lead over the last counts.
+            first = weighted(plain, weights, floor=min(plain.values(), default=0.0) if mode == "vector" else 0.0)
             self._noted(stage, first)
         if reranker is None or len(first) < 2 or (is_built_in(reranker) and _is_other_script(question.text)):
             return ranked(first)

@@ -14,11 +14,13 @@ def weights_of(scores: Scores, visible: Visible) -> Scores:
     return weights if len(set(weights.values())) > 1 else {}
 
 
-def weighted(scores: Scores, weights: Scores) -> Scores:
-    """The best keeps the best's score, for the reranker's say and the reader's confidence are fitted to that scale."""
+def weighted(scores: Scores, weights: Scores, *, floor: float) -> Scores:
+    """Multiply each score's height above `floor`.
+
+    The best keeps the best's score, for the reranker's say and the reader's confidence are fitted to that scale.
+    """
     if not weights:
         return scores
-    floor = min(0.0, *scores.values())  # Distances come as negative scores.
     raised = {chunk: (score - floor) * weights[chunk] for chunk, score in scores.items()}
     scale = (max(scores.values()) - floor) / (max(raised.values()) or 1.0)
     return {chunk: floor + scale * score for chunk, score in raised.items()}
