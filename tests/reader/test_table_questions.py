@@ -8,6 +8,9 @@ import pytest
 from reader.reader_books import ask, book_of, cited, codes
 
 from openbook import Book, Document
+from openbook._answer.computed import from_tables
+from openbook._scope import OWNER
+from openbook._trace import Trace
 
 CITIES = ["Oslo", "Bergen", "Tromsø", "O'Fallon"]
 CLAIMS = [
@@ -328,9 +331,17 @@ def test_a_follow_up_can_move_by_a_month(untidy):
 
 def test_a_small_table_that_the_search_did_not_find_computes_nothing(book):
     sizes = "".join(f"| Tier {n} | {n * 100} |\n" for n in range(1, 8))
-    pages = {f"faq{n}": f"The maximum package size for a Relay function depends on plan {n}." for n in range(12)}
-    pages["faq0"] += "\n\n| Plan | Owner |\n|---|---|\n| A | Ann |\n| B | Bo |"
-    pages["disks"] = f"# Disks\n\n| Disk | Size (GiB) |\n|---|---|\n{sizes}"
+    pages = {
+        "disks": f"| Disk | Size (GiB) |\n|---|---|\n{sizes}",
+        "uploads": "| Step | Owner |\n|---|---|\n| Pack | Ann |",
+    }
     book.add([Document(id=name, text=text) for name, text in pages.items()])
+    wiring, asked = book._wiring, "What is the maximum size?"
+    searcher, planner = wiring.searcher(wiring.settings(), OWNER), wiring.answerer(wiring.settings()).planner
 
-    assert book.ask("What is the maximum package size in Relay?").queries == ()
+    def computed(found):
+        hits, trace = book.search(asked, where={"document": found}).hits, Trace(question=asked)
+        return searcher.in_snapshot(lambda at: from_tables(at.understand(asked, ()), at, planner, hits, trace))
+
+    assert "700" in computed("disks").result.text
+    assert computed("uploads") is None
