@@ -87,7 +87,7 @@ def asked_of(question: Question, values: list[Value]) -> list[Value]:
         return [one for one in new if one not in measures] or measures
     if find(keys, ("how many",)):
         named = {UNITS[word.key].kind if word.key in UNITS else word.key for word in words(question.asking, "en")}
-        return [one for one in measures if one.kind in named] or measures
+        return [one for one in measures if one.kind in named] or [one for one in measures if one.kind not in _TIMES]
     return [one for one in measures if one.kind in (MONEY, "percent")] or measures or new
 
 
