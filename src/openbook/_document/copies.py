@@ -91,6 +91,12 @@ def are_copies(a: Edition, b: Edition) -> bool:
     )
 
 
+def are_alike(a: Edition, b: Edition) -> bool:
+    """Whether enough of their wording is the same for copies that were not written anew. It needs no profiles."""
+    one, other = a.text[:COMPARED_CHARACTERS], b.text[:COMPARED_CHARACTERS]
+    return one == other or resemblance(one, other) >= ALIKE_WHEN_MARKED
+
+
 def may_be_rewritten(one: Profile, other: Profile) -> bool:
     """Whether two namesakes are worth reading in full. Their openings are enough to tell."""
     return _topic_needed(one, other) is not None

@@ -84,11 +84,22 @@ class CopyFinder:
         self._bands |= {band: copies.in_band(self._db, self._scope, band) for band in bands if band not in self._bands}
         near = sorted({other for band in bands for other in self._bands[band]} - {version})
         namesakes = {other for key in family_keys(*copies.names(self._db, version)) for other in self._family(key)}
+        near = [other for other in near if other in namesakes or self._may_be_near(version, other)]
         unlike = sorted(namesakes - {version, *near} - self._placed)
         self._rule_out(version, unlike)
         near += unlike
         separate = copies.kept_separate(self._db, [version, *near]) if near else set()
         return [] if version in separate else [other for other in near if other not in separate]
+
+    def _may_be_near(self, version: int, other: int) -> bool:
+        """A band may be shared for one sentence. With no name in common, only their wording could make them copies."""
+        from openbook._document.copies import are_alike
+
+        pair = _pair(version, other)
+        if pair in self._verdicts or are_alike(*(suspect.edition for suspect in self._loaded(pair))):
+            return True
+        self.comparisons += 1
+        return False
 
     def _rule_out(self, version: int, namesakes: list[int]) -> None:
         """Most documents of one name are no editions, and their openings show it at little cost."""
