@@ -95,7 +95,7 @@ def contents_since_format_2(book, moment):
         "readers": [[one.document, book.show(one.document).readers] for one in book.list().documents],
         "rules": [[rule.path, rule.allow, rule.held] for rule in book.allow().rules],
         "audit": [[one.time, one.who, one.action, one.detail] for one in book.audit(until=moment).events],
-        "sources": [[one.name, one.every, one.weight, one.link, one.exclude, one.due] for one in book.status().sources],
+        "sources": [[one.name, one.every, one.weight, one.link, one.exclude] for one in book.status().sources],
         "turns": [[ada.title, one.question, one.answer["text"], one.verdict, one.comment] for one in ada.turns],
         "corrections": [[one.question, one.answer, one.readers, one.overrules] for one in book.corrections.list()],
         "synonyms": book.synonyms.list(),
