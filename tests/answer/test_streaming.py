@@ -91,3 +91,9 @@ def test_only_markers_stand_in_bare_brackets():
         Sentence(text="- It is free.", supported=False),
     ]
     assert answer_text(sentences) == "It was shown in 1990 \\[3\\]. [1][2]\n- It is free. [unsupported]"
+
+
+def test_a_lone_backtick_does_not_reach_into_the_next_sentence():
+    sentences = [Sentence(text=text, supported=True) for text in ("Press ` first.", "Then read `x[1]`.")]
+
+    assert answer_text(sentences) == "Press \\` first. Then read `x[1]`."

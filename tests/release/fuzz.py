@@ -200,7 +200,7 @@ def markers(data):
     drafted += draft.finish(cut=len(data) % 2 == 0)
     sentences = [Sentence(text=one.text, supported=True) for one in drafted if isinstance(one, Drafted)]
     text = answer_text(sentences)
-    prose = re.sub(r"(?s)(`+).+?\1", " ", text)  # Code is left as it is.
+    prose = re.sub(r"(?s)(?<!\\)(`+).+?\1", " ", text)  # Code is left as it is.
     assert not re.search(r"\[\d+\]", prose), "These sentences cite nothing, so no number may look like a citation."
     past_turn(text)
 

@@ -25,8 +25,8 @@ _MARKER = re.compile(
     r"|(?<= )\((?P<bare>\d{1,2})\)(?=[.!?]| *$)",
     re.I | re.M,
 )
-_CODE = r"(?P<code>(?P<fence>`+)(?s:.+?)(?P=fence))"
-_BRACKETED = re.compile(rf"{_CODE}|\[(?P<numbers>\d+(?: ?[,–-] ?\d+)*)\]")
+_CODE = r"(?P<code>(?<!\\)(?P<fence>`+)(?s:.+?)(?P=fence))"
+_BRACKETED = re.compile(rf"{_CODE}|\[(?P<numbers>\d+(?: ?[,–-] ?\d+)*)\]|(?<!\\)(?P<stray>`)")
 _OURS = re.compile(rf"{_CODE}| ?(?<![\w\\])\[(?:\d{{1,3}}|unsupported|not checked)\]")
 _LAST_CELL = re.compile(r"(?P<row>(?s:.*\n)??\|.*?) *\|(?P<dashes>\n[-|: ]+)?")
 
@@ -78,7 +78,7 @@ def past_turn(text: str) -> str:
 
 def marked(sentence: Sentence) -> str:
     """The sentence as it stands in an answer's text."""
-    text = _BRACKETED.sub(lambda found: found["code"] or f"\\[{found['numbers']}\\]", sentence.text)
+    text = _BRACKETED.sub(_escaped, sentence.text)
     marks = "".join(f"[{index + 1}]" for index in sentence.citations)
     if not sentence.supported:
         marks = marks + UNCHECKED if sentence.unchecked else UNSUPPORTED
@@ -86,6 +86,11 @@ def marked(sentence: Sentence) -> str:
         return f"{row['row']} {marks} |{row['dashes'] or ''}"
     gap = "\n" if text.endswith("```") else " "
     return f"{text}{gap}{marks}" if marks else text
+
+
+def _escaped(found: re.Match[str]) -> str:
+    """A lone backtick would pair with one of the next sentence, and turn that one's code inside out."""
+    return found["code"] or ("\\`" if found["stray"] else f"\\[{found['numbers']}\\]")
 
 
 def separator(previous: Sentence | None, sentence: Sentence) -> str:
