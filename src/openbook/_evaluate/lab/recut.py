@@ -137,6 +137,9 @@ class _InPlaceOf(TermsView):
     ) -> list[tuple[int, float]]:
         return self._new.search(self._weighed(wanted), k, among, helping=self._weighed(helping))
 
+    def holders(self, wanted: Wanted, k: int, among: Ids | None = None) -> list[tuple[int, float]]:
+        return self._new.holders(wanted, k, among)
+
     def _weighed(self, wanted: Sequence[Wanted]) -> list[Wanted]:
         def idf(index: TermsView, one: Wanted) -> float:
             """As tantivy has it, which counts the entry that holds the position too."""
