@@ -68,7 +68,7 @@ def test_an_admin_sees_who_may_read_each_document(book, visit, viewport):
     book.add([Document(id=name, text=name, allow=allow) for name, allow in allowed.items()], vectors=False)
     page = visit(book, "documents", viewport=viewport)
 
-    words = ["Readers: <b>oslo</b> and (hr or legal)", "Readers: only the owner", "Readers: everyone"]
-    expect(documents(page).get_by_text("Readers:")).to_have_text(words)
+    words = ["<b>oslo</b> and (hr or legal)", "only the owner", "everyone"]
+    expect(documents(page).get_by_role("button", name="Readers of")).to_have_text(words)
     assert fits(page.locator("#main"))
-    expect(open_first(page)).to_contain_text(words[0])
+    expect(open_first(page)).to_contain_text(f"Readers: {words[0]}")

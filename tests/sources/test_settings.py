@@ -163,7 +163,7 @@ def test_an_excluded_id_gets_no_warning_and_a_flood_of_them_is_counted(serve, tm
 
 
 def examples(language):
-    text = "".join(page.read_text() for page in sorted(DOCS.glob("sources*.md")))
+    text = "".join(page.read_text() for page in sorted((DOCS / "sources.md", DOCS / "connectors.md")))
     return re.findall(rf"```{language}\n(.*?)```", text, re.S)
 
 
