@@ -16,7 +16,7 @@ from openbook._answer.planning import Findings
 from openbook._answer.quoting.claims import ANSWER_CHARACTERS, claim_of, clipped, titled
 from openbook._answer.quoting.near_misses import NearMisses
 from openbook._answer.quoting.passages import Piece, pieces_of
-from openbook._answer.values import NAME, Value, asked_of, values_in
+from openbook._answer.values import NAME, Value, asked_of, asks_for_a_value, values_in
 from openbook._document.dates import date_in_field
 from openbook._document.turns import topic_of
 from openbook._errors import OpenbookError
@@ -74,7 +74,7 @@ def conflict_in(answer: Answer, findings: Findings, reader: Reader) -> Conflict 
 
 def _stated(findings: Findings) -> list[_Stated]:
     question, hits = findings.question, findings.evidence[:HITS_COMPARED]
-    if len({hit.source.document for hit in hits}) < 2:
+    if not asks_for_a_value(question) or len({hit.source.document for hit in hits}) < 2:
         return []
     pieces = pieces_of(hits, question.language)
     apt = (one for one in NearMisses(question, pieces, findings.editions).marked() if not one.miss)
@@ -95,13 +95,12 @@ def _is_cited(piece: Piece, answer: Answer) -> bool:
 
 def _rivals(question: Question, ours: _Stated, stated: Sequence[_Stated]) -> Iterator[_Stated]:
     """Each other document's counterpart to our sentence, if it differs. Two lists of the same rates don't."""
-    for outline in dict.fromkeys(one.piece.outline for one in stated):
+    own = [one for one in stated if one.piece.outline is ours.piece.outline]
+    for outline in dict.fromkeys(one.piece.outline for one in stated if one.piece.outline is not ours.piece.outline):
         theirs = _counterpart(question, ours, [one for one in stated if one.piece.outline is outline])
-        if outline is ours.piece.outline or not theirs or not _differ(ours, theirs):
+        if not theirs or not _differ(ours, theirs):
             continue
-        back = (
-            _counterpart(question, theirs, [one for one in stated if one.piece.outline is ours.piece.outline]) or ours
-        )
+        back = _counterpart(question, theirs, own) or ours
         is_rival = _likeness(ours, theirs) >= ALIKE_IF_BOTH_FIT and _differ(back, theirs)
         wants_a_name = any(isinstance(value.held, str) for value in ours.values)
         if is_rival and not _has_another_subject(question, ours.piece, theirs.piece, wants_a_name=wants_a_name):

@@ -5,6 +5,7 @@ import re
 from calendar import day_name, month_name
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from openbook._answer.checking.moments import Moment, moments, without_moments
 from openbook._answer.checking.quantities import CURRENCIES, UNITS, Quantity, quantities
@@ -57,10 +58,11 @@ class Value:
 
 
 def values_in(text: str, language: str) -> list[Value]:
+    undated = without_moments(text)
     return [
         *_amounts(text, language),
         *(Value("clock" if one.is_clock else "date", one) for one in moments(text)),
-        *(Value(kind, one) for kind, form in _OF_THE_CALENDAR.items() for one in form.findall(without_moments(text))),
+        *(Value(kind, one) for kind, form in _OF_THE_CALENDAR.items() for one in form.findall(undated)),
         *(Value(ADDRESS, address.casefold()) for address in _ADDRESS.findall(text)),
         *(
             Value(NAME, one.text.casefold())
@@ -70,14 +72,22 @@ def values_in(text: str, language: str) -> list[Value]:
     ]
 
 
+def asks_for_a_value(question: Question) -> bool:
+    return question.form not in ("how to", "list") and "why" not in keys_of(question.asking)
+
+
+@lru_cache(maxsize=16)
+def _given_in(asking: str, language: str) -> tuple[Value, ...]:
+    """Every sentence of the hits is held against one question."""
+    return tuple(values_in(asking[:_GIVEN_CHARACTERS], language))
+
+
 def asked_of(question: Question, values: list[Value]) -> list[Value]:
     """Those of a sentence's values that may be what the question wants. What it says itself, it does not ask."""
     keys = keys_of(question.asking)
-    given = values_in(question.asking[:_GIVEN_CHARACTERS], question.language)
+    given = _given_in(question.asking, question.language)
     new = [one for one in values if not any(one.kind == other.kind and one.agrees(other) for other in given)]
     measures = [one for one in new if one.kind not in (NAME, ADDRESS)]
-    if question.form in ("how to", "list") or "why" in keys:
-        return []
     if find(keys, ("what time",)):
         return [one for one in measures if one.kind == "clock"]
     if find(keys, _ASKS_WHEN):
