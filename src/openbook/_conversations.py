@@ -6,7 +6,6 @@ comes from the stored turns that the user may read today, so no hidden text reac
 
 import json
 import re
-import time
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, replace
@@ -20,7 +19,7 @@ from openbook._catalog.conversations import Source, TurnRow
 from openbook._catalog.store import Transaction
 from openbook._errors import OpenbookError, UsageError
 from openbook._question.validation import checked_count, checked_history, checked_question
-from openbook._scope import iso_time, moment_of, storable
+from openbook._scope import iso_time, moment_of, storable, time_now
 from openbook._trace import Trace
 from openbook._types import Answer, Message, Problem
 from openbook._view import Event, View
@@ -109,7 +108,7 @@ class Conversations:
     def delete(self, id: str) -> None:
         """Its questions' traces stay."""
         with self._store.writing() as db:
-            conversations.delete(db, [self._found(db, id)], _now())
+            conversations.delete(db, [self._found(db, id)], time_now())
 
     def vote(self, trace: str, verdict: Literal["up", "down"], comment: str | None = None) -> None:
         """As `View.feedback`, and kept with the turn that has this trace, if there is one.
@@ -256,7 +255,3 @@ def _short(what: str, text: str) -> str:
 
 def _fits(body: Mapping[str, Any]) -> bool:
     return len(json.dumps(body)) <= _limits.TURN_BYTES
-
-
-def _now() -> int:
-    return time.time_ns() // 1000

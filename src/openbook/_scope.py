@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
+from time import time_ns
 from typing import Any, Literal, TypeAlias
 
 from openbook._errors import UsageError
@@ -222,6 +223,10 @@ def start_of(since: Time | None) -> int:
     """A bare date means the end of that day elsewhere, but "since Monday" includes Monday."""
     moment = 0 if since is None else moment_of(since)
     return moment - DAY + 1 if moment % DAY == DAY - 1 else moment
+
+
+def time_now() -> int:
+    return time_ns() // 1000
 
 
 def iso_time(moment: int) -> str:

@@ -114,7 +114,7 @@ def test_a_sign_out_that_did_not_arrive_says_so(site):
 def test_a_question_waits_while_its_asker_signs_in_again(site, monkeypatch):
     page = site.open()
     sign_in_as(page, "ada")
-    monkeypatch.setattr(sessions, "_now", lambda: time.time_ns() // 1000 + 13 * 3600 * 1_000_000)
+    monkeypatch.setattr(sessions, "time_now", lambda: time.time_ns() // 1000 + 13 * 3600 * 1_000_000)
     page.get_by_label("Your question").fill("Hello")
     page.keyboard.press("Enter")
 

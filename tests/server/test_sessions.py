@@ -59,7 +59,7 @@ def site(front, tmp_path, monkeypatch):
 @pytest.fixture
 def later(monkeypatch):
     """Moves the sessions' clock to so many minutes from now."""
-    return lambda minutes: monkeypatch.setattr(sessions, "_now", lambda: time.time_ns() // 1000 + minutes * MINUTE)
+    return lambda minutes: monkeypatch.setattr(sessions, "time_now", lambda: time.time_ns() // 1000 + minutes * MINUTE)
 
 
 def way_back(http, user, start="/v1/auth/sign-in"):

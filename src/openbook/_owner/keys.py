@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-import time
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -10,7 +9,7 @@ from openbook._catalog import api_keys, audit, facts
 from openbook._catalog.store import Store
 from openbook._errors import OpenbookError, UsageError
 from openbook._limits import NAME_CHARACTERS
-from openbook._scope import EVERYONE, THE_OWNER, Time, moment_of, storable, view_names
+from openbook._scope import EVERYONE, THE_OWNER, Time, moment_of, storable, time_now, view_names
 from openbook._types import Key
 
 PREFIX = "ob_"
@@ -36,7 +35,7 @@ class Keys:
         secret = PREFIX + secrets.token_urlsafe(32)
         with self._store.writing() as db:
             made = api_keys.insert(
-                db, name=name, digest=_digest(secret), names=held, admin=admin, created=_now(), expires=until
+                db, name=name, digest=_digest(secret), names=held, admin=admin, created=time_now(), expires=until
             )
             if made:
                 audit.note(
@@ -59,12 +58,12 @@ class Keys:
         `keep_an_admin` refuses if it is the last admin key.
         """
         with self._store.writing() as db:
-            if keep_an_admin and api_keys.admins(db, _now()) == [name]:
+            if keep_an_admin and api_keys.admins(db, time_now()) == [name]:
                 message = (
                     "This is the last admin key. Make another first, or later run `openbook key add` on the server."
                 )
                 raise UsageError(message, code="last_admin")
-            if removed := api_keys.delete(db, storable(name), _now()):
+            if removed := api_keys.delete(db, storable(name), time_now()):
                 audit.note(db, self._who, "key remove", detail=name)
         if not removed:
             raise OpenbookError(f"There is no key named {name!r}. `openbook key list` shows them.", code="not_found")
@@ -73,7 +72,7 @@ class Keys:
 def holder_of(store: Store, secret: str) -> Key | None:
     """The key with this secret, unless it has expired."""
     with store.reading() as db:
-        return api_keys.valid(db, _digest(secret), _now())
+        return api_keys.valid(db, _digest(secret), time_now())
 
 
 def identity_of(secret: str) -> str:
@@ -87,7 +86,3 @@ def is_guarded(store: Store) -> bool:
 
 def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
-
-
-def _now() -> int:
-    return time.time_ns() // 1000

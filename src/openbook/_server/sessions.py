@@ -16,7 +16,7 @@ from openbook._catalog import audit, sessions
 from openbook._catalog.sessions import Session
 from openbook._catalog.store import Store
 from openbook._errors import OpenbookError
-from openbook._scope import storable
+from openbook._scope import storable, time_now
 from openbook._server.code_flow import CodeFlow, derived
 from openbook._server.tokens import User, known_as
 
@@ -34,7 +34,7 @@ class Sessions:
 
     def begin(self, user: User, refresh_token: str | None, *, replacing: str | None) -> str:
         """The secret for the browser's cookie."""
-        secret, now = secrets.token_urlsafe(32), _now()
+        secret, now = secrets.token_urlsafe(32), time_now()
         subject, label, renewal = storable(user.subject), storable(user.label), _sealed(secret, refresh_token)
         with self.store.writing() as db:
             sessions.delete_older(db, now - self._lifetime)
@@ -52,7 +52,7 @@ class Sessions:
     def user(self, secret: str) -> User | None:
         """Whose cookie this is, unless the session is over."""
         while True:
-            now = _now()
+            now = time_now()
             with self.store.reading() as db:
                 session, leased = sessions.get(db, _digest(secret)), sessions.is_leased(db, _digest(secret), now)
             if session is None or now - session.began >= self._lifetime:
@@ -73,10 +73,10 @@ class Sessions:
 
     def _renew(self, secret: str, session: Session, *, pause: bool) -> None:
         with self.store.writing() as db:
-            if not sessions.lease(db, session, now=_now(), until=_now() + _LEASE):
+            if not sessions.lease(db, session, now=time_now(), until=time_now() + _LEASE):
                 return None
             session = sessions.get(db, session.digest) or session  # A renewal that failed may have left a new token.
-        leased = _now() + _LEASE if pause else 0
+        leased = time_now() + _LEASE if pause else 0
         try:
             tokens = self.flow.refresh(_seal(secret).decrypt(session.renewal or "").decode())
             if "id_token" not in tokens:  # The standard allows that, and nothing then vouches for the groups.
@@ -86,7 +86,7 @@ class Sessions:
             user = self.flow.user(tokens)
             if storable(user.subject) != session.subject:
                 return self.end(secret, "the provider named another user")
-            session, leased = session._replace(label=storable(user.label), names=user.names, checked=_now()), 0
+            session, leased = session._replace(label=storable(user.label), names=user.names, checked=time_now()), 0
         except OpenbookError as error:
             if error.code not in ("unauthorized", "forbidden"):
                 raise
@@ -115,7 +115,3 @@ def _seal(secret: str) -> Fernet:
 
 def _sealed(secret: str, token: str | None) -> str | None:
     return _seal(secret).encrypt(token.encode()).decode() if token else None
-
-
-def _now() -> int:
-    return time.time_ns() // 1000

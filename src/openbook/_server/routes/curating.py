@@ -1,6 +1,5 @@
 """For an admin at the web page: readers, the plan of an upload, what was removed, and keys."""
 
-import time
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -11,7 +10,7 @@ from openbook import _limits
 from openbook._backstage import Backstage
 from openbook._errors import UsageError
 from openbook._owner.curating import Access, Curator, Removed, UploadPlan
-from openbook._scope import moment_of
+from openbook._scope import moment_of, time_now
 from openbook._server.replies import reply
 from openbook._server.routes.shapes import LARGEST, Body, DocumentId, Moment, Parameters
 from openbook._server.site import Visit, Visiting
@@ -101,7 +100,7 @@ async def list_keys(visit: Visiting) -> Response:
 @router.post("/keys", response_model=Key)
 async def add_key(asked: KeyRequest, visit: Visiting) -> Response:
     """Make a key. Only this reply holds its secret."""
-    if asked.expires is not None and moment_of(asked.expires) <= time.time_ns() // 1000:
+    if asked.expires is not None and moment_of(asked.expires) <= time_now():
         raise UsageError("That time has passed, so the key would never work. Choose a later one.", code="bad_time")
     if visit.caller.name is None and not asked.admin:
         message = "The first key closes this book to everyone who has none, and so to you. Make an admin key first."
