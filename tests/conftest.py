@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 from ollama_server import ollama_url  # noqa: F401
 from postgres_server import running_postgres
 from support import EXAMPLE
@@ -12,6 +13,9 @@ from openbook import Book, _cli
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+# Hypothesis also draws constants from whatever modules are imported, and has no setting against it. A test would then
+# get other examples in the whole suite than alone.
+providers._get_local_constants = providers.Constants
 
 
 @pytest.fixture(scope="session")
