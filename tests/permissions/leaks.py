@@ -67,6 +67,7 @@ class File:
     carried: frozenset = ALL  # From the places where it has been.
     live: bool = True
     removed: bool = False
+    erased: bool = False
     ended: dict = field(default_factory=dict)  # The views that could read each earlier word when it ended.
 
     def text(self):
@@ -83,6 +84,7 @@ class Leaks(RuleBasedStateMachine):
         self.book = Book(location or self.folder / "book", embedder=WordEmbedder())
         self.files, self.rules, self.excluded, self.erased = [], {}, set(), set()
         self.source, self.removed_ids, self.words = ALL, set(), 0
+        self.saved_ids, self.brought_back = set(), set()  # Ids in the backup; removed ones that a restore holds.
         self.moments, self.saved, self.restored, self.may_hold = [], None, False, False
 
     def teardown(self):
@@ -132,8 +134,11 @@ class Leaks(RuleBasedStateMachine):
         return self.folder / file.name
 
     def is_free(self, name):
-        """A name that another file has had brings that one's rules along, which only closes more."""
-        return all(file.name != name for file in self.files if file.live)
+        """A name that another file has had brings that one's rules along, which only closes more.
+
+        A move onto a removed id counts as a deletion, which has a step of its own.
+        """
+        return name not in self.removed_ids and all(file.name != name for file in self.files if file.live)
 
     def sync(self, **options):
         report = self.book.add(self.docs, vectors=False, **options)
@@ -142,9 +147,9 @@ class Leaks(RuleBasedStateMachine):
     def move(self, file, name):
         """Call it before the name changes on the disk."""
         carried = NONE if self.is_left_out(file.name) else self.fence(file.name)
-        if not self.fence(name) & file.own <= carried:
-            file.carried &= carried
-        self.may_hold |= carried != ALL or file.carried != ALL
+        carried &= file.carried
+        file.carried = ALL if self.fence(name) & file.own <= carried else carried  # A place as strict needs no hold.
+        self.may_hold |= carried != ALL
         if self.is_left_out(name):
             self.withdraw(file)
         file.name = name
@@ -196,7 +201,7 @@ class Leaks(RuleBasedStateMachine):
         file = self.pick(self.on_disk(), number)
         if self.is_free(f"docs/{key}"):
             self.path(file).unlink()
-            if edit and file.word not in self.erased:  # Nothing is left of an erased text to know an edited one by.
+            if edit and not file.erased:  # Nothing is left of an erased text to know an edited one by.
                 self.rewrite(file)
             self.move(file, f"docs/{key}")
             write(self.folder, {file.name: file.text()})
@@ -246,6 +251,7 @@ class Leaks(RuleBasedStateMachine):
         is_held = any(one.held and one.path == path for one in self.book.allow().rules)
         for file in (file for file in self.files if is_held and is_under(file.name, path)):
             file.carried, file.own = ALL, admitted(file.allow) if file.name.startswith("docs/") else file.own
+            self.removed_ids -= self.brought_back & {file.name}
             if file.removed and file.name not in self.removed_ids:
                 self.withdraw(file)
                 file.removed = False
@@ -278,7 +284,9 @@ class Leaks(RuleBasedStateMachine):
             self.erased |= {*file.ended} if erase else set()
             if file.name.startswith("docs/"):
                 self.removed_ids.add(file.name)
-                file.removed = True
+                self.brought_back.discard(file.name)
+                self.saved_ids -= {file.name} if erase else set()
+                file.removed, file.erased = True, file.erased or erase
                 file.ended.pop(file.word, None) if file.live else None
             else:
                 file.live = False
@@ -295,12 +303,13 @@ class Leaks(RuleBasedStateMachine):
     def backup(self):
         self.book.backup(self.folder / "backup", force=True)
         self.saved = {file: (file.word, file.live) for file in self.files}
+        self.saved_ids = {one.document for one in self.book.list().documents}
 
     @precondition(lambda self: self.saved)
     @rule()
     def restore(self):
         self.book.restore(self.folder / "backup", force=True)
-        self.restored = True
+        self.restored, self.brought_back = True, self.removed_ids & self.saved_ids
         self.no_view_reads_a_hidden_text()
         for file, (word, live) in self.saved.items():
             if live and file.name.startswith("up/") and word not in self.erased and word in file.ended:
