@@ -372,8 +372,7 @@ class View:
     def _stale(self, documents: set[str], scope: Scope) -> builtins.list[Problem]:
         if scope.at is not None:  # The past can't be out of date.
             return []
-        with self._wiring.store.reading() as db:
-            return staleness.warnings(db, documents)
+        return staleness.warnings(self._wiring.store, documents)
 
     def _shown(self, result: Result, trace: Trace) -> Result:
         return self._presented(replace(result, trace=trace.id))

@@ -1,5 +1,6 @@
 """Schedules, health, the warnings of answers, and links."""
 
+import platform
 import shutil
 import threading
 from contextlib import ExitStack
@@ -10,7 +11,7 @@ from support import codes, write
 from word_embedder import WordEmbedder
 
 from openbook import Book, Document, Gap, UsageError
-from openbook._catalog import schedules
+from openbook._catalog import folders, schedules
 from openbook._owner.scheduling import Scheduler
 from openbook._text.durations import seconds_of
 
@@ -118,6 +119,58 @@ def test_check_fails_for_a_folder_that_vanished_or_was_emptied_but_not_for_one_b
     assert check() == (0, [])
     (docs / "refunds.md").unlink()
     assert check() == (1, ["source_empty"])
+
+
+@pytest.mark.parametrize("fate", ["vanished", "emptied"])
+def test_a_reader_is_told_of_a_lost_folder_before_any_sync_and_until_it_is_back(book, docs, tmp_path, fate):
+    book.add(docs)
+    book.add(write(tmp_path / "other", {"parking.md": "Parking is free."}))
+    docs.rename(tmp_path / "away")
+    if fate == "emptied":
+        docs.mkdir()
+
+    [warning] = book.view([]).ask("How long do refunds take?").warnings
+
+    assert warning.code == "source_failing"
+    assert str(tmp_path) not in warning.message
+    assert [one.health for one in book.status().sources] == ["failing", "ok"]
+    assert book.search("parking", mode="keyword").warnings == ()
+    (tmp_path / "away").replace(docs)
+    assert book.search("refunds").warnings == ()
+
+
+def test_a_machine_that_never_had_the_folder_does_not_warn_its_readers(book, docs, monkeypatch):
+    book.add(docs)
+    shutil.rmtree(docs)
+    monkeypatch.setattr(platform, "node", lambda: "another machine")
+
+    assert book.search("refunds").warnings == ()
+    book.sync()
+    assert codes(book.search("refunds").warnings) == ["source_failing"]
+
+
+def test_a_folder_that_moved_with_its_book_is_not_lost(tmp_path):
+    with Book(tmp_path / "project/book", embedder=WordEmbedder()) as book:
+        book.add(write(tmp_path / "project/docs", {"refunds.md": "Refunds take nine days."}))
+    (tmp_path / "project").rename(tmp_path / "moved")
+
+    with Book(tmp_path / "moved/book", embedder=WordEmbedder()) as book:
+        assert (book.search("refunds", mode="keyword").warnings, only(book).health) == ((), "ok")
+
+
+def test_a_dead_mount_hangs_nothing_takes_one_thread_and_is_then_failing(book, docs, monkeypatch):
+    book.add(docs)
+    looks, mounted = [], threading.Event()
+    monkeypatch.setattr(folders, "_fault_at", lambda path: looks.append(path) or mounted.wait())
+    monkeypatch.setattr(folders, "DEAD_SECONDS", HOUR)
+    try:
+        assert [book.search("refunds").warnings for _ in range(3)] == [()] * 3
+        monkeypatch.setattr(folders, "DEAD_SECONDS", 0.1)
+        assert codes(book.search("refunds").warnings) == ["source_failing"]
+        assert "does not respond" in only(book).reason.message
+        assert looks == [docs]
+    finally:
+        mounted.set()
 
 
 def test_a_source_of_which_nothing_can_be_read_is_failing(book, tmp_path):

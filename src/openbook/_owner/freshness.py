@@ -5,15 +5,12 @@ folder has vanished since. One unreadable file among others is no failure of the
 and a check that is always red is ignored. A source is overdue if it has a schedule and has missed a whole turn.
 """
 
-import os
 import platform
-from pathlib import Path
 
-from openbook._catalog import census, schedules, sources, vectors
+from openbook._catalog import census, folders, schedules, sources, vectors
 from openbook._catalog.schedules import Schedule
 from openbook._catalog.sources import SourceRow
 from openbook._catalog.store import Store
-from openbook._owner.placing import address_now
 from openbook._scope import iso_time, readers_shown
 from openbook._text.durations import in_words
 from openbook._types import Problem, SourceStatus
@@ -27,7 +24,7 @@ def of_sources(wiring: Wiring) -> tuple[SourceStatus, ...]:
         backlog, weights = vectors.waiting_by_source(db, space), sources.weights(db)
         failures = {row.id: sources.failures(db, row.id) for row in rows}
     found = []
-    for row in rows:  # Outside the transaction, since a look at a network drive can hang.
+    for row in rows:  # Outside the transaction, since a look at a network drive can take seconds.
         schedule, failed = by_source[row.id], failures[row.id]
         is_failing = row.kind != sources.DIRECT and (schedule.failures or failed.is_everything)
         failure = (is_failing and failed.first) or _vanished(store, row, schedule, documents.get(row.id, 0))
@@ -59,23 +56,10 @@ def of_sources(wiring: Wiring) -> tuple[SourceStatus, ...]:
 
 
 def _vanished(store: Store, row: SourceRow, schedule: Schedule, documents: int) -> Problem | None:
-    is_elsewhere = store.url and schedule.machine != platform.node()  # Of several machines, one may have the folder.
-    if is_elsewhere or not Path(row.address).is_absolute():
+    if store.url and schedule.machine != platform.node():  # Of several machines, one may have the folder.
         return None
-    path = Path(address_now(store, row)[0])
-    advice = f"Put it back, or run `openbook remove {row.name}`."
-    try:
-        path.stat()
-        if documents and path.is_dir():
-            with os.scandir(path) as children:
-                if next(children, None) is None:
-                    return Problem(document=row.name, code="source_empty", message=f"{path} is empty now. {advice}")
-    except PermissionError:  # Whoever syncs it may have more rights than this process.
-        return None
-    except OSError as error:
-        message = f"Can't find {path}: {error.strerror}. {advice}"
-        return Problem(document=row.name, code="source_missing", message=message)
-    return None
+    found = folders.fault(store, row, patience=folders.DEAD_SECONDS)
+    return None if found and found.code == folders.EMPTY and not documents else found
 
 
 def _overdue(row: SourceRow, schedule: Schedule) -> Problem | None:

@@ -1,0 +1,77 @@
+"""See whether a source's folder is still there, without hanging on a network drive that is not.
+
+A call into a dead mount can't be timed out, so a thread makes it. Callers share the look that is under way, and their
+patience counts from its start: a dead mount costs one thread and one wait, however many questions come.
+"""
+
+import os
+import threading
+import time
+from pathlib import Path
+
+from openbook._catalog.sources import SourceRow
+from openbook._catalog.store import Store
+from openbook._forking import PerProcess
+from openbook._types import Problem
+
+MISSING, EMPTY = "source_missing", "source_empty"
+DEAD_SECONDS = 10.0  # Enough for a disk to spin up, or a share to be mounted on demand.
+
+Fault = tuple[str, str]  # A code, and what was seen.
+Places = tuple[str, ...]
+
+
+class _Look:
+    def __init__(self, places: Places) -> None:
+        self.started, self.done = time.monotonic(), threading.Event()
+        self.fault: Fault | None = None
+        self._places = places
+
+    def take(self) -> None:
+        try:
+            self.fault = _fault_at(Path(next(filter(os.path.lexists, self._places), self._places[0])))
+        finally:
+            self.done.set()
+
+
+_looks = PerProcess(lambda: (threading.Lock(), dict[Places, _Look]()))
+
+
+def fault(store: Store, row: SourceRow, *, patience: float) -> Problem | None:
+    """None if it is there, if the source is no folder or file, or if it is too soon to tell."""
+    if not Path(row.address).is_absolute():
+        return None
+    # A project's folder may have moved, with both the book and the source inside.
+    beside = (os.path.normpath(Path(store.location, row.nearby)),) if row.nearby and not store.url else ()
+    look = _look_at((row.address, *beside))
+    if look.done.wait(look.started + patience - time.monotonic()):
+        found = look.fault
+    else:
+        is_dead = max(patience, time.monotonic() - look.started) >= DEAD_SECONDS
+        found = (MISSING, f"{row.address} does not respond.") if is_dead else None
+    advice = f"Put it back, or run `openbook remove {row.name}`."
+    return found and Problem(document=row.name, code=found[0], message=f"{found[1]} {advice}")
+
+
+def _look_at(places: Places) -> _Look:
+    lock, looks = _looks()
+    with lock:
+        if places not in looks or looks[places].done.is_set():
+            look = _Look(places)
+            threading.Thread(target=look.take, name="openbook-look", daemon=True).start()
+            looks[places] = look
+        return looks[places]
+
+
+def _fault_at(path: Path) -> Fault | None:
+    try:
+        path.stat()
+        if path.is_dir():
+            with os.scandir(path) as children:
+                if next(children, None) is None:
+                    return EMPTY, f"{path} is empty now."
+    except PermissionError:  # Whoever syncs it may have more rights than this process.
+        return None
+    except OSError as error:
+        return MISSING, f"Can't find {path}: {error.strerror}."
+    return None
