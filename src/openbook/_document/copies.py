@@ -64,13 +64,13 @@ class Profile:
     per_occasion: bool
 
 
-def are_copies(a: Edition, b: Edition) -> bool:
-    """Whether these are editions of one document. The order does not matter."""
+def are_copies(a: Edition, b: Edition, *, alike: float | None = None) -> bool:
+    """Whether these are editions of one document. The order does not matter. `alike` is their `likeness`, if known."""
     if a.text == b.text or (abs(len(a.text) - len(b.text)) < len(a.text) / 10 and a.text.split() == b.text.split()):
         return bool(a.text.strip()) and not _is_one_of_many(a, b)
     if is_conversation(a.text) or is_conversation(b.text):  # Two replies that quote one mail each say their own thing.
         return False
-    alike = resemblance(a.text[:COMPARED_CHARACTERS], b.text[:COMPARED_CHARACTERS])
+    alike = likeness(a, b) if alike is None else alike
     one, other = profile_of(a), profile_of(b)
     dated = (one.marks.date, one.marks.version) != (other.marks.date, other.marks.version)
     if not dated and _are_numbered_records(a.document, b.document):
@@ -91,10 +91,10 @@ def are_copies(a: Edition, b: Edition) -> bool:
     )
 
 
-def are_alike(a: Edition, b: Edition) -> bool:
-    """Whether enough of their wording is the same for copies that were not written anew. It needs no profiles."""
+def likeness(a: Edition, b: Edition) -> float:
+    """The share of their wording that is the same. It needs no profiles."""
     one, other = a.text[:COMPARED_CHARACTERS], b.text[:COMPARED_CHARACTERS]
-    return one == other or resemblance(one, other) >= ALIKE_WHEN_MARKED
+    return 1.0 if one == other else resemblance(one, other)
 
 
 def may_be_rewritten(one: Profile, other: Profile) -> bool:

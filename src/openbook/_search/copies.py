@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -21,7 +20,7 @@ from openbook._catalog.store import Transaction
 from openbook._document.naming import VERSION, YEAR, family_keys
 from openbook._indexes.keywords import KeywordView
 from openbook._indexes.terms_index import TermsView, Wanted
-from openbook._scope import Condition, Scope, iso_time
+from openbook._scope import Condition, Scope, iso_time, time_now
 from openbook._search.lexicon import Lexicon
 from openbook._search.visible import Scored, Visible
 from openbook._types import Problem
@@ -62,6 +61,7 @@ class CopyFinder:
         self._suspects: dict[int, Suspect] = {}
         self._openings: dict[int, Profile] = {}
         self._bands: dict[int, list[int]] = {}
+        self._alike: dict[tuple[int, int], float] = {}
         self._placed: set[int] = set()
 
     def groups(self, versions: Sequence[int], question: str = "") -> list[Group]:
@@ -93,13 +93,20 @@ class CopyFinder:
 
     def _may_be_near(self, version: int, other: int) -> bool:
         """A band may be shared for one sentence. With no name in common, only their wording could make them copies."""
-        from openbook._document.copies import are_alike
+        from openbook._document.copies import ALIKE_WHEN_MARKED
 
         pair = _pair(version, other)
-        if pair in self._verdicts or are_alike(*(suspect.edition for suspect in self._loaded(pair))):
+        if pair in self._verdicts or self._likeness(pair) >= ALIKE_WHEN_MARKED:
             return True
         self.comparisons += 1
         return False
+
+    def _likeness(self, pair: tuple[int, int]) -> float:
+        from openbook._document.copies import likeness
+
+        if pair not in self._alike:
+            self._alike[pair] = likeness(*(suspect.edition for suspect in self._loaded(pair)))
+        return self._alike[pair]
 
     def _rule_out(self, version: int, namesakes: list[int]) -> None:
         """Most documents of one name are no editions, and their openings show it at little cost."""
@@ -128,7 +135,8 @@ class CopyFinder:
         pair = _pair(one, other)
         verdict = self._verdicts.get(pair)
         if verdict is None:
-            verdict = self._judged(pair, are_copies(*(suspect.edition for suspect in self._loaded(pair))))
+            a, b = (suspect.edition for suspect in self._loaded(pair))
+            verdict = self._judged(pair, are_copies(a, b, alike=self._alike.get(pair)))
         return verdict
 
     def _loaded(self, versions: Iterable[int]) -> list[Suspect]:
@@ -187,7 +195,7 @@ def _family(visible: Visible, index: TermsView, key: str) -> list[int]:
 
 
 def _today(scope: Scope) -> str:
-    return (datetime.now(UTC).isoformat() if scope.at is None else iso_time(scope.at))[:10]
+    return iso_time(time_now() if scope.at is None else scope.at)[:10]
 
 
 def _chosen_from(members: Sequence[Suspect], question: str, today: str) -> Group:

@@ -4,7 +4,6 @@ The catalog keeps every version. So once the book has changed, a step reads it a
 Permissions are always today's: what is closed or erased meanwhile is gone for the later steps.
 """
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -12,6 +11,7 @@ from typing import TypeVar
 
 from openbook._catalog import facts, reading
 from openbook._errors import OpenbookError
+from openbook._scope import time_now
 from openbook._search.searcher import Searcher, Snapshot
 from openbook._types import Image, StoredDocument
 
@@ -26,7 +26,7 @@ class Moment:
     def __init__(self, searcher: Searcher) -> None:
         self._searcher = searcher
         self._revision = self._latest()
-        then, asked = max(self._revision, int((time.time() - _LONGEST_WRITE_SECONDS) * 1e6)), searcher.scope.at
+        then, asked = max(self._revision, time_now() - _LONGEST_WRITE_SECONDS * 10**6), searcher.scope.at
         self._past = replace(searcher.scope, at=then if asked is None else min(asked, then))
 
     def in_snapshot(self, run: Callable[[Snapshot], T]) -> T:
