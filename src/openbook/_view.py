@@ -317,6 +317,8 @@ class View:
     def _events(
         self, trace: Trace, scope: Scope, history: Sequence[Message], settings: Settings, with_steps: bool
     ) -> Generator[Event, None, None]:
+        from openbook._answer.correcting import overruling
+
         searcher = self._searcher(settings, scope)
         events: Any = self._wiring.answerer(settings).stream(
             trace.question, searcher=searcher, history=history, trace=trace
@@ -341,9 +343,11 @@ class View:
                     told += 1
                     yield step
                 if isinstance(event, Answer):
+                    overruled = overruling.warnings(event, searcher, trace)
                     seen[:0] = [one.document for one in event.citations + event.nearest]
+                    seen += [one.document for one in overruled if one.document]
                     unanswered.close()
-                    yield self._recorded(event, trace, scope, settings)
+                    yield self._recorded(replace(event, warnings=(*overruled, *event.warnings)), trace, scope, settings)
                 elif isinstance(event, Sentence):
                     yield event
 

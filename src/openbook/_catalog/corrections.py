@@ -7,17 +7,19 @@ stored as a removed one, which nothing syncs or lists. Its text is the question,
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from openbook._catalog import access, facts, sources, texts, versions
+from openbook._catalog import access, facts, reading, sources, texts, versions
 from openbook._catalog.audiences import Audiences
-from openbook._catalog.scoping import CORRECTED, CORRECTIONS, VERSIONS, filtered, in_force, not_held
+from openbook._catalog.scoping import CORRECTED, CORRECTIONS, VERSIONS, filtered, in_force, not_held, within
 from openbook._catalog.store import Transaction, column, value
-from openbook._scope import NOBODY, Rules, Scope, iso_time
+from openbook._scope import NOBODY, OWNER, Rules, Scope, iso_time
+from openbook._types import Citation
 
 GAP = "\n\n"
+_PASSAGES = "passages overruled by {}"  # A fact: the version id, start and end of each.
 
 
 class Row(NamedTuple):
@@ -37,6 +39,16 @@ class Overruled(NamedTuple):
     document: str | None  # None once it is erased.
     is_current: bool
     is_changed: bool
+    version: int  # The id of the one that was reviewed.
+
+
+class Passage(NamedTuple):
+    correction: int
+    document: str
+    number: int  # Of its version.
+    start: int
+    end: int
+    text: str
 
 
 def title_of(question: str) -> str:
@@ -85,7 +97,7 @@ def overruled(db: Transaction, corrections: Sequence[int]) -> dict[int, list[Ove
         "ORDER BY o.document",
         list(corrections),
     ):
-        found[correction].append(Overruled(name, now is not None, now != then))
+        found[correction].append(Overruled(name, now is not None, now != then, then))
     return found
 
 
@@ -94,11 +106,35 @@ def of_erased_pages(db: Transaction) -> list[str]:
     return column(db, f"SELECT d.name FROM {VERSIONS} WHERE d.id IN ({erased}) AND v.until IS NULL ORDER BY d.id")
 
 
-def overrule(db: Transaction, correction: int, pages: Sequence[str]) -> None:
-    """Remember these pages' current versions. Only numbers are kept, so erasing a page leaves nothing here."""
+def overrule(db: Transaction, correction: int, pages: Sequence[str], cited: Sequence[Citation]) -> None:
+    """Remember these pages' current versions and passages. Only numbers are kept, so an erasure need not look here."""
+    spans = [(reading.version_id(db, OWNER, one.document, one.version), one.start, one.end) for one in cited]
+    facts.put(db, _PASSAGES.format(correction), spans)
     db.run("DELETE FROM overruled WHERE correction = ?", correction)
     sql = f"INSERT INTO overruled SELECT ?, d.id, v.id FROM {VERSIONS} WHERE d.name IN ? AND v.until IS NULL"
     db.run(sql, correction, list(pages))
+
+
+def passages(db: Transaction, corrections: Sequence[int], pages: Collection[str]) -> list[Passage]:
+    """Those that these corrections overrule in these pages."""
+    keys = {_PASSAGES.format(one): one for one in corrections}
+    stored = db.rows("SELECT key, value FROM facts WHERE key IN ? ORDER BY key", list(keys))
+    spans = [(keys[key], *span) for key, listed in stored for span in json.loads(listed)]
+    sql = f"SELECT v.id, d.name, v.number FROM {VERSIONS} WHERE v.id IN ? AND d.name IN ?"
+    known = {version: names for version, *names in db.rows(sql, [span[1] for span in spans], list(pages))}
+    spans = [span for span in spans if span[1] in known]
+    quotes = texts.slices(db, [(version, start, end) for _, version, start, end in spans])
+    return [
+        Passage._make((correction, *known[version], start, end, text))
+        for (correction, version, start, end), text in zip(spans, quotes, strict=True)
+    ]
+
+
+def page_versions(db: Transaction, scope: Scope, cited: Sequence[Citation]) -> dict[int, str]:
+    """The documents that are cited, by the id of their version in scope."""
+    test = within(scope, few=True)
+    sql = f"SELECT v.id, d.name FROM {VERSIONS} WHERE d.name IN ? AND {test.sql}"
+    return dict(db.rows(sql, [one.document for one in cited], *test.parameters))
 
 
 def create(db: Transaction) -> int:

@@ -1,7 +1,9 @@
 """Store, list, edit, confirm and remove corrections."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
 
 from openbook import _limits
 from openbook._catalog import access, audit, corrections, reading
@@ -12,7 +14,18 @@ from openbook._catalog.store import Transaction
 from openbook._errors import OpenbookError, UsageError
 from openbook._owner import erasing
 from openbook._question.validation import checked_question
-from openbook._scope import EVERYONE, OWNER, Rules, Scope, iso_time, readers_in_words, readers_shown, rules_of, storable
+from openbook._scope import (
+    EVERYONE,
+    OWNER,
+    Condition,
+    Rules,
+    Scope,
+    iso_time,
+    readers_in_words,
+    readers_shown,
+    rules_of,
+    storable,
+)
 from openbook._trace import Trace
 from openbook._types import Allow, Answer, Citation, Correction, Problem
 from openbook._wiring import Wiring
@@ -22,6 +35,13 @@ _UNNAMED = (
     "Name them with `openbook corrections edit {number} --allow WHO`, where WHO may be everyone."
 )
 _STALE = "It overrules {page}, which {fate}. Check it, then `openbook corrections confirm {number}`, edit or remove."
+
+
+class _Watch(NamedTuple):
+    """What a review finds that a correction overrules."""
+
+    pages: Sequence[str]
+    passages: Sequence[Citation]
 
 
 class Corrections:
@@ -57,19 +77,20 @@ class Corrections:
         expect, rules = _checked_expect(expect, answer), None if allow is None else rules_of(allow)
         if overrules is None and (question, answer) != (old.question, old.answer):
             overrules = self._pages_now(old, question)
+        watch = None if overrules is None else _watch(self._wiring, question, overrules)
         with self._wiring.store.writing() as db:
             old = _row(db, id)
             if (question, answer, expect) != (old.question, old.answer, old.expect):
                 corrections.write(db, old.id, question=question, answer=answer, author=self._who, expect=expect)
-            return _settled(db, self._who, "corrections edit", old.id, rules, overrules)
+            return _settled(db, self._who, "corrections edit", old.id, rules, watch)
 
     def confirm(self, id: str | int) -> Correction:
         """Say that it still holds against its pages as they are now."""
         with self._wiring.store.reading() as db:
             old = _row(db, id)
-        pages = self._pages_now(old, old.question)
+        watch = _watch(self._wiring, old.question, self._pages_now(old, old.question))
         with self._wiring.store.writing() as db:
-            return _settled(db, self._who, "corrections confirm", _row(db, id).id, None, pages)
+            return _settled(db, self._who, "corrections confirm", _row(db, id).id, None, watch)
 
     def remove(self, id: str | int, *, erase: bool = False) -> None:
         """It stops answering at once. `erase` also destroys its history, and works on one that was removed before."""
@@ -103,7 +124,7 @@ def correct(
     expect, rules = _checked_expect(expect, answer), None if allow is None else rules_of(allow)
     with wiring.store.reading() as db:
         _require_readers(db, rules)  # Before the models are loaded.
-    pages = _pages_behind(wiring, question, rules or ()) if overrules is None else overrules
+    watch = _watch(wiring, question, _pages_behind(wiring, question, rules or ()) if overrules is None else overrules)
     with wiring.store.writing() as db:
         _require_readers(db, rules)
         audiences = Audiences(db)
@@ -115,7 +136,7 @@ def correct(
         )
         found = next(same, None) or corrections.create(db)
         corrections.write(db, found, question=question, answer=answer, author=who, expect=expect)
-        return _settled(db, who, "correct", found, rules, pages)
+        return _settled(db, who, "correct", found, rules, watch)
 
 
 def listed(db: Transaction, rows: Sequence[Row]) -> tuple[Correction, ...]:
@@ -123,6 +144,8 @@ def listed(db: Transaction, rows: Sequence[Row]) -> tuple[Correction, ...]:
         return ()
     audiences, pages = Audiences(db), corrections.overruled(db, [row.id for row in rows])
     is_restricted = any(row.named is None for row in rows) and access.has_readers(db)
+    successors = _successors_in(db)
+    newer = {one: successors([page.version for page in pages[one] if not page.is_changed]) for one in pages}
     return tuple(
         Correction(
             id=row.document,
@@ -134,7 +157,7 @@ def listed(db: Transaction, rows: Sequence[Row]) -> tuple[Correction, ...]:
             date=iso_time(row.since),
             readers=((),) if is_held else readers_shown(audiences.rules(row.readers)),
             overrules=tuple(page.document for page in pages[row.id] if page.document),
-            review=_review(row, pages[row.id], is_held=is_held),
+            review=_review(row, pages[row.id], newer.get(row.id, {}), is_held=is_held),
         )
         for row in rows
         for is_held in [is_restricted and row.named is None]
@@ -145,22 +168,26 @@ def to_review(db: Transaction) -> list[Problem]:
     return [problem for one in listed(db, corrections.every(db, OWNER)) for problem in one.review]
 
 
-def _review(row: Row, pages: Sequence[Overruled], *, is_held: bool) -> tuple[Problem, ...]:
+def _review(row: Row, pages: Sequence[Overruled], newer: Mapping[str, str], *, is_held: bool) -> tuple[Problem, ...]:
     number = row.document.rpartition("/")[2]
     found = [("correction_held", _UNNAMED.format(number=number))] if is_held else []
     for page in (page for page in pages if page.is_changed):
         fate = "has changed" if page.is_current else "is gone" if page.document else "was erased"
         found.append(("correction_stale", _STALE.format(page=page.document or "a page", fate=fate, number=number)))
+    watched = {page.document for page in pages}
+    for edition, name in ((edition, name) for edition, name in sorted(newer.items()) if edition not in watched):
+        fate = f"has given way to {edition}"
+        found.append(("correction_stale", _STALE.format(page=name, fate=fate, number=number)))
     return tuple(Problem(document=row.document, code=code, message=message) for code, message in found)
 
 
 def _settled(
-    db: Transaction, who: str, action: str, correction: int, rules: Rules | None, pages: Sequence[str] | None
+    db: Transaction, who: str, action: str, correction: int, rules: Rules | None, watch: _Watch | None
 ) -> Correction:
     warnings = _unknown_names(db, rules)
     corrections.set_readers(db, correction, rules)
-    if pages is not None:
-        corrections.overrule(db, correction, _checked_pages(db, pages))
+    if watch:
+        corrections.overrule(db, correction, *watch)
     [found] = listed(db, [row for row in corrections.every(db, OWNER) if row.id == correction])
     audit.note(db, who, action, [found.id], "" if rules is None else f"allow {readers_in_words(rules)}")
     return replace(found, warnings=warnings)
@@ -172,6 +199,24 @@ def _unknown_names(db: Transaction, rules: Rules | None) -> tuple[Problem, ...]:
     unknown = sorted(names - names_since(db, -1)) if names else ()
     message = "No document is open to the name {!r}. Check its spelling: only askers who hold it get the correction."
     return tuple(Problem(code="unknown_name", message=message.format(name)) for name in unknown)
+
+
+def _successors_in(db: Transaction) -> Callable[[Sequence[int]], dict[str, str]]:
+    from openbook._search.copies import CopyFinder, families_in
+
+    families = cache(lambda: families_in(db, OWNER))
+    return CopyFinder(db, OWNER, {}, lambda key: families().get(key, ())).successors
+
+
+def _watch(wiring: Wiring, question: str, pages: Sequence[str]) -> _Watch:
+    """These pages and the editions that have taken their place, with what each answers by itself."""
+    from openbook._answer.correcting.overruling import answering
+
+    with wiring.store.reading() as db:
+        versions = _checked_versions(db, pages)
+        pages = list(dict.fromkeys([*pages, *_successors_in(db)(versions)]))
+    alone = (Scope(names=None, conditions=(Condition(key="document", operator="in", values=(one,)),)) for one in pages)
+    return _Watch(pages, [cited for scope in alone for cited in answering(_uncorrected(wiring, question, scope))])
 
 
 def _pages_behind(wiring: Wiring, question: str, readers: Rules) -> list[str]:
@@ -245,9 +290,7 @@ def _checked_expect(expect: str | None, answer: str) -> str | None:
     return (expect and expect.strip()) or None
 
 
-def _checked_pages(db: Transaction, pages: Sequence[str]) -> Sequence[str]:
+def _checked_versions(db: Transaction, pages: Sequence[str]) -> list[int]:
     if isinstance(pages, str) or not all(isinstance(page, str) and not is_correction(page) for page in pages):
         raise UsageError("`overrules` is a list of documents' ids. A correction is none.", code="bad_argument")
-    for page in pages:
-        reading.version_id(db, OWNER, page, None)
-    return pages
+    return [reading.version_id(db, OWNER, page, None) for page in pages]

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import permutations
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -67,6 +68,29 @@ class CopyFinder:
     def groups(self, versions: Sequence[int], question: str = "") -> list[Group]:
         found = (self._copies_of(version) for version in versions if version not in self._placed)
         return [_chosen_from(members, question, _today(self._scope)) for members in found if len(members) > 1]
+
+    def editions(self, versions: Mapping[int, str]) -> dict[str, set[str]]:
+        """For each of these versions' documents, itself and its copies."""
+        found = {document: {document} for document in versions.values()}
+        for group in self.groups(list(versions)):
+            names = {member.edition.document for member in (group.chosen, *group.others)}
+            found |= {document: found[document] | names for document in names & found.keys()}
+        return found
+
+    def successors(self, versions: Sequence[int]) -> dict[str, str]:
+        """The further copies that say something else than one of these, and that answers prefer. Each with that one.
+
+        They are judged in pairs, so that whoever sees fewer documents finds no successor that the owner does not.
+        """
+        self._placed.clear()
+        return {
+            other.edition.document: one.edition.document
+            for group in self.groups(versions)
+            for one, other in permutations((group.chosen, *group.others), 2)
+            if one.version in versions and other.version not in versions
+            if one.edition.text.split() != other.edition.text.split()
+            and _chosen_from([one, other], "", _today(self._scope)).chosen is other
+        }
 
     def _copies_of(self, version: int) -> list[Suspect]:
         """A copy of a copy belongs too: the first edition and the fifth may have little in common."""
@@ -154,6 +178,10 @@ def families_in(db: Transaction, scope: Scope) -> dict[str, list[int]]:
     return {key: versions for key, versions in families.items() if 1 < len(versions) <= CROWD}
 
 
+def finder_for(visible: Visible, keywords: KeywordView, verdicts: Verdicts) -> CopyFinder:
+    return CopyFinder(visible.db, visible.scope, verdicts, partial(_family, visible, keywords.documents))
+
+
 def current_first(
     visible: Visible,
     keywords: KeywordView,
@@ -165,7 +193,7 @@ def current_first(
     drop_older: bool,
 ) -> Preferred:
     """The chosen copy takes its group's best place. The others follow it or, for an answer, are left out."""
-    finder = CopyFinder(visible.db, visible.scope, verdicts, partial(_family, visible, keywords.documents))
+    finder = finder_for(visible, keywords, verdicts)
     lexicon, scores = Lexicon(visible, keywords.chunks, keywords.language), dict(ranked)
     most = _CHECKED_FOR_ANSWERS if drop_older else _DOCUMENTS_CHECKED
     groups: list[Group] = []

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 from openbook._answer.correcting.matching import Matcher
+from openbook._answer.correcting.overruling import is_stale
 from openbook._answer.correcting.signals import SURE
 from openbook._answer.markers import answer_text
 from openbook._answer.planning import side_not_found
@@ -82,16 +83,15 @@ def corrected(question: Question, searcher: Searcher, matcher: Matcher, trace: T
         return None
     with searcher.store.reading() as db:
         rows = corrections.every(db, searcher.scope)
-        if not rows:
-            return None
-        pages = corrections.overruled(db, [row.id for row in rows] if searcher.scope.at is None else [])
+    if not rows:
+        return None
 
     def mended(text: str) -> str:
         return searcher.in_snapshot(lambda book: book.understand(text, ()).text)
 
     def best(asked: Question) -> Found | None:
         match = matcher.best(asked, rows, mended)
-        return match and Found(*match, is_stale=any(page.is_changed for page in pages[match[0].id]))
+        return match and Found(*match, is_stale=is_stale(match[0], searcher))
 
     with trace.stage("correct"):
         whole = best(question)
