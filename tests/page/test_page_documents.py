@@ -140,7 +140,7 @@ def test_an_upload_asks_before_it_changes_a_known_documents_readers(book, visit,
     expect(rows).to_have_text(["lunch.mdFor oslo and staffAdded"])
 
     for text, choice, row, version, readers in (
-        (b"One.", "Cancel", "Nothing was uploaded.", 1, "hr"),
+        (b"One.", "Cancel", "pay.mdNot uploaded", 1, "hr"),
         (b"Two.", "Keep the readers", "pay.mdFor hrUpdated", 2, "hr"),
         (b"Three.", "Change the readers", "pay.mdFor staffUpdated", 3, "staff"),
     ):
@@ -151,6 +151,32 @@ def test_an_upload_asks_before_it_changes_a_known_documents_readers(book, visit,
         expect(rows).to_have_text([row])
         shown = book.show("uploads/pay.md")
         assert (shown.version, shown.readers) == (version, ((readers,),))
+
+
+def test_an_upload_asks_before_a_files_own_allow_changes_its_readers(book, visit, viewport):
+    def file(readers):
+        return f"---\nallow: [{readers}]\n---\nPay.".encode()
+
+    book.add([Document(id="uploads/pay.md", content=file("hr")), Document(id="uploads/menu.md", content=b"Soup.")])
+    page = visit(book, "documents", viewport=viewport)
+    dialog = page.get_by_role("dialog")
+    changes = dialog.get_by_role("listitem")
+
+    rows = upload(page, {"pay.md": file("everyone"), "new.md": b"New."})
+    expect(changes).to_have_text(["uploads/pay.mdFrom hr to everyoneThe file names other readers, in its own allow."])
+    expect(dialog.get_by_role("button")).to_have_text(["Cancel", "Change the readers"])
+    looks_right(page)
+    press(dialog, "Cancel")
+    expect(rows).to_have_text(["new.mdFor everyoneAdded", "pay.mdNot uploaded"])
+    assert listed(book.view([])) == ["uploads/menu.md", "uploads/new.md"]
+
+    page.get_by_label("Who may read them").fill("oslo")
+    rows = upload(page, {"pay.md": file("board"), "menu.md": b"Fish."})
+    expect(changes).to_contain_text(["From everyone to oslo", "From hr to board and oslo"])
+    press(dialog, "Keep the readers")
+    expect(changes).to_contain_text(["From hr to boardThe file"])
+    press(dialog, "Change the readers")
+    expect(rows).to_have_text(["menu.mdFor everyoneUpdated", "pay.mdFor boardUpdated"])
 
 
 def test_files_are_added_and_compared_and_a_bad_one_stops_nothing(book, visit):

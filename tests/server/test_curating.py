@@ -70,6 +70,77 @@ def test_an_uploads_plan_names_each_change_of_readers(served, allow):
     assert bool(changed) == bool(allow)
 
 
+def marked(readers):
+    return f"---\nallow: [{readers}]\n---\nPay.".encode()
+
+
+def zipped(**members):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, content in members.items():
+            archive.writestr(f"{name}.md", content)
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "second", "allow", "changed"),
+    [
+        ("a.md", marked("hr"), marked("hr, staff"), [], "a.md"),
+        ("a.md", b"Pay.", marked("hr"), [], "a.md"),
+        ("a.md", b"Pay.", marked(""), [], "a.md"),
+        ("a.md", b"Pay.", b"Pay.", ["hr"], "a.md"),
+        ("a.md", b"Pay.", b"", ["hr"], "a.md"),  # It fails, yet narrows the good version.
+        ("a.jsonl", b'{"text": "Pay.", "allow": "hr"}', b'{"text": "Pay.", "allow": "everyone"}', [], "a.jsonl"),
+        ("a.zip", zipped(a=b"A.", b=marked("hr")), zipped(a=b"A.", b=marked("staff"), c=b"C."), [], "a.zip/b.md"),
+        ("a.md", marked("hr"), b"It lost its list, and is held.", [], None),
+        ("a.md", marked("hr"), marked("hr") + b" More.", ["hr"], None),
+    ],
+    ids=["wider", "narrower", "unclear", "field", "failed", "records", "member", "held", "same"],
+)
+def test_an_upload_changes_readers_only_as_was_agreed(served, name, first, second, allow, changed):
+    book, http = served
+    http.post("/v1/upload", params={"id": name, "agreed": "none"}, content=first).raise_for_status()
+
+    def upload(agreed):
+        return http.post("/v1/upload", params={"id": name, "allow": allow, "agreed": agreed}, content=second)
+
+    def state():
+        return book.list().documents, book.allow().rules, book.status().failed, book.audit(action="add").events
+
+    before, untouched, reply = readers(book), state(), upload("none")
+    if changed is None:
+        assert (reply.json()["updated"], readers(book)) == (1, before)
+        return
+    assert (refusal(reply), state()) == ((409, "readers_would_change"), untouched)
+    error = reply.json()["error"]
+    upload(error["agreement"]).raise_for_status()
+    told = [(one["document"], one["before"], one["after"]) for one in error["changes"]]
+    assert told == [(changed, before[changed], readers(book)[changed])]
+
+
+def test_an_archive_of_new_members_is_still_a_known_file(served):
+    book, http = served
+    book.add([Document(id="a.zip", content=zipped(old=b"Old."))], allow=["board"])
+    asked = {"id": "a.zip", "allow": "staff", "agreed": "none"}
+
+    [change] = http.post("/v1/upload", params=asked, content=zipped(new=b"New.")).json()["error"]["changes"]
+
+    assert change == {"document": "a.zip", "before": [["board"]], "after": [["staff"]], "by_file": False}
+
+
+def test_an_agreement_lapses_when_the_change_is_another(served):
+    book, http = served
+    book.add([Document(id="a.md", content=marked("staff"))])
+
+    def upload(**agreed):
+        return http.post("/v1/upload", params={"id": "a.md", **agreed}, content=marked("everyone"))
+
+    agreement = upload(agreed="none").json()["error"]["agreement"]
+    book.add([Document(id="a.md", content=marked("board"))])
+
+    assert upload(agreed=agreement).json()["error"]["changes"][0]["before"] == [["board"]]
+    assert upload().json()["widened"] == 1  # A program that does not ask is not asked.
+
+
 def test_an_upload_leaves_out_what_add_does(small_book, tmp_path):
     gitignores = {".gitignore": "\ufeffbuild/\n*.log\n/top.md\n", "a/.gitignore": "!keep.log\ndraft*\n"}
     names = "a/keep.log a/x.log a/draft.md a/top.md top.md draft.md Thumbs.db a/~$x.md .git/HEAD build/x.md a/.env"

@@ -121,12 +121,22 @@ def remove(db: Transaction, items: list[int]) -> int:
     return access.end(db, documents, facts.tick(db))
 
 
+class Regranted(NamedTuple):
+    """A current document whose readers changed. `by_file` says that its own `allow` did."""
+
+    document: str
+    before: Rules
+    after: Rules
+    by_file: bool
+
+
 @dataclass
 class Stored:
     counts: Counter[str] = field(default_factory=Counter)  # Documents added, updated, unchanged and removed.
     changed: list[str] = field(default_factory=list)
     chunks: int = 0
     widened: dict[int, str] = field(default_factory=dict)  # Documents that were there, and gained readers.
+    regranted: list[Regranted] = field(default_factory=list)
 
 
 def store(db: Transaction, source: SourceRow, changes: Sequence[ItemChange]) -> Stored:
@@ -181,6 +191,7 @@ class _Plan:
         self._taken = set(column(db, sql, names, source.id))
 
     def take(self, item: int, audience: int | None, change: ItemChange, held: list[_Document]) -> None:
+        before = audience
         if change.rules is not None:
             audience = self._audiences.of(change.rules)
         elif audience is None:
@@ -188,6 +199,10 @@ class _Plan:
             audience = self._audiences.of_all(tuple({old.audience for old in (*held, *named) if old}))
         stored = {version.document for version in change.versions or () if self._put(item, audience, change, version)}
         count = len(stored)
+        current = {old.name for old in held if old.digest}
+        if stored and current and stored.isdisjoint(current) and before is not None:  # Each member is new.
+            was, now = (self._readers.foreseen(change.key, self._source.id, one, None) for one in (before, audience))
+            self._regrant(change.key, was, now, by_file=False)
         failed = change.versions is None and bool(change.problems)
         for old in held:
             if old.name in stored:
@@ -244,8 +259,15 @@ class _Plan:
             self._rows.documents.append(new[:-1])
         if old.readers and old.readers != new.readers:
             self._rows.readers.append(access.Change(old.id, old.name, old.readers, new.readers))
-            self._rows.current.update([old.id] if stays else [])
+            if stays:
+                self._rows.current.add(old.id)
+                was, now = map(self._audiences.rules, (old.readers, new.readers))
+                self._regrant(old.name, was, now, by_file=new.declared not in (None, old.declared))
         return new == old
+
+    def _regrant(self, name: str, before: Rules, after: Rules, *, by_file: bool) -> None:
+        if before != after:
+            self.stored.regranted.append(Regranted(name, before, after, by_file))
 
     def _hold_if_fallen_silent(self, old: _Document, new: _Document, change: ItemChange) -> None:
         """A file that loses its `allow`, as to an editor or an export, has named nobody."""

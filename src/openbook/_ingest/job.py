@@ -12,7 +12,7 @@ from functools import partial
 from typing import Protocol
 
 from openbook._catalog import access, audiences, facts, items, path_rules, sources, vectors, versions
-from openbook._catalog.items import ItemChange, Marks
+from openbook._catalog.items import ItemChange, Marks, Regranted
 from openbook._catalog.sources import SourceRow
 from openbook._catalog.store import Store, Transaction
 from openbook._errors import OpenbookError, UsageError
@@ -33,6 +33,8 @@ from openbook._models.cores import cores
 from openbook._protocols import Source
 from openbook._scope import NOBODY, THE_OWNER, Rules, both, rules_of
 from openbook._types import Document, Metadata, OnProgress, Problem, Progress, SyncReport
+
+Veto = Callable[[Sequence[Regranted]], None]  # It raises to undo the batch that made these changes.
 
 _RECUT_CHUNKS = 2000
 
@@ -131,7 +133,9 @@ class Job:
             gained = sources.set_readers(db, row.id, rules) if sources.is_live(db, row.id) else []
         self._tally.widened.update(document for document in gained if document <= self._last_document)
 
-    def upsert(self, row: SourceRow, documents: Iterable[Document], rules: Rules | None, metadata: Metadata) -> None:
+    def upsert(
+        self, row: SourceRow, documents: Iterable[Document], rules: Rules | None, metadata: Metadata, veto: Veto | None
+    ) -> None:
         """Add documents one by one. Nothing is listed, so nothing is removed."""
 
         def write(changes: list[ItemChange]) -> None:
@@ -140,6 +144,8 @@ class Job:
                 sources.lift_removals(db, row.id, named)
                 given = {change.key: change.rules for change in changes if change.rules is not None}
                 stored = items.store(db, row, changes)
+                if veto and stored.regranted:
+                    veto(stored.regranted)
                 self._tally.count(db, stored, given)
             self._synced.update(named)
             self._tally.problems += [problem for change in changes for problem in change.problems or ()]

@@ -14,7 +14,7 @@ from openbook._catalog.scoping import CORRECTIONS
 from openbook._catalog.sources import DIRECT, OWN, PATH, SourceRow
 from openbook._catalog.store import Transaction
 from openbook._errors import OpenbookError, UsageError
-from openbook._ingest.job import Job
+from openbook._ingest.job import Job, Veto
 from openbook._ingest.preparing import plain_metadata
 from openbook._ingest.sources import Location, locate, open_source
 from openbook._ingest.sources.ignoring import excluding
@@ -122,7 +122,7 @@ def addition(
     )
 
 
-def add(wiring: Wiring, job: Job, asked: Addition) -> None:
+def add(wiring: Wiring, job: Job, asked: Addition, veto: Veto | None = None) -> None:
     with wiring.store.writing() as db:  # All of them or none: a refusal leaves the book untouched.
         for row in sources.every(db):
             sources.set_place(db, row.id, *address_now(wiring.store, row))
@@ -141,7 +141,7 @@ def add(wiring: Wiring, job: Job, asked: Addition) -> None:
                 for problem in exclusions.unmatched(db, row, asked.exclude):
                     job.note("warnings", problem)
     if direct and asked.documents is not None:
-        job.upsert(direct, asked.documents, asked.rules, asked.metadata or {})
+        job.upsert(direct, asked.documents, asked.rules, asked.metadata or {}, veto)
 
 
 def _remember(db: Transaction, job: Job, asked: Addition) -> list[SourceRow]:

@@ -1,18 +1,20 @@
 """What an admin needs to know before changing documents or their readers: what is so, and what a step would do."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from openbook._catalog import access, audit, path_rules, sources, tree
+from openbook._catalog.items import Regranted
 from openbook._catalog.path_rules import PathRule
 from openbook._catalog.scoping import VERSIONS
 from openbook._catalog.store import Transaction, value
-from openbook._errors import OpenbookError
+from openbook._errors import OpenbookError, UsageError
 from openbook._ingest.sources.local import kept_among
-from openbook._owner import allowing
+from openbook._owner import adding, allowing, site
 from openbook._scope import Rules, both, iso_time, readers_shown, rules_of, storable, widens
-from openbook._types import Allow, Allowed, Readers, Rule
+from openbook._types import Allow, Allowed, Document, OnProgress, Readers, Rule, SyncReport
 from openbook._wiring import Wiring
 
 _KINDS = 8  # Of sets of readers under one folder. A drive may have one for each document.
@@ -58,6 +60,29 @@ class Arrival:
 class UploadPlan:
     files: tuple[Arrival, ...]
     left_out: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadersChange:
+    """`by_file` says that the file's own `allow` has changed."""
+
+    document: str
+    before: Readers
+    after: Readers
+    by_file: bool
+
+
+class Unagreed(UsageError):
+    """An upload was undone. `agreement` stands for exactly these changes, so a late yes agrees to no others."""
+
+    def __init__(self, changes: Sequence[Regranted]) -> None:
+        message = "It would change who may read a document, so nothing was stored. To go on, pass `agreed`."
+        super().__init__(message, code="readers_would_change")
+        self.changes = tuple(
+            ReadersChange(document=name, before=readers_shown(before), after=readers_shown(after), by_file=by_file)
+            for name, before, after, by_file in sorted(changes)
+        )
+        self.agreement = hashlib.sha256(repr(self.changes).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,6 +139,21 @@ class Curator:
 
     def allow(self, path: str, names: Allow | None = None, *, clear: bool = False) -> Allowed:
         return allowing.allow(self._wiring, self._who, path, names, clear=clear, on_disk=False)
+
+    def upload(self, document: Document, allow: Allow | None, agreed: str | None, progress: OnProgress) -> SyncReport:
+        """As `add`. With `agreed`, it changes known documents' readers only in the way that was agreed to.
+
+        Nothing is predicted: the file is read and stored as ever, and the transaction is then given up.
+        """
+
+        def veto(changes: Sequence[Regranted]) -> None:
+            if agreed is not None and (refusal := Unagreed(changes)).agreement != agreed:
+                raise refusal
+
+        asked = adding.addition(self._wiring, [document], allow=allow)
+        with site.job(self._wiring, vectors=True, dask=None, progress=progress, who=self._who, action="add") as job:
+            adding.add(self._wiring, job, asked, veto)
+            return job.finish()
 
     def plan_upload(
         self, paths: Sequence[str], *, under: str, gitignores: Mapping[str, str], allow: Allow | None

@@ -12,6 +12,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from openbook._errors import OpenbookError, UsageError
+from openbook._owner.curating import ReadersChange, Unagreed
 
 T = TypeVar("T")
 
@@ -34,7 +35,7 @@ _STATUS = {
     "sign_in_misconfigured": 502,
     **dict.fromkeys(("overloaded", "sign_in_unavailable", "stopping"), 503),
 }
-_CONFLICTS = ("read_only", "id_in_use", "name_in_use", "last_admin")
+_CONFLICTS = ("read_only", "id_in_use", "name_in_use", "last_admin", "readers_would_change")
 _PASSING = ("busy", "_unavailable", "_rate_limited", "_timeout")  # Endings of codes for which a later try may work.
 _SERVICES = ("llm_", "embedder_", "reranker_")
 
@@ -43,6 +44,12 @@ _SERVICES = ("llm_", "embedder_", "reranker_")
 class Cause:
     code: str
     message: str
+
+
+@dataclass(frozen=True)
+class UnagreedCause(Cause):
+    changes: tuple[ReadersChange, ...]
+    agreement: str
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,8 @@ def failure(error: Exception, *, admin: bool) -> tuple[int, Failure]:
     status = _status(error)
     if error.code not in _STATUS and (status >= 500 or not admin):
         logger.error("%s: %r", error.code, error.message)
+    if admin and isinstance(error, Unagreed):
+        return status, Failure(UnagreedCause(error.code, error.message, error.changes, error.agreement))
     if admin or error.code in _STATUS:
         return status, Failure(Cause(error.code, error.message))
     advice = "Try again shortly." if status == 503 else "Tell whoever runs it: its log has the cause."

@@ -1,6 +1,7 @@
 """Changing and inspecting the book. No argument here is ever taken for a path or a URL."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
@@ -11,6 +12,7 @@ from openbook._errors import UsageError
 from openbook._evaluate.results import Diagnosis, Evaluation, Report, StoredTrace, Traces
 from openbook._server.lanes import Emit
 from openbook._server.replies import event, reply, streamed
+from openbook._server.routes.curating import curator
 from openbook._server.routes.shapes import LARGEST, Asked, Body, DocumentId, Filter, Moment, Parameters, or_events
 from openbook._server.site import Visit, Visiting
 from openbook._types import Document, Outcome, Progress, Status, SyncReport, Vote
@@ -26,6 +28,7 @@ _FILE = {"requestBody": {"content": {"application/octet-stream": {"schema": {"ty
 class UploadParameters(Parameters):
     id: Annotated[DocumentId, Field(description="The document's id. Its ending says how the file is read.")]
     allow: list[str] = Field([], description="Who may see it. Without this, it keeps its permissions.")
+    agreed: str | None = Field(None, description='"none" refuses a change of readers; then pass its `agreement`.')
     stream: bool = False
 
 
@@ -77,10 +80,8 @@ async def upload(asked: Annotated[UploadParameters, Query()], request: Request, 
         message = "Send the file itself as the body, not a form. With curl, that is `--data-binary @FILE`."
         raise UsageError(message, code="bad_request")
     document = Document(id=asked.id, content=await request.body())
-    allow = asked.allow or None
-    return await _changed(
-        visit, lambda emit: visit.book.add([document], allow=allow, progress=emit), stream=asked.stream
-    )
+    work = partial(curator(visit).upload, document, asked.allow or None, asked.agreed)
+    return await _changed(visit, work, stream=asked.stream)
 
 
 @router.post("/remove", response_model=SyncReport)

@@ -62,33 +62,33 @@ class KeyListing:
 @router.post("/allow", response_model=Allowed)
 async def allow(asked: AllowRequest, visit: Visiting) -> Response:
     """Set or clear the rule on a document or a folder. Its source's list must hold too."""
-    return reply(await visit.lanes.changing.run(lambda: _curator(visit).allow(**dict(asked))))
+    return reply(await visit.lanes.changing.run(lambda: curator(visit).allow(**dict(asked))))
 
 
 @router.post("/allow/plan", response_model=Access)
 async def plan_allow(asked: AllowRequest, visit: Visiting) -> Response:
     """Who would read the path after that request, and why. With only `path`, who does now. Nothing changes."""
-    return reply(await visit.lanes.reading.run(lambda: _curator(visit).access(**dict(asked))))
+    return reply(await visit.lanes.reading.run(lambda: curator(visit).access(**dict(asked))))
 
 
 @router.post("/upload/plan", response_model=UploadPlan)
 async def plan_upload(asked: PlanRequest, visit: Visiting) -> Response:
-    """Which of a folder's files `add` would take, and whose access uploading them would change. Nothing changes."""
+    """Which of a folder's files `add` would take, and what `allow` would do to each. It reads no file."""
     options: dict[str, Any] = dict(asked) | {"allow": asked.allow or None}
-    return await visit.lanes.reading.run(lambda: reply(_curator(visit).plan_upload(**options)))
+    return await visit.lanes.reading.run(lambda: reply(curator(visit).plan_upload(**options)))
 
 
 @router.post("/upload/dismiss", status_code=204)
 async def dismiss(asked: DismissRequest, visit: Visiting) -> Response:
     """Clear an upload's failure. Its last good version stays."""
-    await visit.lanes.changing.run(lambda: _curator(visit).dismiss(asked.document))
+    await visit.lanes.changing.run(lambda: curator(visit).dismiss(asked.document))
     return Response(status_code=204)
 
 
 @router.get("/removed", response_model=Removed)
 async def removed(asked: Annotated[RemovedParameters, Query()], visit: Visiting) -> Response:
     """Documents that are gone and whose text is still stored, latest first."""
-    return reply(await visit.lanes.reading.run(lambda: _curator(visit).removed(**dict(asked))))
+    return reply(await visit.lanes.reading.run(lambda: curator(visit).removed(**dict(asked))))
 
 
 @router.get("/keys", response_model=KeyListing)
@@ -116,5 +116,5 @@ async def remove_key(asked: KeyRemoval, visit: Visiting) -> Response:
     return Response(status_code=204)
 
 
-def _curator(visit: Visit) -> Curator:
+def curator(visit: Visit) -> Curator:
     return Curator(Backstage(visit.book).wiring, visit.who)

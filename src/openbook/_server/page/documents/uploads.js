@@ -1,5 +1,5 @@
-// Files that are dropped or chosen. The server first says which of them count, and whose access they would change.
-// Then they go one at a time, since the book takes one writer at a time.
+// Files that are dropped or chosen. The server first says which of them count. Then they go one at a time, since the
+// book takes one writer at a time. The server declines any that would change who reads a document, until we agree.
 
 import { post } from "../shared/api.js";
 import { byId, fill, h, say } from "../shared/dom.js";
@@ -43,7 +43,6 @@ export function startUploads(onChange) {
   addEventListener("beforeunload", (event) => pending && event.preventDefault());
 }
 
-/** A batch is planned only in its turn, since the one before it may change what is known. */
 function enqueue(files) {
   const allow = namesIn(byId("allow"));
   clearOutcome();
@@ -64,64 +63,79 @@ async function upload(files, allow, note) {
   const byPath = new Map(files.map((one) => [one.path, one]));
   const ignoring = files.filter(({ path }) => path.split("/").at(-1) === ".gitignore");
   const gitignores = Object.fromEntries(await Promise.all(ignoring.map(async ({ path, read }) => [path, await (await read()).text()])));
-  const plan = await post("v1/upload/plan", { paths: [...byPath.keys()], under: FOLDER, gitignores, allow });
-  const changing = plan.files.filter((one) => one.before);
-  const choice = changing.length ? await askAbout(changing, allow) : "change";
-  if (!choice) return fill(note, "Nothing was uploaded.");
+  const plan = await post("v1/upload/plan", { paths: [...byPath.keys()], under: FOLDER, gitignores });
 
-  const rows = plan.files.map(({ path, before }) => {
+  let rows = plan.files.map(({ path }) => {
     const state = h("span.state", {}, h("span.hint", {}, "Waiting"));
     const words = h("span.row-words", {}, h("span.row-title", { dir: "auto" }, path));
     note.before(h("li", {}, words, state));
-    return { path, state, words, allow: before && choice === "keep" ? [] : allow };
+    return { ...byPath.get(path), state, words, allow, agreed: "none" };
   });
   fill(note, files.length ? `Left out: ${count(plan.left_out, "hidden, temporary or ignored file")}.` : "The folder is empty.");
   if (rows.length && !plan.left_out) note.remove();
-  for (const { path, state, words, allow } of rows) {
-    const report = await send(byPath.get(path), allow, state);
-    const problems = [...report.failed, ...report.skipped, ...report.warnings];
-    if (report.added || report.updated || report.unchanged) words.append(await readersNow(FOLDER + path));
-    for (const problem of problems) words.append(explanation(problem, FOLDER + path));
-    fill(state, summaryTag(report));
-    say(`${path}: ${summary(report)}.`);
+  while (rows.length) {
+    const declined = [];
+    for (const row of rows) {
+      const { changes, agreement, ...report } = await send(row);
+      if (changes) {
+        declined.push({ ...row, changes, agreement });
+        fill(row.state, h("span.tag.warn", {}, "Not uploaded"));
+      } else await showReport(row, report);
+    }
+    const choice = declined.length ? await askAbout(declined) : null;
+    rows = choice ? declined.map(choice) : [];
   }
-  return null;
 }
 
-/** Resolves to "keep", to "change", or to nothing. */
-function askAbout(changing, allow) {
-  const one = changing.length === 1;
-  const lines = changing.map(({ path, before, readers }) =>
-    h("li", { dir: "auto" }, h("code", {}, FOLDER + path), h("p", {}, `From ${readersOf(before)} to `, h("strong", {}, readersOf(readers)))),
+async function showReport({ path, state, words }, report) {
+  const problems = [...report.failed, ...report.skipped, ...report.warnings];
+  if (report.added || report.updated || report.unchanged) words.append(await readersNow(FOLDER + path));
+  for (const problem of problems) words.append(explanation(problem, FOLDER + path));
+  fill(state, summaryTag(report));
+  say(`${path}: ${summary(report)}.`);
+}
+
+/** Resolves to a function that makes a row's next try, or to nothing. */
+function askAbout(rows) {
+  const changes = rows.flatMap((row) => row.changes);
+  const lines = changes.map(({ document, before, after, by_file }) =>
+    h(
+      "li",
+      { dir: "auto" },
+      h("code", {}, document),
+      h("p", {}, `From ${readersOf(before)} to `, h("strong", {}, readersOf(after))),
+      by_file && h("p.hint", {}, "The file names other readers, in its own ", h("code", {}, "allow"), "."),
+    ),
   );
+  // Only the field's names can be left out. What would change even so is asked about again.
+  const canKeep = rows.some((row) => row.allow.length && !row.changes.some((one) => one.by_file));
   return modal({
     title: "Change who may read?",
     content: [
-      h("p", {}, `${count(changing.length, "file")} ${one ? "is" : "are"} already in the book, with other readers.`),
+      h("p", {}, `${count(changes.length, "document")} ${changes.length === 1 ? "is" : "are"} already in the book, with other readers.`),
       h("ul.changing", { tabindex: "0", "aria-label": "Changes of readers" }, lines),
     ],
     actions: [
-      // With no names given, the change comes from a failed upload that named some, and can't be kept back.
-      allow.length > 0 && { label: "Keep the readers", run: () => "keep" },
-      { label: "Change the readers", kind: ".primary", run: () => "change" },
+      canKeep && { label: "Keep the readers", run: () => (row) => ({ ...row, allow: [], agreed: "none" }) },
+      { label: "Change the readers", kind: ".primary", run: () => (row) => ({ ...row, agreed: row.agreement }) },
     ].filter(Boolean),
   });
 }
 
-/** Always gives a report, so one bad file never stops the rest. */
-async function send({ path, read }, allow, state) {
+/** Gives a report, or the changes that need a yes. It never throws, so one bad file never stops the rest. */
+async function send({ path, read, allow, agreed, state }) {
   try {
     const [file, most] = [await read(), session.me.limits.upload_bytes];
     if (file.size > most) {
       throw new Error(`It holds ${size(file.size)}, and an upload at most ${size(most)}. Add it with \`openbook add\`.`);
     }
-    return await runJob(state, "sending", "v1/upload", { query: { id: FOLDER + path, allow, stream: true }, file });
+    return await runJob(state, "sending", "v1/upload", { query: { id: FOLDER + path, allow, agreed, stream: true }, file });
   } catch (error) {
-    return { failed: [error], skipped: [], warnings: [] };
+    return error.code === "readers_would_change" ? error : { failed: [error], skipped: [], warnings: [] };
   }
 }
 
-/** Not what the plan said: a file may name readers of its own. */
+/** Not just the field's names: a file may name readers of its own. */
 async function readersNow(id) {
   const words = await post("v1/allow/plan", { path: id }).then(
     ({ shares }) => `For ${shares.map((share) => readersOf(share.readers)).join("; or ")}`,

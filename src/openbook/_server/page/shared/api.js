@@ -4,9 +4,9 @@
 import { credentials, signIn } from "./session.js";
 
 class ApiError extends Error {
-  constructor({ code, message }) {
+  constructor({ message, ...rest }) {
     super(message);
-    this.code = code;
+    Object.assign(this, rest); // Its `code`, and any details.
   }
 }
 
