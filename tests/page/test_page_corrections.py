@@ -100,6 +100,35 @@ def test_the_tab_writes_flags_confirms_edits_and_removes(book, visit, viewport):
     assert book.corrections.list() == ()
 
 
+def test_a_correction_is_rendered_and_a_misspelt_reader_is_pointed_out(book, visit, viewport):
+    book.add([Document(id="pay.md", text="The bonus is paid in March.", allow=["staff"])])
+    page = visit(book, f"insight/{book.ask(QUESTION).trace}", viewport=viewport)
+    form, warning = page.get_by_role("dialog"), page.get_by_role("alert")
+    press(page, "Correct this answer")
+    form.get_by_label("Right answer").fill("**Nine** days:\n\n- Use [the form](https://example.org/form).\n- Wait.")
+    form.get_by_label("Who gets it").fill("staf")
+    press(form, "Save")
+    expect(warning).to_contain_text("No document is open to the name 'staf'")
+    assert_accessible(page)
+
+    page.keyboard.press("Enter")
+    expect(cards(page).locator("strong")).to_have_text("Nine")
+    for names, warned in (("staff, hrr", ["'hrr'"]), ("staff", [])):
+        press(page, "Edit")
+        form.get_by_label("Who gets it").fill(names)
+        press(form, "Save")
+        expect(cards(page).first).to_contain_text(f"for {' or '.join(sorted(names.split(', ')))} ·")
+        expect(warning).to_contain_text(warned)
+        assert fits(page.locator("#main"))
+        assert_accessible(page)
+
+    go(page, "Ask")
+    text = open_citation(ask(page, QUESTION)).get_by_role("region")
+    expect(text.locator("strong")).to_have_text("Nine")
+    expect(text.get_by_role("listitem")).to_have_count(2)
+    expect(text.get_by_role("link", name="the form")).to_have_attribute("href", "https://example.org/form")
+
+
 def test_others_get_no_tab(book, visit):
     key = book.key.add("ann").key
     page = visit(book, "corrections")

@@ -3,6 +3,7 @@
 import { post } from "../shared/api.js";
 import { button, fill, h } from "../shared/dom.js";
 import { namesIn } from "../shared/fields.js";
+import { warning } from "../shared/states.js";
 
 const READERS_NEEDED = "This book keeps some documents from some people. Name who gets this answer, or write everyone.";
 
@@ -58,6 +59,9 @@ export function correctionForm(given = {}) {
   const dialog = h("dialog.correction-form", { "aria-labelledby": "correction-title" }, form);
   return shown(dialog).then(() => saved);
 }
+
+/** Only the reply to a save has any, such as for a reader's name that nothing else knows. */
+export const warningsOf = (saved) => saved.warnings.length > 0 && h("div.correction-warnings", { role: "alert" }, saved.warnings.map(warning));
 
 /** A page that the wrong answer cited may have gone since. The server then finds the one that answers now. */
 async function create(fields, cited = []) {

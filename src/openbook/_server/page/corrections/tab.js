@@ -2,11 +2,12 @@
 
 import * as reader from "../reader/panel.js";
 import { get, post } from "../shared/api.js";
-import { button, byId, fill, h, say } from "../shared/dom.js";
-import { count, moment, readersOf } from "../shared/format.js";
+import { button, byId, fill, h, outsideLink, say } from "../shared/dom.js";
+import { CORRECTIONS, count, moment, readersOf } from "../shared/format.js";
 import { icon } from "../shared/icons.js";
+import { blocks } from "../shared/markdown.js";
 import { empty, failure, load } from "../shared/states.js";
-import { correctionForm, shown } from "./form.js";
+import { correctionForm, shown, warningsOf } from "./form.js";
 
 const HELD = "It names no readers, and the book now has restrictions, so only admins get it. Edit it to name them.";
 
@@ -17,10 +18,10 @@ export function start() {
 /** With a correction's number, that one gets the focus. */
 export async function show(number) {
   fill(byId("correction-list"));
-  if ((await list()) && number) focus(`@corrections/${number}`);
+  if ((await list()) && number) focus(CORRECTIONS + number);
 }
 
-function list() {
+function list(saved) {
   return load(byId("correction-list"), "Reading the corrections", async (signal) => {
     const { corrections } = await get("v1/corrections", {}, signal);
     if (!corrections.length) {
@@ -29,11 +30,11 @@ function list() {
     const flagged = corrections.filter((one) => one.review.length);
     const summary = `${count(corrections.length, "correction")}${flagged.length ? `, ${flagged.length} to review` : ""}`;
     const ordered = [...flagged, ...corrections.filter((one) => !one.review.length)];
-    return [h("p.hint", {}, summary), h("ul.corrections", { "aria-label": "Corrections" }, ordered.map(card))];
+    return [h("p.hint", {}, summary), h("ul.corrections", { "aria-label": "Corrections" }, ordered.map((one) => card(one, saved)))];
   });
 }
 
-function card(one) {
+function card(one, saved) {
   const faults = h("div");
   const open = (span) => (event) => reader.open(span, event.currentTarget);
   const pages = one.overrules.map((document, at) => [at > 0 && ", ", button(".link", open({ document }), document)]);
@@ -51,9 +52,10 @@ function card(one) {
     "li.card.panel",
     { tabindex: -1, "data-id": one.id },
     h("h2", { dir: "auto" }, one.question, " ", one.review.length > 0 && h("span.tag.warn", {}, "needs review")),
-    h("p.correction-answer", { dir: "auto" }, one.answer),
+    h("div.prose.lined.correction-answer", { dir: "auto" }, blocks(one.answer, { link: outsideLink })),
     h("p.hint", {}, `By ${one.author}, ${moment(one.date)} · for ${readersOf(one.readers)}`, pages.length > 0 && [" · overrules ", pages]),
     one.review.map(({ code, message }) => notice(code === "correction_held" ? HELD : message.split(" Check it,")[0])),
+    one.id === saved?.id && warningsOf(saved),
     faults,
     h(
       "div.buttons",
@@ -96,7 +98,7 @@ async function remove(one) {
 async function done(changed, words) {
   if (!changed) return;
   say(words);
-  if (await list()) focus(changed.id);
+  if (await list(changed)) focus(changed.id);
 }
 
 function focus(id) {

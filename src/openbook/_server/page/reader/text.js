@@ -1,6 +1,7 @@
 // A document's text, with its pictures, and the quote marked. A long one opens around the quote and grows on request.
 
 import { button, h } from "../shared/dom.js";
+import { CORRECTIONS } from "../shared/format.js";
 import { blocks, verbatim } from "../shared/markdown.js";
 import { indexesOf } from "../shared/offsets.js";
 import { empty } from "../shared/states.js";
@@ -19,7 +20,8 @@ export function text(shown, quote, follow, fragment) {
   const indexes = indexesOf(shown.text, [...offsets, ...shown.figures.map((figure) => figure.start)]);
   const marked = offsets.map((offset) => indexes.get(offset));
   const stop = (near) => stopNear(shown.text, near);
-  const [set, kind] = SETTINGS[shown.syntax] ?? [verbatim, "div.source-code"];
+  const syntax = shown.document.startsWith(CORRECTIONS) ? "markdown" : shown.syntax; // As in the answer that it gives.
+  const [set, kind] = SETTINGS[syntax] ?? [verbatim, "div.source-code"];
   const target = fragment ? placeOf(shown.text, fragment) : -1;
   const link = linker(follow);
   const places = shown.figures.map((figure, at) => ({ index: indexes.get(figure.start), number: at + 1 }));

@@ -3,6 +3,8 @@
 const SIZES = ["bytes", "kB", "MB", "GB", "TB"];
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+export const CORRECTIONS = "@corrections/"; // Each one's id starts so.
+
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const percent = (share) => `${Math.round(share * 100)}%`;
