@@ -224,3 +224,36 @@ def test_a_warning_shows_and_is_kept(small, page, tmp_path):
     expect(notice).to_contain_text("The source sport is failing to sync")
     page.reload()
     expect(notice).to_contain_text("The source sport is failing to sync")
+
+
+def test_an_unsent_question_outlasts_a_reload_for_its_writer_alone(small, visit):
+    ann, bob = (small.key.add(name).key for name in ("ann", "bob"))
+    page = visit(small)
+    field = page.get_by_label("Your question")
+
+    def reload():
+        page.reload()
+        expect(field).to_be_visible()
+
+    def comes(key):
+        sign_in(page, key)
+        expect(field).to_be_visible()
+        expect(field).to_have_value("")
+        assert BONUS not in page.evaluate("JSON.stringify(sessionStorage)")
+
+    comes(ann)
+    ask(page, RETURNS)
+    reload()
+    expect(field).to_have_value("")
+    field.fill(BONUS)
+    reload()
+    expect(field).to_have_value(BONUS)
+
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_label("Key", exact=True)).to_be_visible()
+    assert page.evaluate("sessionStorage.length") == 0
+    comes(ann)
+    field.fill(BONUS)
+    small.key.remove("ann")  # She never signs out.
+    page.reload()
+    comes(bob)

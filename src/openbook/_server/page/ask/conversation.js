@@ -5,7 +5,7 @@ import { get } from "../shared/api.js";
 import { button, byId, fill, h } from "../shared/dom.js";
 import { count, titleOf } from "../shared/format.js";
 import { icon } from "../shared/icons.js";
-import { session } from "../shared/session.js";
+import { draft, session } from "../shared/session.js";
 import { empty, failure, load, waiting } from "../shared/states.js";
 import * as list from "./list.js";
 import * as scope from "./scope.js";
@@ -19,6 +19,7 @@ const answering = new Map(); // By id. An answer goes on, and is kept, while its
 
 export function start() {
   const field = byId("question");
+  draft.set((field.value = draft.get())); // That also drops another person's.
   byId("send").append(icon("send"));
   byId("stop").append(icon("stop"));
   byId("stop").addEventListener("click", () => thread.stop());
@@ -27,12 +28,13 @@ export function start() {
     event.preventDefault();
     const question = field.value.trim();
     if (!question || !thread.isReady) return;
-    field.value = "";
+    draft.set((field.value = ""));
     fit();
     thread.ask(question, scope.chosen());
     stayAt(thread);
   });
   field.addEventListener("input", fit);
+  field.addEventListener("input", () => draft.set(field.value));
   field.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
@@ -49,6 +51,7 @@ export function show(id, params) {
   else if (thread && isReturning && !named) stayAt(thread);
   else begin(named);
   list.refresh();
+  fit();
   if (thread.isNew) load(byId("shelf"), "", shelf);
   // On a phone, focus would raise the keyboard over the page.
   if (matchMedia("(pointer: fine)").matches) byId("question").focus();

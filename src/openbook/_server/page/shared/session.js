@@ -6,6 +6,7 @@ import { remembered } from "./storage.js";
 
 const stored = remembered("sessionStorage", "openbook.key");
 const place = remembered("sessionStorage", "openbook.place"); // Where the user was going, while at the provider.
+const unsent = remembered("sessionStorage", "openbook.unsent");
 const otherTabs = new BroadcastChannel(`openbook ${location.pathname}`);
 const LOOK_EVERY = 1000; // Milliseconds, while the user signs in in another window.
 
@@ -18,6 +19,15 @@ let asking = null;
 if (place.get() && !location.hash) history.replaceState(null, "", place.get());
 place.set(null);
 otherTabs.onmessage = () => key || leave();
+
+/** The question that is being typed. It outlasts a reload, but only for the person who typed it. */
+export const draft = {
+  get() {
+    const { identity, text } = JSON.parse(unsent.get()) ?? {};
+    return identity === session.me.identity ? text : "";
+  },
+  set: (text) => unsent.set(text ? JSON.stringify({ identity: session.me.identity, text }) : null),
+};
 
 export function credentials() {
   if (key) return { Authorization: `Bearer ${key}` };
@@ -119,6 +129,7 @@ function become(me, goOn) {
 
 /** Past the tab's name, the address may hold the last user's question. */
 function leave() {
+  unsent.set(null);
   history.replaceState(null, "", location.pathname + location.hash.split(/[/?]/)[0]);
   location.reload();
 }
