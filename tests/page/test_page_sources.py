@@ -9,6 +9,7 @@ from page.accessibility import assert_accessible
 from page.page_steps import ask, fits, go, sign_in
 from playwright.sync_api import expect
 from sources.fake_http import FakeServer, Response
+from sources.real_servers import S3_KEY, S3_SECRET, running_s3, s3_client
 from support import listed, write
 from word_embedder import WordEmbedder
 
@@ -146,3 +147,31 @@ def test_a_reader_has_no_sources_tab(book, visit):
     sign_in(page, key)
     expect(page.get_by_label("Your question")).to_be_visible()
     expect(page.get_by_role("link", name="source")).to_have_count(0)
+
+
+def test_a_bucket_is_connected_and_a_drive_asks_only_for_its_place(book, visit, tmp_path, monkeypatch):
+    for name, value in {"KEY": S3_KEY, "SECRET": S3_SECRET, "AWS_EC2_METADATA_DISABLED": "true"}.items():
+        monkeypatch.setenv(name, value)
+    with running_s3(tmp_path) as endpoint:
+        s3_client(endpoint).pipe("tests/rules/leave.md", b"Leave is thirty days.")
+        hosts = [f"s3+{endpoint}=KEY,SECRET", f"sharepoint+{endpoint.replace('//', '//app@')}/tenant=SECRET"]
+        page = visit(book, "sources", reach=Reach(hosts=hosts))
+        dialog = page.get_by_role("dialog")
+        address = dialog.get_by_label("Address", exact=True)
+        press(page.get_by_role("button", name="Connect a source"))
+
+        dialog.get_by_label("Kind").select_option("SharePoint")
+        expect(address).to_have_value(f"{endpoint}/tenant")
+        expect(address).not_to_be_editable()
+        expect(dialog.get_by_label("Site")).to_be_editable()
+        looks_right(page)
+
+        dialog.get_by_label("Kind").select_option("S3 bucket")
+        address.fill(f"{endpoint}/tests/rules")
+        press(dialog.get_by_role("button", name="Test"))
+        expect(dialog.get_by_role("status")).to_contain_text("It works. It lists:leave.md")
+        dialog.get_by_label("Groups or people").press_sequentially("hr\n")
+        expect(row(page)).to_contain_text("1 document for hr")
+        expect(row(page).get_by_text("Synced", exact=True)).to_be_visible()
+        looks_right(page)
+    assert listed(book.view(["hr"])) == ["rules/leave.md"]

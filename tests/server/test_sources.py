@@ -172,8 +172,9 @@ def test_the_page_spells_no_other_host_transport_or_setting(book, serve):
             assert refusal(trial(http, kind, address)) == (400, "not_listed"), address
         for key in ("token_env", "url_env", "branch_env", "also", "headers", "key_file", "link", "kind", "query"):
             assert refusal(trial(http, "git", f"{host.url}/a.git", **{key: "HOME"})) == (400, "bad_source")
-        for kind in ("objects", "sharepoint", "google-drive", "own"):
-            assert refusal(trial(http, kind, host.url)) == (400, "bad_source")
+        for kind in ("objects", "sharepoint", "onedrive", "google-drive"):
+            assert refusal(trial(http, kind, host.url)) == (400, "not_listed")
+        assert refusal(trial(http, "own", host.url)) == (400, "bad_source")
         assert refusal(trial(http, "web", f"{host.url}/?api_key=1")) == (400, "bad_source")
     assert (host.requests, unlisted.requests) == ([], [])
 
@@ -223,6 +224,15 @@ def test_the_page_names_a_table_of_a_listed_database_and_writes_no_sql(book, pos
         ["postgresql://me:hunter2@db/help"],
         ["sqlite:///help.db"],
         ["ssh://example.org"],
+        ["example.org=HOME,PATH"],
+        ["s3://bucket"],
+        ["s3+https://example.org=HOME"],
+        ["s3+https://example.org=HOME,UNSET_VARIABLE"],
+        ["s3+https://me:hunter2@example.org"],
+        ["sharepoint+https://example.org=HOME"],
+        ["sharepoint+https://app:hunter2@example.org/tenant=HOME"],
+        ["google-drive+https://example.org"],
+        ["google-drive+https://example.org=HOME"],
         ["example.org", "https://EXAMPLE.org/"],
     ],
 )

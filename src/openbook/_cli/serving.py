@@ -25,7 +25,8 @@ _SERVER_MODULES = ("fastapi", "uvicorn", "mcp", "jwt", "prometheus_client", "ope
     "--connect-host",
     metavar="HOST[=VARIABLE]",
     multiple=True,
-    help="A host or a database's URL that admins may connect, and the variable that holds its secret. Repeatable.",
+    help="A host or a database's URL that admins may connect, and the variable that holds its secret. For buckets "
+    "and drives it starts with s3+https://, sharepoint+https:// or google-drive+https://. Repeatable.",
 )
 @on_book
 def serve(

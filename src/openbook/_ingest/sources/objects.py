@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property, partial
+from types import SimpleNamespace
 from typing import Any
 from urllib.parse import quote
 
@@ -110,8 +111,20 @@ def _s3_settings(options: Options) -> dict[str, Any]:
         "token": token,
         "endpoint_url": endpoint and options.web_address("endpoint", endpoint).url,
         "client_kwargs": region and {"region_name": region},
+        "config_kwargs": options.flag("only_endpoint", False) and _leash(),
     }
     return {name: value for name, value in settings.items() if value}
+
+
+def _leash() -> dict[str, Any]:
+    """Left to itself, the client follows any redirect, and may put the bucket's name in front of the host's."""
+
+    class Session(require("aiobotocore.httpsession", extra="s3").AIOHTTPSession):  # type: ignore[misc]
+        async def _get_session(self, *arguments: Any, **more: Any) -> Any:
+            session = await super()._get_session(*arguments, **more)
+            return SimpleNamespace(request=partial(session.request, allow_redirects=False))
+
+    return {"http_session_cls": Session, "s3": {"addressing_style": "path"}}
 
 
 def _stamp(child: dict[str, Any]) -> str:

@@ -5,6 +5,10 @@ few fields of `FORMS`, and the settings are built here. None of them names a var
 host, and none is SQL. A host's one secret goes to that host, whose address is spelled as the operator spelled it.
 Redirects, sitemaps and next pages are held to that host as for any source. git gets only HTTP, with no redirects.
 
+A host of buckets or drives is listed with its service, as in s3+https://, and serves only that service's forms. So a
+wiki's token can't be sent to Microsoft's sign-in, nor a signing key as a bearer token. The account is the operator's
+choice too. Only SharePoint's downloads leave the host, with no credentials, for wherever Graph says that a file is.
+
 The listing is checked when a source is connected. After that the source is the book's, like one that was added by
 command, until it is removed. Only a folder is checked again at each sync, since it may have become a link.
 """
@@ -15,7 +19,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from openbook._errors import OpenbookError, UsageError
 from openbook._ingest.sources import Location
@@ -27,8 +31,45 @@ from openbook._protocols import Source
 
 FOLDER = "path"
 _DATABASES = ("postgres", "postgresql", "mysql", "mariadb")
-_VARIABLE = re.compile(r"(.+)=([A-Z_][A-Z0-9_]*)")
+_VARIABLES = re.compile(r"(.+)=([A-Z_][A-Z0-9_]*(?:,[A-Z_][A-Z0-9_]*)*)")
+_ORIGIN = r"(?P<scheme>https?://){account}(?P<host>(\[[0-9a-f:]+\]|[a-z0-9_.-]+)(:\d+)?){tenant}/?"
+# A name that ends as --x-s3 does would make the client choose another host.
+_BUCKET = re.compile(r"(?![^/]*--\w+-s3(/|$))[a-z0-9][a-z0-9._-]*(/(?!.*::).*)?", re.IGNORECASE)
+_SITE = re.compile(r"https?://[\w.:-]+(/[^/:?#]+)*(?<!\.aspx)/?")
+_DRIVE_FOLDER = re.compile(r"(?:https://[^?#]*/folders/)?([\w-]+)/?(?:\?.*)?", re.ASCII)
+# Any other host of Graph signs in by itself.
+_MICROSOFT_SIGN_IN = {
+    "https://graph.microsoft.com": "https://login.microsoftonline.com",
+    "https://graph.microsoft.us": "https://login.microsoftonline.us",
+    "https://dod-graph.microsoft.us": "https://login.microsoftonline.us",
+    "https://microsoftgraph.chinacloudapi.cn": "https://login.chinacloudapi.cn",
+}
 _TABLE = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Service:
+    """How its hosts are listed."""
+
+    usage: str
+    variables: tuple[int, ...]  # How many it may have.
+    account: str = ""
+    tenant: str = ""
+
+
+_WEB, _SQL = "web", "sql"
+_SERVICES = {
+    "s3": Service("s3+https://HOST=KEY_ID_VARIABLE,SECRET_VARIABLE, with no variables for public buckets", (0, 2)),
+    "sharepoint": Service(
+        "sharepoint+https://CLIENT_ID@graph.microsoft.com/TENANT=SECRET_VARIABLE",
+        (1,),
+        account=r"(?P<account>[\w-]+)@",
+        tenant=r"(?P<tenant>/\w[\w.-]*)",
+    ),
+    "google-drive": Service(
+        "google-drive+https://www.googleapis.com=VARIABLE, which holds the path of a service account's key", (1,)
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -46,8 +87,14 @@ class Form:
     example: str  # Of the path that follows a listed folder or host.
     fields: tuple[Field, ...] = ()
     secret: str = "token"  # The setting that gets the host's secret.
+    service: str = _WEB  # Of the hosts that it may name.
+
+    @property
+    def takes_path(self) -> bool:
+        return self.service in (_WEB, "s3")
 
 
+_FOLDER_OF_DRIVE = Field("folder", "Folder", "Policies/2025")
 _USER = Field("user", "Account that the secret belongs to", "bot@example.org")
 FORMS = {
     FOLDER: Form("Folder", "/handbook"),
@@ -74,18 +121,39 @@ FORMS = {
         "",
         (Field("table", "Table or view, with the columns id and text", "help.articles", True),),
         "password",
+        _SQL,
+    ),
+    "objects": Form("S3 bucket", "/bucket/policies", (Field("region", "Region", "eu-north-1"),), service="s3"),
+    "sharepoint": Form(
+        "SharePoint",
+        "",
+        (Field("site", "Site", "https://example.sharepoint.com/sites/hr", True), _FOLDER_OF_DRIVE),
+        "client_secret",
+        "sharepoint",
+    ),
+    "onedrive": Form(
+        "OneDrive",
+        "",
+        (Field("owner", "Owner", "ann@example.org", True), _FOLDER_OF_DRIVE),
+        "client_secret",
+        "sharepoint",
+    ),
+    "google-drive": Form(
+        "Google Drive",
+        "",
+        (Field("folder", "Folder's link or id", "https://drive.google.com/drive/folders/0AExample", True),),
+        "key_file",
+        "google-drive",
     ),
 }
 
 
 @dataclass(frozen=True)
 class Host:
-    address: str  # An origin, or a database's whole URL.
-    variable: str | None
-
-    @property
-    def is_database(self) -> bool:
-        return not self.address.startswith(("https://", "http://"))
+    service: str
+    address: str  # An origin, which for Graph has the tenant after it; or a database's whole URL.
+    variables: tuple[str, ...]
+    account: str | None = None
 
 
 @dataclass(frozen=True)
@@ -102,13 +170,13 @@ class Reach:
     def __init__(self, folders: Sequence[str] = (), hosts: Sequence[str] = ()) -> None:
         self.folders = [_listed_folder(folder) for folder in folders]
         self.hosts = [_listed_host(host) for host in hosts]
-        if len({host.address for host in self.hosts}) < len(self.hosts):
+        if len({(host.service, host.address) for host in self.hosts}) < len(self.hosts):
             raise _bad_listing("A host is listed twice. List each once, with its one secret.")
 
     def places(self, kind: str) -> list[str]:
         if kind == FOLDER:
             return self.folders
-        return [host.address for host in self.hosts if host.is_database == (kind == "sql")]
+        return [host.address for host in self.hosts if host.service == FORMS[kind].service]
 
     def connection(self, kind: str, address: str, fields: Mapping[str, str]) -> Connection:
         if kind not in FORMS:
@@ -127,9 +195,16 @@ class Reach:
                 settings[field.key] = re.findall(r"[^,\s]+", text) if field.many else text
             elif field.required:
                 raise _wrong(f"Fill in the field “{field.label}”.")
-        if "user" in settings and not host.variable:
+        if "user" in settings and not host.variables:
             raise _wrong(f"The server has no secret for {host.address}. Leave the account empty.")
-        chosen = ", ".join(fields[key].strip() for key in settings if key != "user")
+        said = {key: fields[key].strip() for key in settings if key not in ("user", "region")}
+        if kind == "google-drive":
+            if not (folder := _DRIVE_FOLDER.fullmatch(settings["folder"])):
+                raise _wrong("That is no folder of Google Drive. Open the folder, and copy its address.")
+            said["folder"] = settings["folder"] = folder[1]
+        if "site" in settings and not _SITE.fullmatch(settings["site"]):
+            raise _wrong("Give the site's own address, and not a page's: https://example.sharepoint.com/sites/hr.")
+        chosen = ", ".join(said.values())
         name = self._name(kind, url, settings)
         if kind == "sql":
             if not _TABLE.fullmatch(table := settings.pop("table")):
@@ -137,8 +212,10 @@ class Reach:
             settings["query"] = f"SELECT * FROM {table}"
         if kind == "confluence":  # Its attachments come by a redirect.
             settings["download_hosts"] = self.places(kind)
-        if host.variable and (kind != "mediawiki" or "user" in settings):
-            settings[f"{form.secret}_env"] = host.variable
+        if form.service in _SERVICES:
+            settings |= _service_settings(host, url)
+        if len(host.variables) == 1 and (kind != "mediawiki" or "user" in settings):
+            settings[f"{form.secret}_env"] = host.variables[0]
         location = Location(kind=kind, address=f"{url} ({chosen})" if chosen else url, name=name)
         return Connection(location, {"kind": kind, "url": url, **settings})
 
@@ -157,9 +234,9 @@ class Reach:
         """Parsers of URLs disagree on odd hosts. None gets to judge: the listed text and a slash must come first."""
         for host in self.hosts:
             start, rest = address[: len(host.address)], address[len(host.address) :]
-            if host.is_database != (kind == "sql") or start.lower() != host.address.lower():
+            if host.service != FORMS[kind].service or start.lower() != host.address.lower():
                 continue
-            if not rest or (rest.startswith("/") and not host.is_database):
+            if not rest or (rest.startswith("/") and FORMS[kind].takes_path):
                 url = host.address + rest.replace(" ", "%20")
                 if take_apart(url).secrets:
                     raise _wrong("This address seems to hold a token. Take it out: the server adds the host's own.")
@@ -168,15 +245,32 @@ class Reach:
 
     @staticmethod
     def _name(kind: str, url: str, settings: Mapping[str, Any]) -> str:
-        for key in ("spaces", "projects", "repository", "table"):
+        if kind == "google-drive":
+            return kind  # Its folder's id says nothing.
+        for key in ("spaces", "projects", "repository", "table", "site", "owner"):
             if chosen := settings.get(key):
-                return ("-".join(chosen) if isinstance(chosen, list) else str(chosen)).rpartition("/")[2] or kind
+                return ("-".join(chosen) if isinstance(chosen, list) else str(chosen)).rstrip("/").rpartition("/")[
+                    2
+                ] or kind
         return str(urlsplit(url).hostname) if kind == "mediawiki" else recognise(url)[2]
 
     def _unlisted(self, kind: str, option: str) -> UsageError:
         listed = f"It may name only what lies under {', '.join(places)}. " if (places := self.places(kind)) else ""
         advice = f"Whoever runs the server can list more with `openbook serve {option}`."
         return UsageError(f"The page may not connect this address. {listed}{advice}", code="not_listed")
+
+
+def _service_settings(host: Host, url: str) -> dict[str, Any]:
+    if host.service == "google-drive":
+        return {"url": f"{host.address}/drive/v3"}
+    if host.service == "sharepoint":
+        graph, _, tenant = host.address.rpartition("/")
+        login = _MICROSOFT_SIGN_IN.get(graph, graph)
+        return {"url": f"{graph}/v1.0", "login_url": login, "tenant": tenant, "client_id": host.account}
+    if not _BUCKET.fullmatch(path := unquote(url.removeprefix(host.address)).strip("/")):
+        raise _wrong(f"Put a bucket's name after the host, as in {host.address}{FORMS['objects'].example}.")
+    secrets = dict(zip(("key_env", "secret_env"), host.variables, strict=False))  # With none, it is anonymous.
+    return {"url": f"s3://{path}", "endpoint": host.address, "only_endpoint": True, **secrets}
 
 
 def open_connected(connection: Connection, *, exclude: Sequence[str] = (), only: set[str] | None = None) -> Source:
@@ -209,23 +303,41 @@ def _listed_folder(given: str) -> str:
 
 
 def _listed_host(given: str) -> Host:
-    named = _VARIABLE.fullmatch(given)
-    address, variable = named.groups() if named else (given, None)
+    named = _VARIABLES.fullmatch(given)
+    address, variables = (named[1], tuple(named[2].split(","))) if named else (given, ())
+    service = re.split(r"\+|://", address.lower())[0] if "://" in address else _WEB
+    host = _service_host(service, address, variables) if service in _SERVICES else _plain_host(address, variables)
+    if not all(os.environ.get(variable, "").strip() for variable in variables):
+        message = f"A variable that --connect-host names for {host.address} is not set."
+        raise UsageError(message, code="missing_variable")
+    if service == "google-drive" and not os.path.isfile(os.path.expanduser(os.environ[variables[0]].strip())):  # noqa: PTH111, PTH113
+        raise _bad_listing(f"The variable for {host.address} must hold the path of a service account's JSON key.")
+    return host
+
+
+def _service_host(name: str, address: str, variables: tuple[str, ...]) -> Host:
+    service = _SERVICES[name]
+    pattern = rf"{name}\+" + _ORIGIN.format(account=service.account, tenant=service.tenant)
+    if not (found := re.fullmatch(pattern, address.lower())) or len(variables) not in service.variables:
+        raise _bad_listing(f"--connect-host takes such a host as {service.usage}.")
+    parts = found.groupdict()
+    return Host(name, parts["scheme"] + parts["host"] + parts.get("tenant", ""), variables, parts.get("account"))
+
+
+def _plain_host(address: str, variables: tuple[str, ...]) -> Host:
     address = address if "://" in address else f"https://{address}"
     try:
         parts, has_secret = urlsplit(address), take_apart(address).secrets
-        is_origin = re.fullmatch(r"https?://(\[[0-9a-f:]+\]|[a-z0-9_.-]+)(:\d+)?/?", address.lower())
+        is_origin = re.fullmatch(_ORIGIN.format(account="", tenant=""), address.lower())
         is_database = parts.scheme.partition("+")[0] in _DATABASES and parts.hostname and not has_secret
     except ValueError:
         is_origin = is_database = None
-    if not (is_origin or is_database):  # It is not repeated, since it may hold the secret itself.
+    if not (is_origin or is_database) or len(variables) > 1:  # It is not repeated, since it may hold the secret itself.
         raise _bad_listing(
             "--connect-host takes a host with no path, or a database's URL with no password; then, if it needs a "
             "secret, =VARIABLE. For example: wiki.example.org=WIKI_TOKEN, postgresql://reader@db/help=HELP_PASSWORD."
         )
-    if variable and not os.environ.get(variable, "").strip():
-        raise UsageError(f"The variable that --connect-host names for {address} is not set.", code="missing_variable")
-    return Host(address.lower().rstrip("/") if is_origin else address, variable)
+    return Host(_WEB, address.lower().rstrip("/"), variables) if is_origin else Host(_SQL, address, variables)
 
 
 def _bad_listing(message: str) -> UsageError:

@@ -65,6 +65,7 @@ class Kind:
     kind: str
     label: str
     places: list[str]
+    takes_path: bool
     example: str
     fields: tuple[reach.Field, ...]
 
@@ -97,7 +98,14 @@ async def list_sources(request: Request, visit: Visiting) -> Response:
     """Each source's schedule, progress and health, and what else may be connected."""
     found = await visit.lanes.tending.run(partial(freshness.of_sources, _wiring(visit)))
     kinds = [
-        Kind(kind=kind, label=form.label, places=places, example=form.example, fields=form.fields)
+        Kind(
+            kind=kind,
+            label=form.label,
+            places=places,
+            takes_path=form.takes_path,
+            example=form.example,
+            fields=form.fields,
+        )
         for kind, form in reach.FORMS.items()
         if (places := request.app.state.reach.places(kind))
     ]

@@ -32,10 +32,13 @@ function place(kinds) {
 
   function draw() {
     const chosen = kinds[kind.selectedIndex];
-    if (!chosen.places.some((one) => address.value.startsWith(one))) address.value = chosen.places[0];
+    const isListed = (one) => (chosen.takes_path ? address.value.startsWith(one) : address.value === one);
+    if (!chosen.places.some(isListed)) address.value = chosen.places[0];
+    address.readOnly = !chosen.takes_path && chosen.places.length === 1;
     fill(places, chosen.places.map((value) => h("option", { value })));
     const example = chosen.example && `, as in ${chosen.places[0].replace(/\/$/, "")}${chosen.example}`;
-    fill(hint, `It starts with ${chosen.places.join(" or ")}${example}`);
+    const rule = `It ${chosen.takes_path ? "starts with" : "is"} ${chosen.places.join(" or ")}${example}`;
+    fill(hint, address.readOnly ? "Whoever runs the server has set this." : rule);
     inputs = chosen.fields.map(({ key, required, example: placeholder }) => text({ name: key, required, placeholder }));
     fill(own, chosen.fields.map((one, at) => field(one.label, inputs[at], !one.required && "optional")));
     linking.hidden = chosen.kind !== "path";
