@@ -58,7 +58,7 @@ def test_a_downvoted_question_becomes_a_correction_and_a_golden_question(book, v
     go(page, "Ask")
     turn = ask(page, QUESTION)
     expect(turn).to_contain_text("This is a correction by owner")
-    expect(open_citation(turn).locator("mark")).to_have_text(ANSWER)
+    expect(open_citation(turn).locator("p:has(mark)")).to_have_text(ANSWER)
 
 
 def test_the_tab_writes_flags_confirms_edits_and_removes(book, visit, viewport):
