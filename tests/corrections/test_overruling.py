@@ -1,11 +1,14 @@
 """A correction follows its page into new editions, and its passage into other answers."""
 
+from dataclasses import replace
+
 import pytest
 from evaluate.measured import Saying
 from support import codes, write
 from word_embedder import WordEmbedder
 
-from openbook import Book, OpenbookError
+from openbook import Answer, Book, OpenbookError, Sentence
+from openbook._answer.correcting.overruling import replaced
 
 QUESTION, ANSWER = "What is the hotel cap in Oslo?", "190 zanzibar euros."
 POLICY = """# Travel policy
@@ -126,6 +129,19 @@ def test_other_passages_rows_and_pages_get_no_note(office, publish):
     assert [one.document for one in notes(office.ask("Which city has the highest meal allowance?"))] == [
         "@corrections/2"
     ]
+
+
+@pytest.mark.parametrize(("correction", "kept"), [("$3,000.", 0), ("It depends on how often you are on call.", 1)])
+def test_only_the_part_of_the_old_answer_that_it_speaks_of_is_overruled(office, correction, kept):
+    quotes = ("The stipend is $2000 a quarter.", "How often you are on call does not affect the stipend.")
+    [cited] = office.ask("Where do visitors park?").citations
+    old = Answer(
+        text="",
+        citations=tuple(replace(cited, quote=quote) for quote in quotes),
+        sentences=tuple(Sentence(text=quote, supported=True, citations=(n,)) for n, quote in enumerate(quotes)),
+    )
+
+    assert replaced(old, "What is the on-call stipend?", correction, "en") == [old.citations[kept]]
 
 
 @pytest.mark.parametrize("name", ["policy-2020.md", "policy-2021.md"])

@@ -77,7 +77,7 @@ class Corrections:
         expect, rules = _checked_expect(expect, answer), None if allow is None else rules_of(allow)
         if overrules is None and (question, answer) != (old.question, old.answer):
             overrules = self._pages_now(old, question)
-        watch = None if overrules is None else _watch(self._wiring, question, overrules)
+        watch = None if overrules is None else _watch(self._wiring, question, answer, overrules)
         with self._wiring.store.writing() as db:
             old = _row(db, id)
             if (question, answer, expect) != (old.question, old.answer, old.expect):
@@ -88,7 +88,7 @@ class Corrections:
         """Say that it still holds against its pages as they are now."""
         with self._wiring.store.reading() as db:
             old = _row(db, id)
-        watch = _watch(self._wiring, old.question, self._pages_now(old, old.question))
+        watch = _watch(self._wiring, old.question, old.answer, self._pages_now(old, old.question))
         with self._wiring.store.writing() as db:
             return _settled(db, self._who, "corrections confirm", _row(db, id).id, None, watch)
 
@@ -124,7 +124,8 @@ def correct(
     expect, rules = _checked_expect(expect, answer), None if allow is None else rules_of(allow)
     with wiring.store.reading() as db:
         _require_readers(db, rules)  # Before the models are loaded.
-    watch = _watch(wiring, question, _pages_behind(wiring, question, rules or ()) if overrules is None else overrules)
+    pages = _pages_behind(wiring, question, rules or ()) if overrules is None else overrules
+    watch = _watch(wiring, question, answer, pages)
     with wiring.store.writing() as db:
         _require_readers(db, rules)
         audiences = Audiences(db)
@@ -208,15 +209,16 @@ def _successors_in(db: Transaction) -> Callable[[Sequence[int]], dict[str, str]]
     return CopyFinder(db, OWNER, {}, lambda key: families().get(key, ())).successors
 
 
-def _watch(wiring: Wiring, question: str, pages: Sequence[str]) -> _Watch:
+def _watch(wiring: Wiring, question: str, answer: str, pages: Sequence[str]) -> _Watch:
     """These pages and the editions that have taken their place, with what each answers by itself."""
-    from openbook._answer.correcting.overruling import answering
+    from openbook._answer.correcting.overruling import replaced
 
     with wiring.store.reading() as db:
         versions = _checked_versions(db, pages)
         pages = list(dict.fromkeys([*pages, *_successors_in(db)(versions)]))
     alone = (Scope(names=None, conditions=(Condition(key="document", operator="in", values=(one,)),)) for one in pages)
-    return _Watch(pages, [cited for scope in alone for cited in answering(_uncorrected(wiring, question, scope))])
+    olds, language = (_uncorrected(wiring, question, scope) for scope in alone), wiring.settings().language or "en"
+    return _Watch(pages, [cited for old in olds for cited in replaced(old, question, answer, language)])
 
 
 def _pages_behind(wiring: Wiring, question: str, readers: Rules) -> list[str]:

@@ -6,6 +6,7 @@ An asker's own scope decides which editions of a page there are, so a hidden one
 from collections.abc import Iterator
 from dataclasses import replace
 
+from openbook._answer.checking.words import words
 from openbook._answer.quoting.claims import clipped
 from openbook._catalog import corrections
 from openbook._catalog.corrections import Passage, Row
@@ -13,6 +14,7 @@ from openbook._catalog.store import Transaction
 from openbook._search.copies import CopyFinder, finder_for
 from openbook._search.searcher import Searcher
 from openbook._search.visible import Visible
+from openbook._text.terms import terms
 from openbook._trace import Candidate, Trace
 from openbook._types import Answer, Citation, Problem
 
@@ -29,7 +31,22 @@ def is_stale(row: Row, searcher: Searcher) -> bool:
         return bool(_finder(db, searcher).successors([page.version for page in pages]))
 
 
-def answering(answer: Answer) -> Iterator[Citation]:
+def replaced(old: Answer, question: str, correction: str, language: str) -> list[Citation]:
+    """The quotes of the old answer that the correction speaks of most, since the rest only give context.
+
+    A figure takes the place of a figure.
+    """
+    said = set(terms(f"{question} {correction}", language))
+
+    def fit(cited: Citation) -> tuple[bool, int]:
+        has_figure = (any(one.kind == "figure" for one in words(text, language)) for text in (correction, cited.quote))
+        return all(has_figure), len(said.intersection(terms(cited.quote, language)))
+
+    fits = {cited: fit(cited) for cited in _own_quotes(old)}
+    return [cited for cited in fits if fits[cited] == max(fits.values())]
+
+
+def _own_quotes(answer: Answer) -> Iterator[Citation]:
     """Its citations, less the table headers and the leads into lists that other answers share."""
     for sentence in answer.sentences:
         cited = [answer.citations[number] for number in sentence.citations]
