@@ -2,6 +2,7 @@
 
     python benchmarks/corrections.py EVERYDAY            # score
     python benchmarks/corrections.py EVERYDAY --fit      # refit, and write fitted.json
+    python benchmarks/corrections.py DATA --languages    # score on DATA/xquad-de and DATA/xquad-zh
 
 EVERYDAY/NAME holds `docs` and `practice.jsonl`. A line of everyday/corrections-*.jsonl, beside this script, has the
 `id` of a practice question, an `answer`, and lists of `wordings`, `close_wordings` (a word or two changed) and
@@ -12,6 +13,11 @@ Scoring corrects the held-out questions, then asks their wordings, their near mi
 Fitting sees no held-out question. It pairs wordings with each other and with near misses: with the question alone,
 every pair that shared most words would be a near miss, and that is what would be learned. Its table is cross-validated
 by question; choose LEAST_LIKELIHOOD and SURE from it. Refit after any change to the signals or the models.
+
+everyday/corrections-xquad.jsonl has model-written wordings and near misses of 40 XQuAD questions in each language. The
+thresholds in `multilingual.py` were chosen on the half that is not `held_out`, but its question words were added after
+a first run on the other half. Near misses are asked twice, the second time with the correction stored under a wording,
+since they would otherwise all differ from it in just one place.
 """
 
 import argparse
@@ -116,6 +122,9 @@ def score(book, practice, lines, asked, matched, seconds):
             started = time.process_time()
             answer = book.ask(one["question"], history=one.get("history"))
             seconds[when].append(time.process_time() - started)
+            if when == "after":
+                is_noted = any(note.code == "passage_overruled" for note in answer.warnings)
+                count("other questions, noted as overruled", one["question"], is_noted, False)
             yield answer.text, answer.citations
 
     def count(kind, question, is_matched, is_wanted):
@@ -135,11 +144,48 @@ def score(book, practice, lines, asked, matched, seconds):
                 count(kind, question, bool(cited & ({made[line["id"]]} if is_wanted else {*made.values()})), is_wanted)
 
 
+def score_language(folder, lines, scratch):
+    questions = {one["id"]: one["question"] for one in records(folder / "questions.jsonl")}
+    asked, matched = Counter(), Counter()
+
+    def count(kind, question, wanted=None):
+        cited = {one.document for one in book.ask(question).citations} & {*made.values()}
+        asked[kind] += 1
+        matched[kind] += wanted in cited if wanted else bool(cited)
+        if cited - {wanted}:
+            print(f"{kind}: {question}", flush=True)
+
+    with Book(scratch / folder.name) as book:
+        book.add(folder / "docs")
+        made = {line["id"]: book.correct(questions[line["id"]], "-", overrules=[]).id for line in lines}
+        for question in (question for id, question in questions.items() if id not in made):
+            count("other questions", question)
+        for line in lines:
+            half, own = "held out" if line["held_out"] else "for thresholds", made[line["id"]]
+            for question in line["wordings"]:
+                count(f"{half}, wordings", question, own)
+            for question in line["near_misses"]:
+                count(f"{half}, near misses", question)
+            book.corrections.edit(own, question=line["wordings"][0], overrules=[])
+            for question in line["near_misses"]:
+                count(f"{half}, near misses of a wording", question)
+    for kind, total in sorted(asked.items()):
+        print(f"{folder.name}, {kind}: {matched[kind]} of {total} got a correction", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("everyday", type=Path)
     parser.add_argument("--fit", action="store_true")
+    parser.add_argument("--languages", action="store_true")
     options = parser.parse_args()
+    if options.languages:
+        lines = list(records(Path(__file__).with_name("everyday") / "corrections-xquad.jsonl"))
+        with tempfile.TemporaryDirectory() as scratch:
+            for language in dict.fromkeys(line["language"] for line in lines):
+                own = [line for line in lines if line["language"] == language]
+                score_language(options.everyday / f"xquad-{language}", own, Path(scratch))
+        return
     fitting, held_out = (lines_of(name, options.everyday) for name in ("fitting", "held-out"))
     with tempfile.TemporaryDirectory() as scratch:
         each = books(options.everyday, Path(scratch))
@@ -151,7 +197,9 @@ def main():
         for book, practice in each:
             score(book, practice, held_out, asked, matched, seconds)
     for kind, total in asked.items():
-        print(f"{kind}: {matched[kind]} of {total} got a correction or changed ({matched[kind] / total:.1%})")
+        print(
+            f"{kind}: {matched[kind]} of {total} got a correction, changed or were noted ({matched[kind] / total:.1%})"
+        )
     print(*(f"CPU seconds for another question, {when}: {statistics.mean(one):.3f}" for when, one in seconds.items()))
 
 

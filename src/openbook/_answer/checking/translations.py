@@ -133,7 +133,7 @@ class Translations:
             best >= SAME
             and (self._vectors @ vectors.T).max(axis=0).min() >= UNRELATED + AS_GOOD
             and knows_negation(language)
-            and not _says_the_opposite(claim, text)
+            and not says_the_opposite(claim, text)
             and denied == {denials(found) > 0}
             and not self._takes_a_rival(claim, figures, line)
             and not self._swaps_a_name(claim, line)
@@ -182,7 +182,7 @@ class Translations:
         return self._entailment.meanings([text for _, text in self._pieces])
 
 
-def _says_the_opposite(claim: str, source: str) -> bool:
+def says_the_opposite(claim: str, source: str) -> bool:
     for pair in _OPPOSITES:
         ours, theirs = ({one for one in pair if one.search(text)} for text in (claim, source))
         if ours and theirs and not ours & theirs:

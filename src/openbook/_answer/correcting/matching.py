@@ -1,16 +1,18 @@
 """Choose the correction, if any, that was written for a question.
 
 Each step is dearer than the last, and sees fewer: the same words; the nearest vectors; the small ranker, which turns
-away what is on another subject; and the reading model. The last two read English only.
+away what is on another subject; and the reading model. The last two read English only, so
+other languages have a stricter test of their own.
 """
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
 
-from openbook._answer.correcting import signals
+from openbook._answer.correcting import multilingual, signals
 from openbook._catalog.corrections import Row
 from openbook._errors import OpenbookError
 from openbook._models.embedders import Encoder
@@ -31,6 +33,7 @@ LEAST_RELEVANCE = -11.0  # The ranker's logit. It stops 2 wordings in 100, and o
 class Matcher:
     def __init__(self, embedder: Encoder, reader: Reader, entailment: Entailment) -> None:
         self._embedder, self._reader, self._entailment = embedder, reader, entailment
+        self._multilingual = multilingual.Multilingual(entailment)
         self._vectors: dict[int, Vectors] = {}  # By the time of a version, which no other has.
 
     def best(self, question: Question, rows: Sequence[Row], mended: Callable[[str], str]) -> tuple[Row, float] | None:
@@ -39,8 +42,29 @@ class Matcher:
         wordings = [plain(asked)] + ([] if question.focus or question.carried else [plain(question.typed)])
         if exact := next((row for row in rows if plain(row.question) in wordings), None):
             return exact, 1.0
-        if question.language != "en" or not signals.is_english(asked):
+        if question.language != "en":
+            likely = self._in_another_language(asked, question.language, rows, mended)
+        else:
+            likely = self._in_english(asked, rows, mended) if signals.is_english(asked) else []
+        if not likely:
             return None
+        likelihood, wording = max(likely)
+        # One question may have a correction for each of several audiences. Whoever is in both gets the newest.
+        return next(row for row in rows if plain(row.question) == wording), min(likelihood, 0.99)
+
+    def _in_another_language(
+        self, asked: str, language: str, rows: Sequence[Row], mended: Callable[[str], str]
+    ) -> list[tuple[float, list[str]]]:
+        likely = []
+        with suppress(OpenbookError):  # With no way to fetch its models, the documents still answer.
+            for row in self._nearest(asked, rows)[:READ]:
+                if likeness := self._multilingual.likeness(asked, mended(row.question), language):
+                    likely.append((likeness * multilingual.LIKELIHOOD, plain(row.question)))
+        return likely
+
+    def _in_english(
+        self, asked: str, rows: Sequence[Row], mended: Callable[[str], str]
+    ) -> list[tuple[float, list[str]]]:
         known = ((row, mended(row.question)) for row in self._nearest(asked, rows) if signals.is_english(row.question))
         likely = []
         for row, text in islice((pair for pair in known if not signals.surely_differ(asked, pair[1])), READ):
@@ -49,11 +73,7 @@ class Matcher:
                     signals.compared(asked, text, row.answer, self._reader, self._entailment)
                 )
                 likely += [(likelihood, plain(row.question))] if signals.is_likely(asked, text, likelihood) else []
-        if not likely:
-            return None
-        likelihood, wording = max(likely)
-        # One question may have a correction for each of several audiences. Whoever is in both gets the newest.
-        return next(row for row in rows if plain(row.question) == wording), min(likelihood, 0.99)
+        return likely
 
     def _nearest(self, asked: str, rows: Sequence[Row]) -> Sequence[Row]:
         if len(rows) <= READ:
