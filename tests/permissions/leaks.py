@@ -146,7 +146,7 @@ class Leaks(RuleBasedStateMachine):
 
     def move(self, file, name):
         """Call it before the name changes on the disk."""
-        carried = NONE if self.is_left_out(file.name) else self.fence(file.name)
+        carried = NONE if self.is_left_out(file.name) and not self.is_left_out(name) else self.fence(file.name)
         carried &= file.carried
         file.carried = ALL if self.fence(name) & file.own <= carried else carried  # A place as strict needs no hold.
         self.may_hold |= carried != ALL
