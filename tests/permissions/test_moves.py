@@ -359,3 +359,22 @@ def test_a_file_that_is_moved_over_an_excluded_one_loses_its_past(book, docs):
 
     with pytest.raises(OpenbookError, match="no version"):
         book.view([]).show("docs/pub/menu.md", 1)
+
+
+def test_a_file_that_was_renamed_while_it_was_excluded_stays_in_once_it_is_included(book, docs):
+    guard(book, docs, "excluded")
+    (docs / "hr/pay.md").rename(docs / "hr/wages.md")
+    sync(book)
+    book.add(docs, include=["hr/"], vectors=False)
+    write(docs, {"hr/wages.md": f"{PAY} Always."})
+
+    assert (codes(sync(book).warnings), found(book.view([]), "always")) == ([], ["docs/hr/wages.md"])
+
+
+def test_a_file_that_was_renamed_while_it_was_excluded_is_held_when_it_moves_out(book, docs):
+    guard(book, docs, "excluded")
+    (docs / "hr/pay.md").rename(docs / "hr/wages.md")
+    sync(book)
+    (docs / "hr/wages.md").rename(docs / "pub/crowns.md")
+
+    assert (codes(sync(book).warnings), found(book, "bonus")) == (["held"], [])

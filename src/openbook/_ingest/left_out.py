@@ -114,10 +114,10 @@ class LeftOut:
 
     def held_among(self, doubtful: Mapping[str, list[Shadow]]) -> set[str]:
         """Those of these files, with their lookalikes, that were left out under another name. The listing has ended."""
-        elsewhere = Sketches(self.appeared.items())
+        is_still_left_out = self._is_among_the_appeared()
         for name, lookalikes in doubtful.items():
             for old in lookalikes:
-                if self._has_gone(old) and not any(score > SURELY_ALIKE for _, score in elsewhere.like(old.sketch)):
+                if self._has_gone(old) and not is_still_left_out(old):
                     self.moved.append(Move(old.name, name, is_sure=True))
                     break
         # A file that was edited too may be known only by its name, or as the one of its kind that came as one went.
@@ -135,6 +135,10 @@ class LeftOut:
                 self.moved += [Move(*pair, is_sure=False) for pair in pairs]
                 known.update(name for pair in pairs for name in pair)
         return {move.target for move in self.moved}
+
+    def _is_among_the_appeared(self) -> Callable[[Shadow], bool]:
+        appeared = Sketches(self.appeared.items())
+        return lambda old: any(score > SURELY_ALIKE for _, score in appeared.like(old.sketch))
 
     def _is_away(self, old: Shadow) -> bool:
         return old.name not in self._seen and old.name not in self._let_in
@@ -174,6 +178,8 @@ class LeftOut:
         unseen = [shadow for shadow in unseen if shadow.sketch or not self._is_in_an_item(db, shadow.name)]
         spent = {move.origin for move in self.moved if move.origin not in self._seen}
         spent.update(shadow.name for shadow in unseen if shadow.gone and shadow.gone < now - REMEMBERED)
+        # Its new shadow stands for it. The old one would hold it even after the owner has let it in.
+        spent.update(shadow.name for shadow in filter(self._is_among_the_appeared(), unseen))
         changed = [shadow for name, shadow in self._seen.items() if shadow != self._known.get(name)]
         moves.put_shadows(db, changed + [shadow._replace(gone=now) for shadow in unseen if not shadow.gone])
         moves.delete_shadows(db, list(spent | (self._let_in - self._seen.keys())))
