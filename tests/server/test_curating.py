@@ -46,30 +46,6 @@ def test_a_rule_over_http_never_looks_at_the_servers_files(served, tmp_path):
     assert http.post("/v1/allow", json={"path": str(folder / "a.md"), "names": ["hr"]}).json()["documents"] == 0
 
 
-@pytest.mark.parametrize("allow", [[], ["hr"], ["everyone"]])
-def test_an_uploads_plan_names_each_change_of_readers(served, allow):
-    book, http = served
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        archive.writestr("in.md", "Inside.")
-    files = {"pay.md": b"Pay.", "open.md": b"Open.", "pack.zip": packed.getvalue(), "ruled.md": b"R.", "new.md": b"N."}
-    for path, names in {"pay.md": ["hr"], "open.md": None, "pack.zip": ["board"], "ruled.md": ["hr"]}.items():
-        book.add([Document(id=f"up/{path}", content=files[path], allow=names)])
-    book.allow("up/ruled.md", ["oslo"])
-
-    def by_file():
-        return {name.split("/")[1]: lists for name, lists in readers(book).items()}
-
-    before = by_file()
-    plan = http.post("/v1/upload/plan", json={"paths": list(files), "under": "up/", "allow": allow}).json()["files"]
-    for path, content in files.items():
-        http.post("/v1/upload", params={"id": f"up/{path}", "allow": allow}, content=content)
-
-    assert {one["path"]: one["readers"] for one in plan} == by_file()
-    changed = {path: old for path, old in before.items() if old != by_file()[path]}
-    assert {one["path"]: one["before"] for one in plan if one["before"]} == changed
-    assert bool(changed) == bool(allow)
-
-
 def marked(readers):
     return f"---\nallow: [{readers}]\n---\nPay.".encode()
 
@@ -152,7 +128,7 @@ def test_an_upload_leaves_out_what_add_does(small_book, tmp_path):
         ignoring = {f".team/{path}": text for path, text in gitignores.items()}
         with calling(book) as http:
             found = http.post("/v1/upload/plan", json={"paths": paths, "gitignores": ignoring}).json()
-        return sorted(one["path"] for one in found["files"]), found["left_out"]
+        return sorted(found["paths"]), found["left_out"]
 
     assert plan([f".team/{path}" for path in files]) == (listed(book), len(files) - 3)
     assert listed(book) == [".team/a/keep.log", ".team/a/top.md", ".team/draft.md"]

@@ -2,16 +2,14 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from openbook._catalog import access, audit, path_rules, sources, tree
 from openbook._catalog.items import Regranted
 from openbook._catalog.path_rules import PathRule
 from openbook._catalog.scoping import VERSIONS
-from openbook._catalog.store import Transaction, value
 from openbook._errors import OpenbookError, UsageError
-from openbook._ingest.sources.local import kept_among
 from openbook._owner import adding, allowing, site
 from openbook._scope import Rules, both, iso_time, readers_shown, rules_of, storable, widens
 from openbook._types import Allow, Allowed, Document, OnProgress, Readers, Rule, SyncReport
@@ -45,21 +43,6 @@ class Access:
     rules: tuple[Rule, ...]
     shares: tuple[Share, ...]
     widened: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class Arrival:
-    """`before` is set where a known document's readers change. The file's own `allow` may narrow `readers`."""
-
-    path: str
-    readers: Readers
-    before: Readers | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class UploadPlan:
-    files: tuple[Arrival, ...]
-    left_out: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,15 +138,6 @@ class Curator:
             adding.add(self._wiring, job, asked, veto)
             return job.finish()
 
-    def plan_upload(
-        self, paths: Sequence[str], *, under: str, gitignores: Mapping[str, str], allow: Allow | None
-    ) -> UploadPlan:
-        """Which of these files `add` would take, and who would read each one under the id `under` + its path."""
-        kept = {storable(under + path): path for path in kept_among(paths, gitignores)}
-        with self._wiring.store.reading() as db:
-            files = _arrivals(db, kept, None if allow is None else rules_of(allow))
-        return UploadPlan(files=files, left_out=len(set(paths)) - len(files))
-
     def removed(self, search: str = "", *, limit: int, offset: int) -> Removed:
         """Documents that were removed or deleted and whose text is still stored, latest first. Not renamed ones."""
         sql = (
@@ -205,35 +179,3 @@ def _stated(source: sources.SourceRow, lists: Counter[Rules]) -> Stated:
     return Stated(
         source=source.name, readers=readers_shown(source.rules), narrowed=lists.total() - lists[()], own=own or None
     )
-
-
-def _arrivals(db: Transaction, paths: Mapping[str, str], given: Rules | None) -> tuple[Arrival, ...]:
-    readers = access.Readers(db)
-    rules = readers.audiences.rules
-    direct = value(db, "SELECT MAX(id) FROM sources WHERE kind = ?", sources.DIRECT) or 0
-    remembered: dict[str, int | None] = dict(
-        db.rows("SELECT key, audience FROM items WHERE source = ? AND key IN ?", direct, list(paths))
-    )
-    known: dict[str, list[tuple[str, int, int | None]]] = {}  # An archive holds several documents.
-    for key, *document in db.rows(
-        "SELECT i.key, d.name, d.readers, d.declared FROM items i JOIN documents d ON d.item = i.id "
-        "WHERE i.source = ? AND i.key IN ? ORDER BY d.name",
-        *(direct, list(paths)),
-    ):
-        known.setdefault(key, []).append(tuple(document))
-
-    def after(key: str, name: str, declared: int | None) -> Rules:
-        if given is None:  # It keeps what was last named, even by an upload that failed.
-            return both(*(rules(one) for one in (remembered.get(key), declared) if one), readers.paths.over(name))
-        if any(rule.kind == "hold" and rule.origin == rule.path == name for rule in readers.paths.covering(name)):
-            readers.paths.drop(name, "hold")  # Naming readers ends it.
-        return both(given, readers.paths.over(name))
-
-    def arrival(key: str, path: str) -> Arrival:
-        pairs = [(rules(now), after(key, name, declared)) for name, now, declared in known.get(key, ())]
-        for old, new in pairs:
-            if old != new:
-                return Arrival(path=path, readers=readers_shown(new), before=readers_shown(old))
-        return Arrival(path=path, readers=readers_shown(pairs[0][1] if pairs else after(key, key, None)), before=None)
-
-    return tuple(arrival(key, path) for key, path in paths.items())

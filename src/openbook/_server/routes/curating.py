@@ -1,7 +1,7 @@
 """For an admin at the web page: readers, the plan of an upload, what was removed, and keys."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
@@ -9,8 +9,9 @@ from pydantic import Field
 from openbook import _limits
 from openbook._backstage import Backstage
 from openbook._errors import UsageError
-from openbook._owner.curating import Access, Curator, Removed, UploadPlan
-from openbook._scope import moment_of, time_now
+from openbook._ingest.sources.local import kept_among
+from openbook._owner.curating import Access, Curator, Removed
+from openbook._scope import moment_of, storable, time_now
 from openbook._server.replies import reply
 from openbook._server.routes.shapes import LARGEST, Body, DocumentId, Moment, Parameters
 from openbook._server.site import Visit, Visiting
@@ -27,9 +28,7 @@ class AllowRequest(Body):
 
 class PlanRequest(Body):
     paths: list[Annotated[str, Field(min_length=1, max_length=_limits.ID_BYTES)]]
-    under: Annotated[str, Field(description="What goes before each path to make its id.")] = ""
     gitignores: dict[str, str] = Field({}, description="The text of each .gitignore among the paths.")
-    allow: list[str] = Field([], description="As the uploads will have it.")
 
 
 class RemovedParameters(Parameters):
@@ -55,6 +54,12 @@ class KeyRemoval(Body):
 
 
 @dataclass(frozen=True)
+class UploadPlan:
+    paths: list[str]
+    left_out: int
+
+
+@dataclass(frozen=True)
 class KeyListing:
     keys: tuple[Key, ...]
 
@@ -73,9 +78,9 @@ async def plan_allow(asked: AllowRequest, visit: Visiting) -> Response:
 
 @router.post("/upload/plan", response_model=UploadPlan)
 async def plan_upload(asked: PlanRequest, visit: Visiting) -> Response:
-    """Which of a folder's files `add` would take, and what `allow` would do to each. It reads no file."""
-    options: dict[str, Any] = dict(asked) | {"allow": asked.allow or None}
-    return await visit.lanes.reading.run(lambda: reply(curator(visit).plan_upload(**options)))
+    """Which of a folder's files `add` would take."""
+    kept = await visit.lanes.reading.run(lambda: list(kept_among(asked.paths, asked.gitignores)))
+    return reply(UploadPlan([storable(path) for path in kept], len(set(asked.paths)) - len(kept)))
 
 
 @router.post("/upload/dismiss", status_code=204)

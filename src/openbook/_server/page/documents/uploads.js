@@ -63,9 +63,9 @@ async function upload(files, allow, note) {
   const byPath = new Map(files.map((one) => [one.path, one]));
   const ignoring = files.filter(({ path }) => path.split("/").at(-1) === ".gitignore");
   const gitignores = Object.fromEntries(await Promise.all(ignoring.map(async ({ path, read }) => [path, await (await read()).text()])));
-  const plan = await post("v1/upload/plan", { paths: [...byPath.keys()], under: FOLDER, gitignores });
+  const plan = await post("v1/upload/plan", { paths: [...byPath.keys()], gitignores });
 
-  let rows = plan.files.map(({ path }) => {
+  let rows = plan.paths.map((path) => {
     const state = h("span.state", {}, h("span.hint", {}, "Waiting"));
     const words = h("span.row-words", {}, h("span.row-title", { dir: "auto" }, path));
     note.before(h("li", {}, words, state));
