@@ -6,8 +6,11 @@ import sys
 import click
 import pytest
 from support import EXAMPLE, write
+from word_embedder import WordEmbedder
 
-from openbook import _cli
+from openbook import Book, _cli
+from openbook._models.entailment import ACROSS_LANGUAGES
+from openbook._settings import MULTILINGUAL_EMBEDDER
 
 
 @pytest.fixture(scope="module")
@@ -244,3 +247,9 @@ def test_escape_codes_in_documents_never_reach_the_terminal(cli, tmp_path):
 def test_a_slip_in_config_makes_no_book(cli, tmp_path, arguments):
     assert cli("config", *arguments, "--book", tmp_path / "book").status == 2
     assert not (tmp_path / "book").exists()
+
+
+def test_a_book_in_another_language_lists_the_models_that_match_its_corrections(tmp_path):
+    with Book(tmp_path / "book", embedder=WordEmbedder()) as book:
+        book.config("language", "de")
+        assert {ACROSS_LANGUAGES, MULTILINGUAL_EMBEDDER} <= {model.name for model in book.models()}

@@ -9,7 +9,7 @@ from openbook._catalog import audit, facts, sessions, traces
 from openbook._catalog.api_keys import GUARDED
 from openbook._errors import OpenbookError, UsageError
 from openbook._scope import THE_OWNER
-from openbook._settings import ENGLISH_RERANKER, Settings
+from openbook._settings import ENGLISH_RERANKER, MULTILINGUAL_EMBEDDER, Settings
 from openbook._types import FilePath, Model
 from openbook._wiring import OWN_EMBEDDER, Wiring
 
@@ -79,10 +79,13 @@ def models(wiring: Wiring, *, fetch: bool, export: FilePath | None) -> tuple[Mod
 
     settings = wiring.settings() if wiring.unopened.exists() else Settings()
     in_use = {"embedder": settings.embedder, "reranker": settings.reranker, "reader": READER, "checker": CHECKER}
-    if settings.reranker != ENGLISH_RERANKER and settings.language in (None, "en"):
+    is_english = settings.language in (None, "en")
+    if settings.reranker != ENGLISH_RERANKER and is_english:
         in_use["sentence ranker"] = ENGLISH_RERANKER  # The reader needs it, whatever the search uses.
-    if settings.llm:
-        in_use["translation checker"] = ACROSS_LANGUAGES  # An LLM answers in the asker's language.
+    if settings.llm or not is_english:  # An LLM answers in the asker's language. Corrections are matched with it.
+        in_use["translation checker"] = ACROSS_LANGUAGES
+    if settings.embedder != MULTILINGUAL_EMBEDDER and not is_english:
+        in_use["correction matcher"] = MULTILINGUAL_EMBEDDER
     found = []
     for role, spec in in_use.items():
         if spec.startswith(OWN_EMBEDDER):
