@@ -1,6 +1,7 @@
 """Schedules, health, the warnings of answers, and links."""
 
 import platform
+import shlex
 import shutil
 import threading
 from contextlib import ExitStack
@@ -119,6 +120,23 @@ def test_check_fails_for_a_folder_that_vanished_or_was_emptied_but_not_for_one_b
     assert check() == (0, [])
     (docs / "refunds.md").unlink()
     assert check() == (1, ["source_empty"])
+
+
+@pytest.mark.parametrize(("fate", "is_synced"), [("vanished", False), ("vanished", True), ("emptied", True)])
+def test_the_command_advised_for_a_lost_folder_spares_another_that_is_away(cli, tmp_path, fate, is_synced):
+    place = ("--book", tmp_path / "b")
+    for name in ("old notes", "share"):
+        cli("add", write(tmp_path / name, {"a.md": f"Of {name}."}), "--no-vectors", *place)
+        shutil.rmtree(tmp_path / name)
+        if fate == "emptied":
+            (tmp_path / name).mkdir()
+    if is_synced:
+        cli("sync", "--no-vectors", *place)
+    [message] = [one["message"] for one in cli("status", "--json", *place).json["failed"] if "old" in one["document"]]
+
+    cli(*shlex.split(message.split("`")[1])[1:], *place)
+
+    assert [one["document"] for one in cli("list", "--json", *place).json["documents"]] == ["share/a.md"]
 
 
 @pytest.mark.parametrize("fate", ["vanished", "emptied"])

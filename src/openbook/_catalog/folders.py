@@ -5,6 +5,7 @@ patience counts from its start: a dead mount costs one thread and one wait, howe
 """
 
 import os
+import shlex
 import threading
 import time
 from pathlib import Path
@@ -49,7 +50,7 @@ def fault(store: Store, row: SourceRow, *, patience: float) -> Problem | None:
     else:
         is_dead = max(patience, time.monotonic() - look.started) >= DEAD_SECONDS
         found = (MISSING, f"{row.address} does not respond.") if is_dead else None
-    advice = f"Put it back, or run `openbook remove {row.name}`."
+    advice = f"Put it back, add it at its new path, or run `openbook remove {shlex.quote(row.name)}`."
     return found and Problem(document=row.name, code=found[0], message=f"{found[1]} {advice}")
 
 

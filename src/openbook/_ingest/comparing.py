@@ -33,10 +33,6 @@ from openbook._types import Document, Entry, Gap, Problem, Progress
 
 Listed = TypeVar("Listed")
 
-_SUDDENLY_EMPTY = Gap(
-    code="source_empty",
-    message="It is suddenly empty, so nothing was removed. If that is right, run `openbook sync --force`.",
-)
 _LISTED = (Entry, Document)
 _allow_mark = lru_cache(maxsize=4096)(mark)
 _NO_RULES = mark(())
@@ -110,11 +106,11 @@ class Comparison:
         unseen = self._unseen()
         is_empty = not (self._kept or self._left_out.moved) and unseen and self._known.documents
         if self._only is None and not self._gaps and is_empty and not self._force:
-            self._note(_SUDDENLY_EMPTY)
+            self._note(vanishing.suddenly_empty(self._row))
         if self._is_unsure and not self._gaps and not self._force and (missing := len(self._known.unseen())):
             message = (
                 f"A listing that may not be whole lacks {counted(missing, 'document')}, so nothing was removed. "
-                "To accept that, run `openbook sync --force`."
+                f"To accept that, run {vanishing.forced_sync(self._row)}."
             )
             self._note(Gap(code="listing_unsure", message=message))
         self._conclude(unseen)
@@ -252,7 +248,7 @@ class Comparison:
             return
         is_whole_source = not listed.id
         if is_whole_source and old and old.documents and not self._force and _is_blank(document):
-            self._note(_SUDDENLY_EMPTY)
+            self._note(vanishing.suddenly_empty(self._row))
             return
         reader = self._reader(document.filename or name) if document.content is not None else ""
         change.marks = change.marks._replace(content=content_mark(document, reader))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
@@ -37,6 +38,17 @@ def remove(db: Transaction, row: SourceRow, unseen: list[int], gaps: Sequence[st
     return Vanished(removed, keys, list(set(unseen).difference(one[0] for one in gone)))
 
 
+def forced_sync(row: SourceRow) -> str:
+    """Without the name, it would also empty every other source whose disk is away."""
+    return f"`openbook sync {shlex.quote(row.name)} --force`"
+
+
+def suddenly_empty(row: SourceRow) -> Gap:
+    """It is shown until the next sync, by when the files may be back."""
+    advice = f"Sync again once its files are back. If they were deleted on purpose, run {forced_sync(row)}."
+    return Gap(code="source_empty", message=f"The last sync found it suddenly empty, and removed nothing. {advice}")
+
+
 def emptied_folders(
     db: Transaction, row: SourceRow, lost: Collection[str], *, is_left_out: Callable[[str], bool], force: bool
 ) -> list[Gap]:
@@ -60,6 +72,9 @@ def emptied_folders(
         facts.put(db, fact, emptied)
     message = (
         "This folder is suddenly empty or gone, as an unmounted share is. Its {:,} files no longer answer. "
-        "Bring them back, or run `openbook sync --force` if they were deleted on purpose."
+        "Bring them back, or run {} if they were deleted on purpose."
     )
-    return [Gap(document=folder, code="folder_empty", message=message.format(n)) for folder, n in emptied.items()]
+    return [
+        Gap(document=folder, code="folder_empty", message=message.format(count, forced_sync(row)))
+        for folder, count in emptied.items()
+    ]

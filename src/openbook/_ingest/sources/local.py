@@ -6,6 +6,7 @@ A listing costs one `stat` a file and opens none, except .gitignore files, JSON 
 import hashlib
 import marshal
 import os
+import shlex
 import stat
 import time
 from collections import defaultdict
@@ -55,7 +56,7 @@ class LocalSource:
         except OSError as error:
             raise OpenbookError(
                 f"Can't find {self._root}: {error.strerror}. Put it back, add it at its new path, "
-                f"or run `openbook remove {self.name}`.",
+                f"or run `openbook remove {shlex.quote(self.name)}`.",
                 code="source_missing",
             ) from error
         if stat.S_ISREG(status.st_mode):
