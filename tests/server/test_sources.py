@@ -225,6 +225,8 @@ def test_the_page_names_a_table_of_a_listed_database_and_writes_no_sql(book, pos
         ["sqlite:///help.db"],
         ["ssh://example.org"],
         ["example.org=HOME,PATH"],
+        ["example.org:84430"],
+        ["s3+https://example.org:90000"],
         ["s3://bucket"],
         ["s3+https://example.org=HOME"],
         ["s3+https://example.org=HOME,UNSET_VARIABLE"],
@@ -240,6 +242,13 @@ def test_a_doubtful_listing_stops_the_start_and_shows_no_secret(hosts):
     with pytest.raises(OpenbookError) as raised:
         Reach(hosts=hosts)
     assert "hunter2" not in raised.value.message
+
+
+@pytest.mark.parametrize(("variables", "which"), [("AKIAPASTED,PATH", "first"), ("PATH,AKIAPASTED", "second")])
+def test_an_unset_variable_is_told_by_its_place_since_it_may_be_a_pasted_key(variables, which):
+    with pytest.raises(OpenbookError, match=f"The {which} variable") as raised:
+        Reach(hosts=[f"s3+https://example.org={variables}"])
+    assert "AKIAPASTED" not in raised.value.message
 
 
 def test_every_front_end_says_that_a_cited_source_is_failing(book, shares):

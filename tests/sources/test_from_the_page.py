@@ -57,6 +57,15 @@ def test_a_bucket_is_read_with_its_listed_keys_and_never_with_the_servers_own(bo
     assert not is_stored(book, S3_SECRET)
 
 
+@pytest.mark.parametrize(("variables", "advice"), [("", "--connect-host"), ("=FAKE_S3_KEY,WRONG", "Check the cred")])
+def test_a_refused_bucket_tells_missing_keys_from_wrong_ones(book, s3_endpoint, monkeypatch, variables, advice):
+    monkeypatch.setenv("WRONG", "mistyped-secret")
+    with calling(book, reach=Reach(hosts=[f"s3+{s3_endpoint}{variables}"])) as http:
+        [failed] = trial(http, "objects", f"{s3_endpoint}/tests").json()["failed"]
+    assert (failed["code"], advice in failed["message"]) == ("source_denied", True)
+    assert ".." not in failed["message"]
+
+
 def test_a_buckets_name_or_redirect_leads_to_no_other_host(book, serve):
     unlisted = serve(lambda request: None)
     host = serve(lambda request: redirect(f"{unlisted.url}/b", 307))

@@ -39,8 +39,13 @@ class ObjectStore:
         if protocol in ("s3", "s3a"):
             require("s3fs", extra="s3")
             self._settings |= _s3_settings(options)
+        self._if_refused = "Check the credentials that it was given, and that they may read this."
         if not (options.flag("ambient_credentials", False) or _CREDENTIALS & self._settings.keys()):
             self._settings |= _ANONYMOUS.get(protocol, {})
+            self._if_refused = (
+                "No credentials were sent. Name them in a NAME.source.toml file, or for the web page, "
+                "in `openbook serve --connect-host`."
+            )
 
         self._fsspec = require("fsspec", extra="s3")
         try:
@@ -93,10 +98,10 @@ class ObjectStore:
         except FileNotFoundError:
             raise OpenbookError(f"There is nothing at {place}. Check the address.", code="source_missing") from None
         except PermissionError as error:
-            message = f"Access to {place} was refused: {error}. Name valid credentials in a NAME.source.toml file."
+            message = f"Access to {place} was refused: {str(error).rstrip('.')}. {self._if_refused}"
             raise OpenbookError(message, code="source_denied") from None
         except Exception as error:  # Each store's library has errors of its own, with no common base.
-            message = f"Can't read {place}: {error}. Check the source's settings and the network."
+            message = f"Can't read {place}: {str(error).rstrip('.')}. Check the source's settings and the network."
             raise OpenbookError(message, code="source_unavailable") from None
 
 

@@ -307,9 +307,13 @@ def _listed_host(given: str) -> Host:
     address, variables = (named[1], tuple(named[2].split(","))) if named else (given, ())
     service = re.split(r"\+|://", address.lower())[0] if "://" in address else _WEB
     host = _service_host(service, address, variables) if service in _SERVICES else _plain_host(address, variables)
-    if not all(os.environ.get(variable, "").strip() for variable in variables):
-        message = f"A variable that --connect-host names for {host.address} is not set."
-        raise UsageError(message, code="missing_variable")
+    if (port := re.search(r":(\d+)(/|$)", host.address)) and not 0 < float(port[1]) <= 65535:
+        raise _bad_listing("A port in --connect-host is not between 1 and 65535.")
+    # Not by its name, which may be the secret itself.
+    for which, variable in zip(("first ", "second ") if len(variables) > 1 else ("",), variables, strict=False):
+        if not os.environ.get(variable, "").strip():
+            message = f"The {which}variable that --connect-host names for {host.address} is not set."
+            raise UsageError(f"{message} Give its name, not its value, and export it.", code="missing_variable")
     if service == "google-drive" and not os.path.isfile(os.path.expanduser(os.environ[variables[0]].strip())):  # noqa: PTH111, PTH113
         raise _bad_listing(f"The variable for {host.address} must hold the path of a service account's JSON key.")
     return host
