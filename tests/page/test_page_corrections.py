@@ -27,6 +27,17 @@ def cards(page):
     return page.get_by_role("list", name="Corrections").get_by_role("listitem")
 
 
+@pytest.mark.parametrize("answer", ["Use [the form]({}).", "Nine days:\n\n- Use [the form]({})."])
+def test_a_corrections_link_can_be_followed_from_the_answer_and_a_documents_cannot(book, visit, answer):
+    book.add([Document(id="parking.md", text="Visitors park behind [the warehouse](https://example.org/map).")])
+    book.correct(QUESTION, answer.format("https://example.org/form"))
+
+    text = ask(visit(book), f"{QUESTION} Where do visitors park?").locator(".answer")
+
+    expect(text).to_contain_text("the warehouse")
+    expect(text.get_by_role("link")).to_have_attribute("href", "https://example.org/form")
+
+
 def test_a_downvoted_question_becomes_a_correction_and_a_golden_question(book, visit, viewport):
     book.add([Document(id="pay.md", text="The bonus is paid in March.", allow=["hr"])])
     staff = book.view(["staff"])

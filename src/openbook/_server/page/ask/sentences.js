@@ -1,8 +1,8 @@
 // An answer's text. It is built from the checked sentences, so a "[1]" inside a document can't pose as a citation.
 
 import * as reader from "../reader/panel.js";
-import { h } from "../shared/dom.js";
-import { titleOf } from "../shared/format.js";
+import { h, outsideLink } from "../shared/dom.js";
+import { CORRECTIONS, titleOf } from "../shared/format.js";
 import { blocks, phrase, startsBlock } from "../shared/markdown.js";
 
 const UNSUPPORTED = "No passage that was found backs this sentence.";
@@ -15,8 +15,9 @@ export function sentences(all, citations) {
     const kind = `sentence.${verdictOf(sentence)}`;
     const worked = sentence.calculation ? h("span.tag.plain", { title: "How it follows" }, sentence.calculation) : null;
     const marks = h("span.marks", {}, numbersOf(sentence, citations), worked, doubtOf(sentence, citations));
+    const link = isCorrection(sentence, citations) ? outsideLink : null;
     if (startsBlock(sentence.text) || sentence.text.includes("\n")) {
-      const block = h(`div.${kind}`, {}, blocks(sentence.text));
+      const block = h(`div.${kind}`, {}, blocks(sentence.text, { link }));
       let last = block.lastChild;
       while (last?.matches("ul, ol, li, blockquote")) last = last.lastChild;
       (last?.matches("p") ? last : block).append(marks);
@@ -24,11 +25,15 @@ export function sentences(all, citations) {
       paragraph = null;
     } else {
       if (!paragraph) made.push((paragraph = h("p", { dir: "auto" })));
-      paragraph.append(h(`span.${kind}`, {}, phrase(sentence.text), marks), " ");
+      paragraph.append(h(`span.${kind}`, {}, phrase(sentence.text, { link }), marks), " ");
     }
   }
   return made;
 }
+
+// Only an admin's own words may lead away. A document, or a model that it sways, could put anything in an address.
+const isCorrection = ({ text, citations: [index] }, citations) =>
+  citations[index]?.document.startsWith(CORRECTIONS) && citations[index].quote === text;
 
 const verdictOf = ({ supported, unchecked }) => (supported ? "supported" : unchecked ? "unchecked" : "unsupported");
 

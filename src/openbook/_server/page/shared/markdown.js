@@ -57,8 +57,8 @@ export function verbatim(text, { from, to, marked, inserts }) {
 }
 
 /** One sentence, with no block around it. */
-export function phrase(text) {
-  return setPhrase({ text, marked: [0, 0], inserts: [] }, 0, text.length);
+export function phrase(text, { link } = {}) {
+  return setPhrase({ text, marked: [0, 0], inserts: [], link }, 0, text.length);
 }
 
 /** A tree of { name, from, to, children }, whose indexes count from `shift`. */
