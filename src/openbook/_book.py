@@ -244,7 +244,7 @@ class Book(View):
         overrules: Sequence[str] | None = None,
         expect: str | None = None,
     ) -> Correction:
-        """Store an answer that wins for any wording of this question. A book with restrictions needs `allow`.
+        """Store an answer that wins for this question and most rewordings. A book with restrictions needs `allow`.
 
         It is flagged when a page that it `overrules` changes: by default, one that answers the question now.
         It is a golden question too, and `expect` holds the words of the answer that `eval` is to look for.

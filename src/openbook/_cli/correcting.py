@@ -24,7 +24,7 @@ _expect = click.option("--expect", metavar="TEXT", help="The words of it that `e
 def correct(
     place: Place, question: str, answer: str, allow: tuple[str, ...], overrules: tuple[str, ...], expect: str | None
 ) -> None:
-    """Store an answer that you vouch for. It wins for any wording of that question.
+    """Store an answer that you vouch for. It wins for that question, and most rewordings of it.
 
     \b
     openbook correct "How long do refunds take?" --answer "Five working days." --allow staff

@@ -45,7 +45,7 @@ class CorrectionList:
 
 @router.post("/correct", response_model=Correction)
 async def correct(asked: CorrectRequest, visit: Visiting) -> Response:
-    """Store an answer that wins for any wording of this question."""
+    """Store an answer that wins for this question, and most rewordings of it."""
     return reply(await visit.lanes.asking.run(lambda: visit.book.correct(**dict(asked))))
 
 
