@@ -35,6 +35,7 @@ def row(page):
 
 
 def press(control):
+    expect(control).to_be_enabled()  # Unlike a click, a key does not wait for that.
     control.press("Enter")
 
 
