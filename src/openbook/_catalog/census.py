@@ -32,7 +32,7 @@ _RULES = {
 
 class Counts(NamedTuple):
     documents: dict[int, int]  # Current ones, by source.
-    chunks: int
+    chunks: dict[int, int]
     versions: int
 
 
@@ -41,7 +41,7 @@ def count(db: Transaction) -> Counts:
     rows = db.rows(f"SELECT d.source, COUNT(*), SUM(v.chunks) FROM {current} GROUP BY d.source")
     return Counts(
         documents={source: documents for source, documents, _ in rows},
-        chunks=sum(int(chunks) for _, _, chunks in rows),
+        chunks={source: int(chunks) for source, _, chunks in rows},
         versions=value(db, "SELECT COUNT(*) FROM versions"),
     )
 

@@ -130,6 +130,10 @@ def weights(db: Transaction) -> dict[int, float]:
     return dict(db.rows("SELECT id, weight FROM sources WHERE weight <> 1"))
 
 
+def are_several(db: Transaction) -> bool:
+    return bool(db.rows("SELECT 1 FROM sources LIMIT 1 OFFSET 1"))
+
+
 def of_versions(db: Transaction, versions: Iterable[int]) -> dict[int, int]:
     return dict(db.rows(f"SELECT v.id, d.source FROM {VERSIONS} WHERE v.id IN ?", list(versions)))
 

@@ -50,7 +50,7 @@ def status(wiring: Wiring, *, verify: bool) -> Status:
         format=stored_format,
         documents=sum(counts.documents.values()),
         versions=counts.versions,
-        chunks=counts.chunks,
+        chunks=sum(counts.chunks.values()),
         unembedded=unembedded,
         bytes=store.size() + indexes.size(),
         sources=fresh,

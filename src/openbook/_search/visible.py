@@ -14,7 +14,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from openbook._catalog import facts, reading
+from openbook._catalog import census, facts, reading
 from openbook._catalog.reading import ChunkRow
 from openbook._catalog.store import Transaction
 from openbook._protocols import Ids
@@ -37,11 +37,12 @@ class Allowed:
 
 
 class AllowedCache:
-    """The ids of the scopes that were used last, for one revision of the book."""
+    """The ids of the scopes that were used last, and the sizes of the sources, for one revision of the book."""
 
     def __init__(self) -> None:
         self._held: OrderedDict[tuple[int, Scope, str], Allowed] = OrderedDict()
         self._lock = threading.Lock()
+        self.sizes: tuple[int, dict[int, int]] | None = None
 
     def get(self, revision: int, scope: Scope) -> Allowed | None:
         key = self._key(revision, scope)
@@ -99,6 +100,12 @@ class Visible:
             self._allowed = Allowed(np.sort(versions), chunks)
             self._cache.put(self._revision, self.scope, self._allowed)
         return self._allowed
+
+    def source_sizes(self) -> dict[int, int]:
+        """In chunks. As a word's rarity is, they are of the whole book: counting for each scope would be too slow."""
+        if not (known := self._cache.sizes) or known[0] != self._revision:
+            known = self._cache.sizes = self._revision, census.count(self.db).chunks
+        return known[1]
 
     def _check_chunks(self, ids: Sequence[int]) -> set[int]:
         if unknown := [chunk for chunk in ids if chunk not in self.rows]:
