@@ -10,7 +10,7 @@ Nothing is padded, for filler does not behave like documents. 100,000 pairs of S
 times over, and 10,000 of them cost a search less than its 5,183 real abstracts do.
 
 Most of what is lost ranks 10th to 40th after fusion, behind other texts on the question's subject. Other weights for
-words and meaning, or taking turns among sources, bring none of it back.
+words and meaning, or taking turns among sources, bring none of it back. Favouring small sources brings back some.
 """
 
 import argparse
