@@ -149,7 +149,7 @@ class Leaks(RuleBasedStateMachine):
         carried = NONE if self.is_left_out(file.name) and not self.is_left_out(name) else self.fence(file.name)
         carried &= file.carried
         file.carried = ALL if self.fence(name) & file.own <= carried else carried  # A place as strict needs no hold.
-        self.may_hold |= carried != ALL
+        self.may_hold |= carried != ALL or file.removed
         if self.is_left_out(name):
             self.withdraw(file)
         file.name = name

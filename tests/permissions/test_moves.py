@@ -378,3 +378,24 @@ def test_a_file_that_was_renamed_while_it_was_excluded_is_held_when_it_moves_out
     (docs / "hr/wages.md").rename(docs / "pub/crowns.md")
 
     assert (codes(sync(book).warnings), found(book, "bonus")) == (["held"], [])
+
+
+@pytest.mark.parametrize("erase", [False, True])
+def test_a_removed_file_that_is_newer_than_a_restored_backup_is_known_again_until_erased(book, docs, tmp_path, erase):
+    book.add(docs, vectors=False)
+    book.backup(tmp_path / "backup")
+    text = "The merger with Fjord Logistics is to be announced in June, and only the directors know of it."
+    book.add(write(docs, {"pub/plan.md": text}), vectors=False)
+    book.remove("docs/pub/plan.md")
+    book.restore(tmp_path / "backup", force=True)
+    sync(book)
+    if erase:
+        book.remove("docs/pub/plan.md", erase=True)
+        sync(book)
+    (docs / "pub/plan.md").unlink()
+    write(docs, {"pub/news.md": f"{text} Soon."})
+
+    # Nothing is kept of an erased text by which an edited one could be known.
+    assert (codes(sync(book).warnings), found(book, "merger")) == (
+        ([], ["docs/pub/news.md"]) if erase else (["held"], [])
+    )

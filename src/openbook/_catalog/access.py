@@ -145,6 +145,13 @@ def note_closures(db: Transaction, closures: Iterable[tuple[str, int]], *, erase
     )
 
 
+def closed_unerased(db: Transaction, names: Iterable[str]) -> set[str]:
+    """Those of these ids that were closed, and never erased."""
+    marks = {closure_mark(name): name for name in names}
+    sql = "SELECT mark FROM closures WHERE mark IN ? GROUP BY mark HAVING MAX(erased) = 0"
+    return {marks[mark] for mark in column(db, sql, list(marks))} if marks else set()
+
+
 def closure_mark(name: str) -> str:
     """Not the id itself, which an erasure of its source must not leave behind."""
     return hashlib.sha256(name.encode()).hexdigest()[:32]

@@ -81,6 +81,9 @@ def remove(db: Transaction, name: str, *, erase: bool) -> Removed:
         db.run(f"DELETE FROM shadows WHERE {test}", *parameters)
     doomed = documents + members
     now = facts.tick(db)
+    if not (named or members or path_rules.load(db).leaves_unread(name)):  # Only its shadow is left.
+        moves.delete_shadows(db, [name])
+        access.note_closures(db, [(name, now)], erased=True)
     own = dict.fromkeys(column(db, "SELECT name FROM documents WHERE id IN ?", doomed), now)
     earlier: dict[str, int] = dict(sorted(db.rows("SELECT origin, through FROM moves WHERE target IN ?", [*own, name])))
     same = _ended_with_same_text(db, members)

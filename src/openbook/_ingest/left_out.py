@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from openbook._catalog import facts, items, moves, path_rules, reading, sources
+from openbook._catalog import access, facts, items, moves, path_rules, reading, sources
 from openbook._catalog.items import ItemChange
 from openbook._catalog.moves import Shadow
 from openbook._catalog.sources import PATH, SourceRow
@@ -47,7 +47,8 @@ class LeftOut:
         self.appeared: dict[str, bytes] = {}  # The sketches of files that are left out, and were not listed before.
         self._row, self._patterns, self._paths = row, excluding(row.exclude), path_rules.load(db)
         self._has_unread = any(rule.rules is None for rule in self._paths.every)
-        self._unerased = self.removed - reading.unknown_documents(db, self.removed)
+        unknown = reading.unknown_documents(db, self.removed)  # Erased, or newer than a backup that was restored.
+        self._unerased = (self.removed - unknown) | access.closed_unerased(db, unknown)
         self._removed_texts = sources.removed_texts(db, row.id)
         self._known = {shadow.name: shadow for shadow in moves.shadows(db, row.name)}
         self._seen: dict[str, Shadow] = {}
