@@ -336,12 +336,14 @@ def test_a_file_that_goes_back_to_its_earlier_name_is_held_too(book, docs):
     assert (codes(report.warnings), listed(book.view([]))) == (["held"], [])
 
 
-@pytest.mark.parametrize("first", ["prune", "rename"])
+@pytest.mark.parametrize("first", ["prune", "prune and remove again", "rename"])
 def test_a_removed_file_is_known_again_with_no_history_to_compare(book, docs, first):
     guard(book, docs, "removed")
     file = docs / "hr/pay.md"
-    if first == "prune":
+    if first.startswith("prune"):
         book.prune("2999-01-01")
+        if first != "prune":
+            book.remove("docs/hr/pay.md")
     else:
         file = file.rename(docs / "wages.md")
         sync(book)

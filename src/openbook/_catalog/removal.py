@@ -158,7 +158,7 @@ def keep_out(db: Transaction, documents: list[int], *, erase: bool) -> None:
         "INSERT INTO removals VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
         [(source, name, version and _hash_of(db, version)) for source, name, version in latest],
     )
-    moves.delete_shadows(db, [name for _, name, _ in latest])
+    moves.delete_shadows(db, [name for _, name, version in latest if version or erase])  # A pruned one gets no other.
     files = column(db, "SELECT id FROM sources WHERE kind = ?", sources.PATH)
     kept = {version: name for source, name, version in latest if version and source in files and not erase}
     moves.put_shadows(db, [Shadow(kept[one], 0, sketch(text), None) for one, text in moves.openings(db, kept).items()])
