@@ -19,32 +19,45 @@ MISSING, EMPTY = "source_missing", "source_empty"
 DEAD_SECONDS = 10.0  # Enough for a disk to spin up, or a share to be mounted on demand.
 
 Fault = tuple[str, str]  # A code, and what was seen.
-Places = tuple[str, ...]
 
 
 class _Look:
-    def __init__(self, places: Places) -> None:
+    def __init__(self) -> None:
         self.started, self.done = time.monotonic(), threading.Event()
         self.fault: Fault | None = None
-        self._places = places
 
-    def take(self) -> None:
+    def take(self, store: Store, row: SourceRow) -> None:
         try:
-            self.fault = _fault_at(Path(next(filter(os.path.lexists, self._places), self._places[0])))
+            self.fault = _fault_at(Path(address_now(store, row)[0]))
         finally:
             self.done.set()
 
 
-_looks = PerProcess(lambda: (threading.Lock(), dict[Places, _Look]()))
+_looks = PerProcess(lambda: (threading.Lock(), dict[tuple[str | None, ...], _Look]()))
+
+
+def address_now(store: Store, row: SourceRow) -> tuple[str, str | None]:
+    """Its address, and its path from the book's folder. A project's folder may have moved, with both inside."""
+    if store.url or not Path(row.address).is_absolute():
+        return row.address, row.nearby
+    if not is_missing(row.address):
+        home = Path(store.location).parent
+        return row.address, os.path.relpath(row.address, store.location) if Path(row.address).is_relative_to(
+            home.parent
+        ) else None
+    beside = row.nearby and os.path.normpath(Path(store.location, row.nearby))
+    return beside if beside and not is_missing(beside) else row.address, row.nearby
+
+
+def is_missing(address: str) -> bool:
+    return Path(address).is_absolute() and not os.path.lexists(address)
 
 
 def fault(store: Store, row: SourceRow, *, patience: float) -> Problem | None:
     """None if it is there, if the source is no folder or file, or if it is too soon to tell."""
     if not Path(row.address).is_absolute():
         return None
-    # A project's folder may have moved, with both the book and the source inside.
-    beside = (os.path.normpath(Path(store.location, row.nearby)),) if row.nearby and not store.url else ()
-    look = _look_at((row.address, *beside))
+    look = _look_at(store, row)
     if look.done.wait(look.started + patience - time.monotonic()):
         found = look.fault
     else:
@@ -54,12 +67,13 @@ def fault(store: Store, row: SourceRow, *, patience: float) -> Problem | None:
     return found and Problem(document=row.name, code=found[0], message=f"{found[1]} {advice}")
 
 
-def _look_at(places: Places) -> _Look:
+def _look_at(store: Store, row: SourceRow) -> _Look:
     lock, looks = _looks()
+    places = row.address, store.location, row.nearby
     with lock:
         if places not in looks or looks[places].done.is_set():
-            look = _Look(places)
-            threading.Thread(target=look.take, name="openbook-look", daemon=True).start()
+            look = _Look()
+            threading.Thread(target=look.take, args=(store, row), name="openbook-look", daemon=True).start()
             looks[places] = look
         return looks[places]
 

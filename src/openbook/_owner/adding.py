@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from openbook import _limits
 from openbook._catalog import access, facts, links, schedules, sources
 from openbook._catalog.api_keys import GUARDED
+from openbook._catalog.folders import address_now
 from openbook._catalog.scoping import CORRECTIONS
 from openbook._catalog.sources import DIRECT, OWN, PATH, SourceRow
 from openbook._catalog.store import Transaction
@@ -23,7 +24,7 @@ from openbook._ingest.sources.reach import Connection, open_connected
 from openbook._limits import NAME_CHARACTERS
 from openbook._owner import exclusions
 from openbook._owner.erasing import as_id
-from openbook._owner.placing import Placer, address_now, inside, leave_out
+from openbook._owner.placing import Placer, inside, leave_out
 from openbook._protocols import Source
 from openbook._scope import NOBODY, Rules, both, readers_in_words, rules_of, storable
 from openbook._text.durations import Duration, in_words, seconds_of

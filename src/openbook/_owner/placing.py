@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from openbook._catalog import items, moves, path_rules, sources
+from openbook._catalog import folders, items, moves, path_rules, sources
 from openbook._catalog.sources import OWN, PATH, SourceRow
-from openbook._catalog.store import Store, Transaction
+from openbook._catalog.store import Transaction
 from openbook._errors import UsageError
 from openbook._ingest.sources import Location
 from openbook._ingest.sources.ignoring import excluding, literally
@@ -53,7 +53,7 @@ class Placer:
         moved = self._moved_here(place, known)
         for row in live:
             if row == moved or (
-                row.name == place.name and _is_missing(row.address) and Path(place.address).is_absolute()
+                row.name == place.name and folders.is_missing(row.address) and Path(place.address).is_absolute()
             ):
                 self._tell(
                     row.name, "source_moved", f"It was at {row.address}, which is gone. It keeps its name and options."
@@ -88,7 +88,7 @@ class Placer:
     def _moved_here(self, place: Location, known: list[SourceRow]) -> SourceRow | None:
         """A restricted source that has gone from its address, and whose files this folder has."""
         top = Path(place.address)
-        lost = [row for row in known if row.kind == PATH and (_is_missing(row.address) or not row.address)]
+        lost = [row for row in known if row.kind == PATH and (folders.is_missing(row.address) or not row.address)]
         for row in (row for row in reversed(lost) if top.is_dir() and self._is_restricted(row)):
             names = {name for _, name in sources.documents(self.db, row.id)[-_FILES_TRIED:]}
             names.update(shadow.name for shadow in moves.shadows(self.db, row.name)[:_FILES_TRIED])
@@ -160,23 +160,6 @@ def leave_out(db: Transaction, row: SourceRow, others: list[SourceRow]) -> list[
         )
         for pattern, other in found.items()
     ]
-
-
-def address_now(store: Store, row: SourceRow) -> tuple[str, str | None]:
-    """Its address, and its path from the book's folder. A project's folder may have moved, with both inside."""
-    if store.url or not Path(row.address).is_absolute():
-        return row.address, row.nearby
-    if not _is_missing(row.address):
-        home = Path(store.location).parent
-        return row.address, os.path.relpath(row.address, store.location) if Path(row.address).is_relative_to(
-            home.parent
-        ) else None
-    beside = row.nearby and os.path.normpath(Path(store.location, row.nearby))
-    return beside if beside and not _is_missing(beside) else row.address, row.nearby
-
-
-def _is_missing(address: str) -> bool:
-    return Path(address).is_absolute() and not os.path.lexists(address)
 
 
 def _key_in(outer: str, inner: str) -> str | None:
