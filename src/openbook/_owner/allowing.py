@@ -64,7 +64,7 @@ def allow(
         arrived, warnings = report.added, [*warnings, *report.failed]
     with wiring.store.reading() as db:
         found = described(db, path)
-        warnings += [one for one in correcting.to_review(db) if one.code == "correction_held"]
+        warnings += correcting.held(db)
     if not (found.documents or clear):
         message = "No document has this id or lies under it. The rule is kept for those that come."
         warnings.append(Problem(document=path, code="unmatched_rule", message=message))

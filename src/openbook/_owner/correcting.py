@@ -144,7 +144,7 @@ def listed(db: Transaction, rows: Sequence[Row]) -> tuple[Correction, ...]:
     if not rows:
         return ()
     audiences, pages = Audiences(db), corrections.overruled(db, [row.id for row in rows])
-    is_restricted = any(row.named is None for row in rows) and access.has_readers(db)
+    unnamed = {row.id for row in _held_among(db, rows)}
     successors = _successors_in(db)
     newer = {one: successors([page.version for page in pages[one] if not page.is_changed]) for one in pages}
     return tuple(
@@ -161,12 +161,23 @@ def listed(db: Transaction, rows: Sequence[Row]) -> tuple[Correction, ...]:
             review=_review(row, pages[row.id], newer.get(row.id, {}), is_held=is_held),
         )
         for row in rows
-        for is_held in [is_restricted and row.named is None]
+        for is_held in [row.id in unnamed]
     )
 
 
 def to_review(db: Transaction) -> list[Problem]:
     return [problem for one in listed(db, corrections.every(db, OWNER)) for problem in one.review]
+
+
+def held(db: Transaction) -> list[Problem]:
+    """That part of `to_review` which needs no search for new editions."""
+    rows = _held_among(db, corrections.every(db, OWNER))
+    return [problem for row in rows for problem in _review(row, (), {}, is_held=True)]
+
+
+def _held_among(db: Transaction, rows: Sequence[Row]) -> list[Row]:
+    unnamed = [row for row in rows if row.named is None]
+    return unnamed if unnamed and access.has_readers(db) else []
 
 
 def _review(row: Row, pages: Sequence[Overruled], newer: Mapping[str, str], *, is_held: bool) -> tuple[Problem, ...]:
@@ -176,9 +187,9 @@ def _review(row: Row, pages: Sequence[Overruled], newer: Mapping[str, str], *, i
         fate = "has changed" if page.is_current else "is gone" if page.document else "was erased"
         found.append(("correction_stale", _STALE.format(page=page.document or "a page", fate=fate, number=number)))
     watched = {page.document for page in pages}
-    for edition, name in ((edition, name) for edition, name in sorted(newer.items()) if edition not in watched):
+    for edition in sorted(newer.keys() - watched):
         fate = f"has given way to {edition}"
-        found.append(("correction_stale", _STALE.format(page=name, fate=fate, number=number)))
+        found.append(("correction_stale", _STALE.format(page=newer[edition], fate=fate, number=number)))
     return tuple(Problem(document=row.document, code=code, message=message) for code, message in found)
 
 
