@@ -249,9 +249,8 @@ class Reach:
             return kind  # Its folder's id says nothing.
         for key in ("spaces", "projects", "repository", "table", "site", "owner"):
             if chosen := settings.get(key):
-                return ("-".join(chosen) if isinstance(chosen, list) else str(chosen)).rstrip("/").rpartition("/")[
-                    2
-                ] or kind
+                path = "-".join(chosen) if isinstance(chosen, list) else str(chosen)
+                return path.rstrip("/").rpartition("/")[2] or kind
         return str(urlsplit(url).hostname) if kind == "mediawiki" else recognise(url)[2]
 
     def _unlisted(self, kind: str, option: str) -> UsageError:
